@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Installs what the end-to-end tests need, on Debian: every part in setup.d, or
+# the parts named as arguments. System packages come from apt; the rest goes
+# under $MCPKIT_E2E_DIR, where the tests look for it.
+set -euo pipefail
+
+E2E_SRC=$(cd "$(dirname "$0")" && pwd)
+export MCPKIT_E2E_DIR=${MCPKIT_E2E_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/go-mcpkit-e2e}
+mkdir -p "$MCPKIT_E2E_DIR/bin"
+
+# apt_install PACKAGE...
+apt_install() {
+	local package missing=() sudo=
+	for package; do
+		[[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *' installed' ]] || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || sudo=sudo
+	$sudo apt-get -qq update
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=600 install "${missing[@]}"
+}
+
+# conda_env NAME SPEC... makes $MCPKIT_E2E_DIR/NAME from conda-forge.
+conda_env() {
+	local dir=$MCPKIT_E2E_DIR/$1
+	shift
+	[[ $(cat "$dir/.specs" 2>/dev/null) != "$*" ]] || return 0
+	command -v micromamba >/dev/null || { echo "setup.sh: install micromamba first" >&2; exit 1; }
+	rm -rf "$dir"
+	micromamba create -q -y -p "$dir" --override-channels -c conda-forge "$@"
+	echo "$*" >"$dir/.specs"
+}
+
+# expose FILE [NAME] puts a program where testenv.Program looks first.
+expose() { ln -sf "$1" "$MCPKIT_E2E_DIR/bin/${2:-$(basename "$1")}"; }
+
+parts=("$@")
+((${#parts[@]})) || mapfile -t parts < <(basename -s .sh "$E2E_SRC"/setup.d/*.sh)
+for part in "${parts[@]}"; do
+	echo "setup: $part"
+	# shellcheck source=/dev/null
+	(source "$E2E_SRC/setup.d/$part.sh")
+done

@@ -1,0 +1,91 @@
+// Package testenv finds what setup.sh installed and runs real processes for
+// the end-to-end tests.
+package testenv
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+	"time"
+)
+
+// Missing ends a test that lacks a component: it fails under CI and skips elsewhere.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing: run internal/e2e/setup.sh", what)
+	}
+	t.Skipf("%s is missing: run internal/e2e/setup.sh", what)
+}
+
+// Installed returns the path of a file that setup.sh put in its folder.
+func Installed(t testing.TB, elem ...string) string {
+	t.Helper()
+	path := filepath.Join(installDir(), filepath.Join(elem...))
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, path)
+	}
+	return path
+}
+
+// Program returns the path of a program that setup.sh exposed, or that is on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(filepath.Join(installDir(), "bin", name))
+	if err != nil {
+		if path, err = exec.LookPath(name); err != nil {
+			Missing(t, name)
+		}
+	}
+	return path
+}
+
+func installDir() string {
+	if dir := os.Getenv("MCPKIT_E2E_DIR"); dir != "" {
+		return dir
+	}
+	cache, _ := os.UserCacheDir() // without one, everything is reported missing
+	return filepath.Join(cache, "go-mcpkit-e2e")
+}
+
+// Root returns the folder of the library's go.mod.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// Build compiles a main package, such as "./examples/fullstack", from [Root].
+func Build(t testing.TB, pkg string) string {
+	t.Helper()
+	bin := filepath.Join(t.TempDir(), filepath.Base(pkg))
+	cmd := exec.Command("go", "build", "-o", bin, pkg)
+	cmd.Dir = Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("building %s: %v\n%s", pkg, err, out)
+	}
+	return bin
+}
+
+// FreeAddr returns a loopback address that nothing listens on.
+func FreeAddr(t testing.TB) string {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	return l.Addr().String()
+}
+
+// Eventually fails the test unless ok reports true within a minute.
+func Eventually(t testing.TB, what string, ok func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !ok(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
