@@ -1,0 +1,242 @@
+// Package rawjson reads and edits JSON without decoding it, so that large
+// integers, unknown fields and key order survive a trip through the hub.
+//
+// Only [Check] and [Parse] take untrusted bytes. Everything else expects valid
+// JSON, and returns slices of its input.
+package rawjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	fastjson "github.com/segmentio/encoding/json"
+)
+
+// maxDepth is the SDK's own limit. The validator recurses, so without one a
+// long run of '[' would overflow the stack.
+const maxDepth = 1000
+
+// Check reports whether data is one valid JSON value.
+func Check(data []byte) error {
+	if _, depth := skip(data, skipSpace(data, 0)); depth > maxDepth {
+		return errors.New("JSON is nested too deeply")
+	}
+	if !fastjson.Valid(data) {
+		return errors.New("invalid JSON")
+	}
+	return nil
+}
+
+// A Member is one key of an object and its encoded value.
+type Member struct {
+	Key   string
+	Value json.RawMessage
+}
+
+// An Object is a JSON object's members in order. Edits return a copy.
+type Object []Member
+
+// Parse checks data and splits it.
+func Parse(data []byte) (Object, error) {
+	if err := Check(data); err != nil {
+		return nil, err
+	}
+	if o := Split(data); o != nil {
+		return o, nil
+	}
+	return nil, errors.New("not a JSON object")
+}
+
+// Split returns an object's members, or nil if data is not an object.
+func Split(data []byte) Object {
+	if Kind(data) != '{' {
+		return nil
+	}
+	o := make(Object, 0, 4)
+	for i := skipSpace(data, skipSpace(data, 0)+1); data[i] != '}'; {
+		keyEnd := skipString(data, i)
+		start := skipSpace(data, skipSpace(data, keyEnd)+1)
+		end, _ := skip(data, start)
+		o = append(o, Member{String(data[i:keyEnd]), data[start:end:end]})
+		i = skipComma(data, end)
+	}
+	return o
+}
+
+// Items returns an array's elements, or nil if data is not an array.
+func Items(data []byte) []json.RawMessage {
+	if Kind(data) != '[' {
+		return nil
+	}
+	items := []json.RawMessage{}
+	for i := skipSpace(data, skipSpace(data, 0)+1); data[i] != ']'; {
+		end, _ := skip(data, i)
+		items = append(items, data[i:end:end])
+		i = skipComma(data, end)
+	}
+	return items
+}
+
+// Kind returns a value's first byte, such as '{', '"' or 't', or 0 if it is absent.
+func Kind(data []byte) byte {
+	if i := skipSpace(data, 0); i < len(data) {
+		return data[i]
+	}
+	return 0
+}
+
+// String decodes a string. Any other value gives "".
+func String(data []byte) (s string) {
+	if len(data) > 1 && data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
+		return string(data[1 : len(data)-1])
+	}
+	_ = json.Unmarshal(data, &s) // not a string
+	return s
+}
+
+// Quote encodes a string.
+func Quote(s string) json.RawMessage { return fastjson.AppendEscape(make([]byte, 0, len(s)+2), s, 0) }
+
+// Array encodes a list of values.
+func Array(items []json.RawMessage) json.RawMessage {
+	size := 2
+	for _, item := range items {
+		size += len(item) + 1
+	}
+	b := append(make([]byte, 0, size), '[')
+	for i, item := range items {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(b, item...)
+	}
+	return append(b, ']')
+}
+
+// Get returns a key's value, or nil. Of repeated keys the last counts, as in decoders.
+func (o Object) Get(key string) json.RawMessage {
+	for i := len(o) - 1; i >= 0; i-- {
+		if o[i].Key == key {
+			return o[i].Value
+		}
+	}
+	return nil
+}
+
+// String returns a key's value if that is a string.
+func (o Object) String(key string) string { return String(o.Get(key)) }
+
+// Object returns a key's value if that is an object.
+func (o Object) Object(key string) Object { return Split(o.Get(key)) }
+
+// Bool reports whether a key's value is true.
+func (o Object) Bool(key string) bool { return Kind(o.Get(key)) == 't' }
+
+// Set gives key a value, in its place or at the end; a nil value deletes it.
+// Repeats of the key go, in any case, so that no decoder reads another value.
+func (o Object) Set(key string, value json.RawMessage) Object {
+	out := make(Object, 0, len(o)+1)
+	for _, m := range o {
+		if !strings.EqualFold(m.Key, key) {
+			out = append(out, m)
+		} else if value != nil {
+			out, value = append(out, Member{key, value}), nil
+		}
+	}
+	if value != nil {
+		out = append(out, Member{key, value})
+	}
+	return out
+}
+
+// Without returns o less the given keys.
+func (o Object) Without(keys ...string) Object {
+	drop := func(m Member) bool { return slices.Contains(keys, m.Key) }
+	if !slices.ContainsFunc(o, drop) {
+		return o
+	}
+	return slices.DeleteFunc(slices.Clone(o), drop)
+}
+
+// JSON encodes o. A nil Object is {}.
+func (o Object) JSON() json.RawMessage {
+	size := 2
+	for _, m := range o {
+		size += len(m.Key) + len(m.Value) + 4
+	}
+	b := append(make([]byte, 0, size), '{')
+	for i, m := range o {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(append(fastjson.AppendEscape(b, m.Key, 0), ':'), m.Value...)
+	}
+	return append(b, '}')
+}
+
+// OrNil is like JSON, but gives nil for an empty object, which [Object.Set] omits.
+func (o Object) OrNil() json.RawMessage {
+	if len(o) == 0 {
+		return nil
+	}
+	return o.JSON()
+}
+
+// skip returns the end of the value at i and its depth. It is safe on any bytes.
+func skip(data []byte, i int) (end, deepest int) {
+	if i < len(data) && data[i] != '{' && data[i] != '[' && data[i] != '"' {
+		if n := bytes.IndexAny(data[i:], ",]} \t\r\n"); n >= 0 {
+			return i + n, 0
+		}
+		return len(data), 0
+	}
+	for depth := 0; i < len(data); {
+		switch data[i] {
+		case '"':
+			i = skipString(data, i) - 1
+		case '{', '[':
+			depth++
+			deepest = max(deepest, depth)
+		case '}', ']':
+			depth--
+		}
+		if i++; depth == 0 {
+			break
+		}
+	}
+	return i, deepest
+}
+
+func skipString(data []byte, i int) int {
+	for {
+		n := bytes.IndexByte(data[i+1:], '"')
+		if n < 0 {
+			return len(data)
+		}
+		i += n + 1
+		escapes := 0
+		for data[i-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func skipSpace(data []byte, i int) int {
+	for i < len(data) && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
+		i++
+	}
+	return i
+}
+
+func skipComma(data []byte, i int) int {
+	if i = skipSpace(data, i); data[i] == ',' {
+		return skipSpace(data, i+1)
+	}
+	return i
+}

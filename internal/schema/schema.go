@@ -1,0 +1,78 @@
+// Package schema walks JSON Schemas that may be broken, which rules out
+// decoding them into a typed form.
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+var (
+	schemaKeywords = []string{
+		"additionalItems", "additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else", "if",
+		"items", "not", "oneOf", "prefixItems", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
+	}
+	mapKeywords = []string{"$defs", "definitions", "dependentSchemas", "patternProperties", "properties"}
+)
+
+// Decode decodes JSON with exact numbers. Invalid JSON gives nil.
+func Decode(data []byte) any {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	var v any
+	if dec.Decode(&v) != nil {
+		return nil
+	}
+	return v
+}
+
+// Rewrite replaces every schema object in s, innermost first, by what f returns
+// for it. Values that only look like schemas, as under "default", are left alone.
+func Rewrite(s any, f func(map[string]any) any) any {
+	switch s := s.(type) {
+	case []any:
+		for i, item := range s {
+			s[i] = Rewrite(item, f)
+		}
+	case map[string]any:
+		for _, key := range schemaKeywords {
+			if sub, ok := s[key]; ok {
+				s[key] = Rewrite(sub, f)
+			}
+		}
+		for _, key := range mapKeywords {
+			subs, _ := s[key].(map[string]any)
+			for name, sub := range subs {
+				subs[name] = Rewrite(sub, f)
+			}
+		}
+		return f(s)
+	}
+	return s
+}
+
+// Resolve returns what a reference such as "#/$defs/x" points to in root, or nil.
+func Resolve(root any, ref string) any {
+	ref, err := url.PathUnescape(ref)
+	if err != nil || ref != "#" && !strings.HasPrefix(ref, "#/") {
+		return nil
+	}
+	for _, step := range strings.Split(ref, "/")[1:] {
+		switch node := root.(type) {
+		case map[string]any:
+			root = node[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+		case []any:
+			i, err := strconv.Atoi(step)
+			if err != nil || i < 0 || i >= len(node) {
+				return nil
+			}
+			root = node[i]
+		default:
+			return nil
+		}
+	}
+	return root
+}
