@@ -1,0 +1,158 @@
+package gametcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
+)
+
+const (
+	tickInterval = time.Second // of progress reports and checks of the log's size
+	dialInterval = 20 * time.Millisecond
+	stopGrace    = time.Second // between SIGTERM and SIGKILL
+)
+
+// An ExitError tells how a launched game ended.
+type ExitError struct {
+	Code   int    // the exit code, or -1 after a signal
+	Status string // such as "exit status 2" or "signal: segmentation fault"
+	Killed bool   // the launcher ended it, because it did not exit by itself
+	Output string // the last 8 KiB of its stdout and stderr
+}
+
+func (e *ExitError) Error() string {
+	if e.Killed {
+		return withOutput("the game did not exit by itself and was stopped", e.Output)
+	}
+	return withOutput("the game exited ("+e.Status+")", e.Output)
+}
+
+// A process is a build or a game, with its output.
+type process struct {
+	*procgroup.Process
+	cmd *exec.Cmd
+	log *logFile
+}
+
+// startProcess starts argv. With a port it is the game, which gets env too.
+func startProcess(o *LauncherOptions, argv []string, logPath, port string, env ...string) (*process, error) {
+	if o.Dir != "" {
+		if _, err := os.Stat(o.Dir); err != nil { // exec would blame the program
+			return nil, fmt.Errorf("dir: %w", err)
+		}
+	}
+	log, err := openLog(logPath)
+	if err != nil {
+		return nil, fmt.Errorf("opening the log: %w", err)
+	}
+	fill := strings.NewReplacer(portPlaceholder, port).Replace
+	cmd := exec.Command(argv[0])
+	for _, arg := range argv[1:] {
+		cmd.Args = append(cmd.Args, fill(arg))
+	}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = o.Dir, log.File, log.File
+	cmd.Env = cmd.Environ()
+	for name, value := range o.Env {
+		cmd.Env = append(cmd.Env, name+"="+fill(value))
+	}
+	if port != "" {
+		cmd.Env = append(append(cmd.Env, env...), envLog+"="+log.Name())
+	}
+	p, err := procgroup.Start(cmd)
+	if err != nil {
+		log.close()
+		return nil, err
+	}
+	return &process{p, cmd, log}, nil
+}
+
+// finish stops the process if it still runs, and reports how it ended.
+func (p *process) finish() *ExitError {
+	killed := !isClosed(p.Done())
+	p.Stop(stopGrace)
+	defer p.log.close()
+	state := p.cmd.ProcessState
+	return &ExitError{Code: state.ExitCode(), Status: state.String(), Killed: killed, Output: p.log.excerpt(false)}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// report sends progress that ends with the last line of output.
+func (p *process) report(progress func(string), doing string, since time.Time) {
+	message := fmt.Sprintf("%s (%v)", doing, time.Since(since).Round(time.Second))
+	if out := p.log.excerpt(false); out != "" {
+		message += fmt.Sprintf(": %.200s", out[strings.LastIndexAny(out, "\r\n")+1:])
+	}
+	progress(message)
+	_ = p.log.trim() // a failure is logged once the game is up
+}
+
+func build(ctx context.Context, o *LauncherOptions, progress func(string)) error {
+	p, err := startProcess(o, o.Build, "", "")
+	if err != nil {
+		return fmt.Errorf("the build did not start: %w", err)
+	}
+	defer p.finish()
+	ctx, cancel := context.WithTimeoutCause(ctx, o.BuildTimeout, fmt.Errorf("it took more than %v (build_timeout)", o.BuildTimeout))
+	defer cancel()
+	for start := time.Now(); ; {
+		p.report(progress, "Building", start)
+		select {
+		case <-time.After(tickInterval):
+		case <-ctx.Done():
+			return fmt.Errorf("the build was stopped: %w%s", context.Cause(ctx), withOutput("", p.log.excerpt(true)))
+		case <-p.Done():
+			if err := p.Wait(); err != nil {
+				// A compiler's first errors matter as much as its last.
+				return errors.New(withOutput("the build failed ("+err.Error()+")", p.log.excerpt(true)))
+			}
+			return nil
+		}
+	}
+}
+
+func freeAddr() (*net.TCPAddr, error) {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, fmt.Errorf("finding a free port: %w", err)
+	}
+	return l.Addr().(*net.TCPAddr), l.Close()
+}
+
+// connect dials until the game listens. The first connection is the one that
+// is kept: a game may take a probe that hangs up for its client leaving.
+func (p *process) connect(ctx context.Context, addr string, timeout time.Duration, progress func(string)) (net.Conn, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("it did not listen on %s within %v (start_timeout); check that it reads the port from its arguments", addr, timeout))
+	defer cancel()
+	tick := time.NewTicker(tickInterval)
+	defer tick.Stop()
+	for start := time.Now(); ; {
+		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr); err == nil {
+			return conn, nil
+		}
+		select {
+		case <-time.After(dialInterval):
+		case <-tick.C:
+			p.report(progress, "Waiting for the game to listen", start)
+		case <-ctx.Done():
+			return nil, fmt.Errorf("the game was stopped: %w%s", context.Cause(ctx), withOutput("", p.log.excerpt(false)))
+		case <-p.Done():
+			return nil, errDisconnected
+		}
+	}
+}
