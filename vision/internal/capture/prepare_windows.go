@@ -1,0 +1,24 @@
+package capture
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/windows"
+)
+
+var setThreadDPIAwareness = windows.NewLazySystemDLL("user32.dll").NewProc("SetThreadDpiAwarenessContext")
+
+// prepare makes this thread see physical pixels. Otherwise a scaled display is
+// cropped, and masks miss their place. The host's own windows are not affected.
+func prepare() (done func(), err error) {
+	const perMonitorAware = ^uintptr(2) // DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE, -3
+	if err := setThreadDPIAwareness.Find(); err != nil {
+		return nil, err
+	}
+	runtime.LockOSThread()
+	old, _, _ := setThreadDPIAwareness.Call(perMonitorAware)
+	return func() {
+		_, _, _ = setThreadDPIAwareness.Call(old)
+		runtime.UnlockOSThread()
+	}, nil
+}

@@ -1,0 +1,109 @@
+// Package picture prepares captured pixels for a model or for OCR.
+package picture
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"image"
+	"image/draw"
+	"image/jpeg"
+)
+
+// RGBA returns img itself if it is an *image.RGBA, and otherwise a copy.
+func RGBA(img image.Image) *image.RGBA {
+	switch img := img.(type) {
+	case *image.RGBA:
+		return img
+	case *image.NRGBA:
+		if img.Opaque() { // the same bytes
+			return (*image.RGBA)(img)
+		}
+	}
+	return Clone(img)
+}
+
+// Clone returns a copy of img.
+func Clone(img image.Image) *image.RGBA {
+	dst := image.NewRGBA(img.Bounds())
+	draw.Draw(dst, dst.Rect, img, dst.Rect.Min, draw.Src)
+	return dst
+}
+
+// Row returns the pixels of img's row y, counted from its top.
+func Row(img *image.RGBA, y int) []byte {
+	return img.Pix[y*img.Stride:][:4*img.Rect.Dx()]
+}
+
+// JPEG encodes img within both limits. It gives up quality before size.
+func JPEG(img *image.RGBA, maxEdge, maxBytes int) (data []byte, size image.Point, err error) {
+	long := max(img.Rect.Dx(), img.Rect.Dy())
+	var b bytes.Buffer
+	for edge := min(long, maxEdge); edge > 0; edge = edge * 3 / 4 {
+		size = img.Rect.Size().Mul(edge).Div(long)
+		size = image.Pt(max(size.X, 1), max(size.Y, 1))
+		small := Shrink(img, size)
+		for _, quality := range []int{80, 50} {
+			b.Reset()
+			if err := jpeg.Encode(&b, small, &jpeg.Options{Quality: quality}); err != nil {
+				return nil, size, err
+			}
+			if b.Len() <= maxBytes {
+				return b.Bytes(), size, nil
+			}
+		}
+	}
+	return nil, size, fmt.Errorf("no image fits in %d bytes", maxBytes)
+}
+
+// A span is the source pixels under one target pixel. Its weights sum to 256.
+type span struct {
+	first   int
+	weights []uint64
+}
+
+func spans(from, to int) []span {
+	list := make([]span, to)
+	for i := range list {
+		start, end := i*from, (i+1)*from // in 1/to of a source pixel
+		list[i].first = start / to
+		for p, given := start/to, 0; p*to < end; p++ {
+			upTo := (min((p+1)*to, end) - start) * 256 / from
+			list[i].weights = append(list[i].weights, uint64(upTo-given))
+			given = upTo
+		}
+	}
+	return list
+}
+
+// Shrink scales src down by averaging areas, which keeps small text legible at
+// a fraction of a cubic filter's cost. It works on four 16-bit lanes at a time.
+func Shrink(src *image.RGBA, size image.Point) *image.RGBA {
+	const lanes, half = 0x00ff00ff00ff00ff, 0x0080008000800080
+	if size == src.Rect.Size() {
+		return src
+	}
+	dst := image.NewRGBA(image.Rectangle{Max: size})
+	columns := spans(src.Rect.Dx(), size.X)
+	sums := make([]uint64, src.Rect.Dx()) // lanes R, B, G, A
+	for y, rows := range spans(src.Rect.Dy(), size.Y) {
+		clear(sums)
+		for i, weight := range rows.weights {
+			row := Row(src, rows.first+i)
+			for x := range sums {
+				v := uint64(binary.LittleEndian.Uint32(row[4*x : 4*x+4]))
+				sums[x] += (v | v<<24) & lanes * weight
+			}
+		}
+		out := Row(dst, y)
+		for x, column := range columns {
+			v := uint64(half)
+			for i, weight := range column.weights {
+				v += (sums[column.first+i] + half) >> 8 & lanes * weight
+			}
+			v = v >> 8 & lanes
+			binary.LittleEndian.PutUint32(out[4*x:], uint32(v|v>>24))
+		}
+	}
+	return dst
+}

@@ -1,0 +1,108 @@
+package vision
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const stateVersion = 1
+
+var errNotSaved = errors.New("the change could not be saved")
+
+// A state holds the fields that were changed at run time, and what each
+// overrode. So a flag or config file that is edited later wins again.
+type state struct {
+	Version  int     `json:"version"`
+	Config   members `json:"config"`
+	Overrode members `json:"overrode"`
+}
+
+type members map[string]json.RawMessage
+
+func membersOf(s *settings) (m members) {
+	data, _ := json.Marshal(s.SchedulerOptions) // plain data: neither can fail
+	_ = json.Unmarshal(data, &m)
+	return m
+}
+
+// loadState returns initial with the saved changes applied.
+func loadState(initial *settings) (*settings, error) {
+	if initial.StateFile == "" {
+		return initial, nil
+	}
+	data, err := os.ReadFile(initial.StateFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return initial, nil
+	} else if err != nil {
+		return nil, err
+	}
+	s, err := applyState(initial, data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; mend or remove the file", initial.StateFile, err)
+	}
+	return s, nil
+}
+
+func applyState(initial *settings, data []byte) (*settings, error) {
+	var saved state
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return nil, err
+	}
+	if saved.Version != stateVersion {
+		return nil, fmt.Errorf("its format is version %d, and this program reads version %d", saved.Version, stateVersion)
+	}
+	for name, given := range membersOf(initial) {
+		var was bytes.Buffer
+		if json.Compact(&was, saved.Overrode[name]) != nil || !bytes.Equal(was.Bytes(), given) {
+			delete(saved.Config, name)
+		}
+	}
+	opts := initial.clone()
+	changes, _ := json.Marshal(saved.Config) // it was JSON a moment ago
+	if err := opts.UnmarshalJSON(changes); err != nil {
+		return nil, err
+	}
+	return initial.revised(opts)
+}
+
+func saveState(initial, current *settings) error {
+	if initial.StateFile == "" {
+		return nil
+	}
+	saved := state{stateVersion, membersOf(current), membersOf(initial)}
+	for name, value := range saved.Config {
+		if bytes.Equal(value, saved.Overrode[name]) {
+			delete(saved.Config, name)
+			delete(saved.Overrode, name)
+		}
+	}
+	data, err := json.MarshalIndent(saved, "", "  ")
+	if err == nil {
+		err = writeAtomically(initial.StateFile, append(data, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNotSaved, err)
+	}
+	return nil
+}
+
+func writeAtomically(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
