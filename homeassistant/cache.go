@@ -1,0 +1,284 @@
+package homeassistant
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A record is one version of an entity. It is replaced and never modified, so
+// readers need no lock and no copy.
+type record struct {
+	id, state        string
+	attrs            object
+	changed, updated time.Time
+	*label
+}
+
+func (r *record) domain() string {
+	domain, _, _ := strings.Cut(r.id, ".")
+	return domain
+}
+
+func (r *record) text(attribute string) string {
+	s, _ := r.attrs[attribute].(string)
+	return s
+}
+
+func (r *record) number(attribute string) (float64, bool) {
+	n, ok := r.attrs[attribute].(float64)
+	return n, ok
+}
+
+func (r *record) list(attribute string) (items []string) {
+	values, _ := r.attrs[attribute].([]any)
+	for _, v := range values {
+		if s, ok := v.(string); ok {
+			items = append(items, s)
+		}
+	}
+	return items
+}
+
+// members lists what a group or a scene acts on, as far as it says.
+func (r *record) members() []string {
+	return append(r.list("entity_id"), r.list("group_entities")...)
+}
+
+// A cache holds the latest record of each entity.
+type cache struct {
+	mu       sync.RWMutex
+	records  map[string]*record
+	registry *registry
+	fed      bool      // a socket is applying its changes
+	current  time.Time // when records was last known to be complete
+	watchers map[string]map[chan *record]bool
+}
+
+func newCache() *cache {
+	return &cache{records: map[string]*record{}, registry: new(registry), watchers: map[string]map[chan *record]bool{}}
+}
+
+// compressed is a state, or the additions to one, in a subscribe_entities event.
+type compressed struct {
+	State   *string `json:"s"`
+	Attrs   object  `json:"a"`
+	Changed float64 `json:"lc"`
+	Updated float64 `json:"lu"`
+}
+
+func (s compressed) applyTo(r *record) {
+	at := func(seconds float64) time.Time { return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC() }
+	if s.State != nil {
+		r.state = *s.State
+	}
+	if s.Changed != 0 { // "lu" is left out when it equals "lc"
+		r.changed, r.updated = at(s.Changed), at(s.Changed)
+	}
+	if s.Updated != 0 {
+		r.updated = at(s.Updated)
+	}
+}
+
+// apply takes in a subscribe_entities event. A socket's first one is complete.
+func (c *cache) apply(data json.RawMessage, complete bool) error {
+	var event struct {
+		Added   map[string]compressed `json:"a"`
+		Removed []string              `json:"r"`
+		Changed map[string]struct {
+			Plus  compressed `json:"+"`
+			Minus struct {
+				Attrs []string `json:"a"`
+			} `json:"-"`
+		} `json:"c"`
+	}
+	if err := json.Unmarshal(data, &event); err != nil {
+		return err
+	}
+	var added []*record
+	for id, s := range event.Added {
+		r := &record{id: id, attrs: s.Attrs}
+		s.applyTo(r)
+		added = append(added, r)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fed = true
+	c.putAll(added, complete)
+	for id, change := range event.Changed {
+		old := c.records[id]
+		if old == nil {
+			continue
+		}
+		r := *old
+		change.Plus.applyTo(&r)
+		if len(change.Plus.Attrs)+len(change.Minus.Attrs) > 0 {
+			r.attrs = make(object, len(old.attrs))
+			maps.Copy(r.attrs, old.attrs)
+			maps.Copy(r.attrs, change.Plus.Attrs)
+			for _, name := range change.Minus.Attrs {
+				delete(r.attrs, name)
+			}
+		}
+		c.put(&r)
+	}
+	for _, id := range event.Removed {
+		c.remove(id)
+	}
+	return nil
+}
+
+// unfeed notes that the socket has ended.
+func (c *cache) unfeed() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fed = false
+}
+
+// store takes in what REST returned. If a socket has connected meanwhile, its
+// differences build on its own states, which must not be overwritten.
+func (c *cache) store(records []*record, missing []string, complete bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fed {
+		return
+	}
+	c.putAll(records, complete)
+	for _, id := range missing {
+		c.remove(id)
+	}
+}
+
+func (c *cache) putAll(records []*record, complete bool) {
+	present := map[string]bool{}
+	for _, r := range records {
+		c.put(r)
+		present[r.id] = true
+	}
+	if complete {
+		for id := range c.records {
+			if !present[id] {
+				c.remove(id)
+			}
+		}
+		c.current = time.Now()
+	}
+}
+
+func (c *cache) put(r *record) {
+	c.relabel(r)
+	c.records[r.id] = r
+	c.notify(r.id, r)
+}
+
+func (c *cache) remove(id string) {
+	delete(c.records, id)
+	c.notify(id, nil)
+}
+
+// relabel gives r the label of its last version, if that still fits.
+func (c *cache) relabel(r *record) {
+	if old := c.records[r.id]; old != nil && old.fits(r) {
+		r.label = old.label
+	} else {
+		r.label = newLabel(r, c.registry)
+	}
+}
+
+func (c *cache) notify(id string, r *record) {
+	for ch := range c.watchers[id] {
+		select {
+		case ch <- r:
+		default: // the watcher reads the latest record when it has caught up
+		}
+	}
+}
+
+func (c *cache) setRegistry(reg *registry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.registry = reg
+	for id, old := range c.records {
+		r := *old
+		r.label = newLabel(&r, reg)
+		c.records[id] = &r
+	}
+}
+
+// A snapshot is some or all of the home at one moment.
+type snapshot struct {
+	records  []*record
+	registry *registry
+}
+
+// snapshot returns the records of those ids that exist, or all if ids is nil.
+func (c *cache) snapshot(ids []string) snapshot {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	s := snapshot{registry: c.registry}
+	if ids == nil {
+		s.records = make([]*record, 0, len(c.records))
+		for _, r := range c.records {
+			s.records = append(s.records, r)
+		}
+	}
+	for _, id := range ids {
+		if r := c.records[id]; r != nil {
+			s.records = append(s.records, r)
+		}
+	}
+	return s
+}
+
+func (s snapshot) byID() map[string]*record {
+	m := make(map[string]*record, len(s.records))
+	for _, r := range s.records {
+		m[r.id] = r
+	}
+	return m
+}
+
+func (c *cache) currentRegistry() *registry {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.registry
+}
+
+func (c *cache) markCurrent() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.current = time.Now()
+}
+
+func (c *cache) lastCurrent() time.Time {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.current
+}
+
+const watchBacklog = 256
+
+// watch delivers the new versions of some entities, and nil for a removal.
+func (c *cache) watch(ids []string) (changes <-chan *record, stop func()) {
+	ch := make(chan *record, watchBacklog)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, id := range ids {
+		if c.watchers[id] == nil {
+			c.watchers[id] = map[chan *record]bool{}
+		}
+		c.watchers[id][ch] = true
+	}
+	return ch, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for _, id := range ids {
+			if delete(c.watchers[id], ch); len(c.watchers[id]) == 0 {
+				delete(c.watchers, id)
+			}
+		}
+	}
+}

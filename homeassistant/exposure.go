@@ -1,0 +1,68 @@
+package homeassistant
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// exposureTTL bounds the age of the settings that announce no changes.
+const exposureTTL = 30 * time.Second
+
+// An exposure is the part of the Assist settings that the entity registry does
+// not hold. Only an administrator can read it.
+type exposure struct {
+	read         time.Time
+	exposeNew    bool
+	unregistered map[string]struct{ Conversation bool }
+}
+
+// exposedByDefault is Home Assistant's rule for an entity with no setting: the
+// domains, and for sensors the device classes.
+var exposedByDefault = map[string][]string{
+	"climate": nil, "cover": nil, "fan": nil, "humidifier": nil, "light": nil, "media_player": nil,
+	"scene": nil, "switch": nil, "todo": nil, "vacuum": nil, "water_heater": nil,
+	"binary_sensor": {"door", "garage_door", "lock", "motion", "opening", "presence", "window"},
+	"sensor":        {"aqi", "carbon_monoxide", "carbon_dioxide", "humidity", "pm10", "pm25", "temperature", "volatile_organic_compounds"},
+}
+
+func (e *exposure) covers(r *record) bool {
+	switch {
+	case r.entry == nil: // a "no" for these cannot be read, so only a "yes" counts
+		return e.unregistered[r.id].Conversation
+	case r.entry.exposed != nil:
+		return *r.entry.exposed
+	}
+	classes, ok := exposedByDefault[r.domain()]
+	return e.exposeNew && ok && !r.entry.secondary && (classes == nil || slices.Contains(classes, r.class))
+}
+
+// currentExposure returns the settings, read again if they are old and that is possible.
+func (h *Home) currentExposure(ctx context.Context) (*exposure, error) {
+	last, n := h.exposure.Load(), h.client.live()
+	switch {
+	case !h.client.cache.currentRegistry().known || last == nil && n == nil:
+		return nil, h.client.needsSocket("the exposure settings, which the policy follows,")
+	case n == nil || last != nil && time.Since(last.read) < exposureTTL:
+		return last, nil
+	}
+	var answer struct {
+		ExposeNew bool                                   `json:"expose_new"`
+		Exposed   map[string]struct{ Conversation bool } `json:"exposed_entities"`
+	}
+	err := n.do(ctx, object{"type": "homeassistant/expose_new_entities/get", "assistant": "conversation"}, &answer)
+	if err == nil {
+		err = n.do(ctx, object{"type": "homeassistant/expose_entity/list"}, &answer)
+	}
+	e := &exposure{time.Now(), answer.ExposeNew, answer.Exposed}
+	if errors.Is(err, ErrRejected) {
+		// No administrator: assume Home Assistant's default, and spare its log the refusals.
+		e.exposeNew, e.read = true, e.read.Add(time.Hour)
+	} else if err != nil {
+		h.client.failed(ctx, err)
+		return nil, err
+	}
+	h.exposure.Store(e)
+	return e, nil
+}

@@ -1,0 +1,26 @@
+// Package hatest is a fake Home Assistant: a real server on loopback that
+// speaks the REST and WebSocket APIs, for tests and demonstrations.
+//
+//	ha := hatest.NewServer(nil)
+//	defer ha.Close()
+//	client, err := homeassistant.NewClient(ha.URL, ha.Token, nil)
+//
+// It holds [DefaultHome] unless told otherwise. Assert on [Server.State] and
+// [Server.Calls].
+//
+// It keeps the quirks that mislead clients. A call for a missing or unavailable
+// entity succeeds. A light drops the attributes that it does not support. A
+// call goes on after its client has left. REST gives no reason for bad data.
+//
+// # Faults
+//
+//   - a slow server: [Server.SetDelay]; a slow or deaf device: [Entity].Lag and Stuck
+//   - an unavailable device: [Server.SetState] with "unavailable"
+//   - a failing service: [Server.HandleService]
+//   - a revoked token: [Server.RevokeToken]; a banned address: [Server.SetBanned]
+//   - a restart: [Server.Stop], then [Server.Start]
+//   - a dropped socket: [Server.DropSockets]; a silent one: [Server.FreezeSockets]
+//
+// Calls take their targets from entity_id and area_id. Scripts and scenes
+// record that they ran and change nothing else. Every token is an administrator's.
+package hatest

@@ -1,0 +1,168 @@
+package homeassistant
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+)
+
+// A Floor groups areas.
+type Floor struct {
+	ID      string   `json:"floor_id"`
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases"`
+}
+
+// An Area is a room or another part of the home.
+type Area struct {
+	ID      string   `json:"area_id"`
+	Name    string   `json:"name"`
+	FloorID string   `json:"floor_id"`
+	Aliases []string `json:"aliases"`
+}
+
+// A Device is a piece of hardware with one or more entities.
+type Device struct {
+	ID           string `json:"id"`
+	Name         string `json:"name"`    // the user's name for it, if there is one
+	AreaID       string `json:"area_id"` // its own, else its parent's
+	ParentID     string `json:"parent_device_id"`
+	Manufacturer string `json:"manufacturer"`
+	Model        string `json:"model"`
+}
+
+// A Layout is how a home is arranged. Each list is sorted by ID.
+type Layout struct {
+	Floors  []Floor
+	Areas   []Area
+	Devices []Device
+}
+
+// Layout returns the floors, areas and devices, as last seen over the
+// WebSocket. REST does not offer them.
+func (c *Client) Layout(ctx context.Context) (Layout, error) {
+	if _, err := c.link(ctx); err != nil {
+		return Layout{}, named("Layout", err)
+	}
+	r := c.cache.currentRegistry()
+	if !r.known {
+		return Layout{}, named("Layout", c.needsSocket("areas and devices"))
+	}
+	l := Layout{slices.Clone(r.Floors), slices.Clone(r.Areas), slices.Clone(r.Devices)}
+	for i := range l.Floors {
+		l.Floors[i].Aliases = slices.Clone(l.Floors[i].Aliases)
+	}
+	for i := range l.Areas {
+		l.Areas[i].Aliases = slices.Clone(l.Areas[i].Aliases)
+	}
+	return l, nil
+}
+
+func (c *Client) needsSocket(what string) error {
+	why := asError(cmp.Or(c.Status().Err, errors.New("it has not supplied them")))
+	return errorf(ErrNoWebSocket, "%s need Home Assistant's WebSocket API: %s", what, why.Message).also(why)
+}
+
+// A registry is one immutable reading of Home Assistant's registries.
+type registry struct {
+	Layout
+	known   bool // the entity registry has been read
+	entries map[string]*entry
+	areas   map[string]*place
+}
+
+// A place is an area, ready for searching.
+type place struct {
+	Area
+	floor           Floor
+	keys, floorKeys []string // of the names and aliases
+	terms           []term
+}
+
+// An entry is what the registries add to a state.
+type entry struct {
+	id, areaID, deviceID string
+	aliases              []string
+	secondary            bool  // hidden, or a setting or diagnostic of its device
+	exposed              *bool // to Assist; nil if undecided
+}
+
+type wireEntry struct {
+	ID         string   `json:"entity_id"`
+	AreaID     string   `json:"area_id"`
+	DeviceID   string   `json:"device_id"`
+	Category   string   `json:"entity_category"`
+	HiddenBy   string   `json:"hidden_by"`
+	DisabledBy string   `json:"disabled_by"`
+	Aliases    []string `json:"aliases"` // null, read as "", stands for the entity's own name
+	Options    struct {
+		Conversation struct {
+			Exposed *bool `json:"should_expose"`
+		}
+	}
+}
+
+const entriesPerRequest = 1000
+
+func (c *Client) loadRegistry(n *conn) error {
+	r := &registry{entries: map[string]*entry{}, areas: map[string]*place{}}
+	var (
+		entries []wireEntry
+		devices []struct {
+			Device
+			UserName string `json:"name_by_user"`
+		}
+	)
+	for kind, out := range map[string]any{"floor": &r.Floors, "area": &r.Areas, "device": &devices, "entity": &entries} {
+		// Older releases have no floors, and the config integration is optional.
+		if err := n.do(n.ctx, object{"type": "config/" + kind + "_registry/list"}, out); err != nil && !errors.Is(err, ErrRejected) {
+			return err
+		}
+	}
+	r.known = entries != nil
+
+	ownArea, deviceArea := map[string]string{}, map[string]string{}
+	for _, d := range devices {
+		ownArea[d.ID] = d.AreaID
+	}
+	for _, d := range devices {
+		d.Name, d.AreaID = cmp.Or(d.UserName, d.Name), cmp.Or(d.AreaID, ownArea[d.ParentID])
+		r.Devices, deviceArea[d.ID] = append(r.Devices, d.Device), d.AreaID
+	}
+	var ids []string
+	for _, e := range entries {
+		if e.DisabledBy == "" {
+			ids = append(ids, e.ID)
+			r.entries[e.ID] = &entry{
+				id: e.ID, areaID: cmp.Or(e.AreaID, deviceArea[e.DeviceID]), deviceID: e.DeviceID,
+				secondary: e.Category != "" || e.HiddenBy != "", exposed: e.Options.Conversation.Exposed,
+			}
+		}
+	}
+	for chunk := range slices.Chunk(ids, entriesPerRequest) { // only these have aliases
+		var extended map[string]wireEntry
+		if err := n.do(n.ctx, object{"type": "config/entity_registry/get_entries", "entity_ids": chunk}, &extended); err != nil && !errors.Is(err, ErrRejected) {
+			return err
+		}
+		for _, id := range chunk {
+			r.entries[id].aliases = slices.DeleteFunc(extended[id].Aliases, func(alias string) bool { return alias == "" })
+		}
+	}
+
+	slices.SortFunc(r.Floors, func(a, b Floor) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(r.Areas, func(a, b Area) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(r.Devices, func(a, b Device) int { return cmp.Compare(a.ID, b.ID) })
+	for _, a := range r.Areas {
+		p := &place{Area: a}
+		if i := slices.IndexFunc(r.Floors, func(f Floor) bool { return f.ID == a.FloorID }); i >= 0 {
+			p.floor = r.Floors[i]
+		}
+		names, floorNames := append([]string{a.Name}, a.Aliases...), append([]string{p.floor.Name}, p.floor.Aliases...)
+		p.keys, p.floorKeys = keys(names), keys(floorNames)
+		p.terms = appendTerms(appendTerms(nil, weightPlace, names...), weightHint, floorNames...)
+		r.areas[a.ID] = p
+	}
+	c.cache.setRegistry(r)
+	return nil
+}

@@ -1,0 +1,132 @@
+package homeassistant
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+)
+
+// get reads a path under /api into out, with retries.
+func (c *Client) get(ctx context.Context, path string, out any) error {
+	return c.retry(ctx, true, func() error { return c.rest(ctx, http.MethodGet, path, nil, out) })
+}
+
+// rest makes one request and records what it shows about the link.
+func (c *Client) rest(ctx context.Context, method, path string, body []byte, out any) error {
+	token, epoch, err := c.credentials()
+	if err != nil {
+		return err
+	}
+	err = c.roundTrip(ctx, token, method, path, body, out)
+	if errors.Is(err, ErrAuth) {
+		c.refuse(epoch, err)
+	}
+	if !errors.Is(err, ErrNotFound) { // that is an answer
+		c.failed(ctx, err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+	case errors.Is(err, ErrUnreachable):
+		c.restErr = err
+	default:
+		c.restErr = nil
+		if err == nil && errors.Is(c.linkErr, ErrUnreachable) {
+			signal(c.wake) // it is back, so do not sit out the back-off
+		}
+	}
+	return err
+}
+
+func (c *Client) roundTrip(ctx context.Context, token, method, path string, body []byte, out any) error {
+	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	defer cancel()
+	defer context.AfterFunc(c.ctx, cancel)()
+
+	// Only a transport that is known to trace can show that nothing was sent.
+	var dialing, connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { dialing.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+"/api/"+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := c.http.Do(req)
+	if err == nil {
+		defer resp.Body.Close()
+		body, err = io.ReadAll(io.LimitReader(resp.Body, maxMessage))
+	}
+	switch {
+	case err != nil && (connected.Load() || !dialing.Load()):
+		return c.unreachable(err).also(errSent)
+	case err != nil:
+		return c.unreachable(err)
+	case resp.StatusCode/100 != 2:
+		return c.statusError(resp, body)
+	case json.Unmarshal(body, out) != nil:
+		return errorf(ErrUnreachable, "%s did not answer as Home Assistant does; check the URL, and any login page in front of it", c.base).also(errSent)
+	}
+	return nil
+}
+
+// unreachable explains a network error.
+func (c *Client) unreachable(err error) *Error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		err = e.Err
+	}
+	switch {
+	case c.ctx.Err() != nil:
+		return errorf(ErrClosed, "the client is closed")
+	case errors.Is(err, context.Canceled):
+		return errorf(err, "the request was cancelled")
+	case errors.Is(err, context.DeadlineExceeded):
+		return errorf(ErrUnreachable, "Home Assistant at %s timed out", c.base).also(err)
+	}
+	hint := ""
+	if c.base.Scheme == "http" && c.base.Port() == "" && c.base.Path == "" {
+		hint = " (the URL has no port; many installations use :8123)"
+	}
+	return errorf(ErrUnreachable, "cannot reach Home Assistant at %s: %v%s", c.base, err, hint).also(err)
+}
+
+func (c *Client) statusError(resp *http.Response, body []byte) *Error {
+	var answer struct{ Message string }
+	_ = json.Unmarshal(body, &answer) // many refusals are bare text
+	var e *Error
+	switch status := resp.StatusCode; {
+	case status == http.StatusUnauthorized:
+		e = errorf(ErrAuth, "authentication failed (HTTP 401): the token is wrong or revoked, or its user lacks a privilege; a person must supply a new one")
+	case status == http.StatusForbidden:
+		e = errorf(ErrAuth, "authentication failed (HTTP 403): this address may be banned; a person must check ip_bans.yaml and the token")
+	case status == http.StatusServiceUnavailable:
+		e = errorf(ErrUnreachable, "Home Assistant at %s is stopping or down (HTTP 503)", c.base)
+	case status > http.StatusNotImplemented: // a proxy, which may have passed the request on
+		e = errorf(ErrUnreachable, "Home Assistant did not answer the proxy at %s (HTTP %d)", c.base, status).also(errSent)
+	case status/100 == 3:
+		to, _, _ := strings.Cut(resp.Header.Get("Location"), "?")
+		e = errorf(ErrUnreachable, "%s redirects to %s; give Home Assistant's own address as the URL", c.base, clip(to, maxValue))
+	case status == http.StatusNotFound && answer.Message != "":
+		e = errorf(ErrNotFound, "%s", clip(answer.Message, maxReason))
+	case status == http.StatusNotFound:
+		e = errorf(ErrRejected, "%s is not served (HTTP 404); check the URL, and that its integration is loaded", resp.Request.URL.Path)
+	case status == http.StatusBadRequest:
+		e = errorf(ErrRejected, "Home Assistant refused the request (HTTP 400): %s", cmp.Or(clip(answer.Message, maxReason), "an unknown service or invalid data"))
+	default:
+		e = errorf(ErrRejected, "Home Assistant reported an error (HTTP %d): %s", status, cmp.Or(clip(answer.Message, maxReason), "see its log"))
+	}
+	e.Status = resp.StatusCode
+	return e
+}

@@ -1,0 +1,151 @@
+package homeassistant
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	defaultRows = 25
+	maxRows     = 100
+	maxOverview = 60 // areas, and domains
+)
+
+// A row is an entity in brief.
+type row struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+	Area  string `json:"area,omitempty"`
+}
+
+func newRow(r *record) row { return row{r.id, clip(r.name, maxValue), r.shownState(), r.areaName()} }
+
+func rows(records []*record) []row {
+	out := make([]row, len(records))
+	for i, r := range records {
+		out[i] = newRow(r)
+	}
+	return out
+}
+
+func (r row) String() string {
+	return strings.TrimSuffix(strings.Join([]string{r.ID, r.Name, r.State, r.Area}, " | "), " | ")
+}
+
+// readAnswer starts the answer of a tool that reads, with a warning if v is old.
+func (h *Home) readAnswer(v *view) *answer {
+	a := &answer{data: object{}}
+	if v.stale != nil {
+		age := brief(time.Since(h.client.cache.lastCurrent()))
+		a.lines, a.data["stale"] = []string{fmt.Sprintf("Warning: these states are stale, last complete %s ago: %s.", age, plain(v.stale))}, true
+	}
+	return a
+}
+
+func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
+	text, area, domain, wantState := args.text("query"), args.text("area"), args.text("domain"), args.text("state")
+	limit := cmp.Or(int(min(args.number("limit", math.MaxInt32), maxRows)), defaultRows)
+	if args.err != nil {
+		return nil, args.err
+	}
+	v, err := h.view(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	a := h.readAnswer(v)
+	if text+area+domain+wantState == "" {
+		overview(v, a)
+		return a, nil
+	}
+	within, err := v.filter(area, domain, true)
+	if err != nil {
+		return nil, err
+	}
+	if text == wholeHome {
+		text = ""
+	}
+	pool := v.visible(func(r *record) bool {
+		return within(r) && (wantState == "" || strings.EqualFold(r.state, wantState) && !r.secret())
+	})
+	found, total, partial := search(pool, cmp.Or(h.opts.Lights[text], text), limit)
+
+	a.data["entities"], a.data["total"] = rows(found), total
+	if partial {
+		a.lines, a.data["partial"] = append(a.lines, "Nothing matches every word. The nearest:"), true
+	}
+	for _, r := range found {
+		a.lines = append(a.lines, newRow(r).String())
+	}
+	switch {
+	case total == 0:
+		a.lines = append(a.lines, "Nothing matches. Try fewer words or filters, or no arguments for an overview.")
+	case total > len(found):
+		a.lines = append(a.lines, fmt.Sprintf("%d of %d shown; narrow the search.", len(found), total))
+	}
+	return a, nil
+}
+
+func overview(v *view, a *answer) {
+	domains, areas, floors, unavailable := map[string]int{}, map[string]int{}, map[string]int{}, 0
+	records := v.visible(nil)
+	places := map[*place]int{}
+	for _, r := range records {
+		domains[r.domain()]++
+		if r.place != nil {
+			places[r.place]++
+		}
+		if r.state == "unavailable" {
+			unavailable++
+		}
+	}
+	for p, n := range places {
+		areas[show(p.Name)] += n
+		if p.floor.Name != "" {
+			floors[show(p.floor.Name)] += n
+		}
+	}
+	a.data["total"], a.data["unavailable"] = len(records), unavailable
+	a.lines = append(a.lines, fmt.Sprintf("%d entities, %d unavailable.", len(records), unavailable))
+	for _, part := range []struct {
+		title  string
+		counts map[string]int
+	}{{"Floors", floors}, {"Areas", areas}, {"Domains", domains}} {
+		names := slices.SortedFunc(maps.Keys(part.counts), func(a, b string) int {
+			return cmp.Or(cmp.Compare(part.counts[b], part.counts[a]), cmp.Compare(a, b))
+		})
+		var items []string
+		for i, name := range names {
+			items = append(items, fmt.Sprintf("%s (%d)", name, part.counts[name]))
+			if i >= maxOverview {
+				delete(part.counts, name)
+			}
+		}
+		if items != nil {
+			a.lines, a.data[strings.ToLower(part.title)] = append(a.lines, part.title+": "+joinSome(items, ", ", maxOverview)), part.counts
+		}
+	}
+	if !v.registry.known {
+		a.lines = append(a.lines, "Areas and aliases are not known, as they need Home Assistant's WebSocket API.")
+	}
+}
+
+// brief writes a duration in its largest unit or two.
+func brief(d time.Duration) string {
+	switch minutes := int(d.Round(time.Minute).Minutes()); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", int(max(d, 0).Seconds()))
+	case minutes < 60:
+		return fmt.Sprintf("%dm", minutes)
+	case minutes < 48*60:
+		return fmt.Sprintf("%dh%02dm", minutes/60, minutes%60)
+	default:
+		return fmt.Sprintf("%dd", minutes/(24*60))
+	}
+}
