@@ -346,9 +346,8 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// ending reports whether the connection has ended or the game was told to quit.
-func (c *Client) ending() bool {
+func (c *Client) toldToQuit() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.err != nil || c.quit != nil
+	return c.quit != nil
 }

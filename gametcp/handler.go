@@ -183,13 +183,11 @@ func (h *Handler) Respond() {
 	}
 }
 
-// Close ends the running command with an exception, delivers what has been
-// answered, and closes the port. Call it before the process exits.
+// Close delivers what has been answered, and closes the port. A command that is
+// still running gets no reply. Call it before the process exits.
 func (h *Handler) Close() error {
 	h.mu.Lock()
-	if c := h.call; c != nil {
-		h.fail(c, "the game shut down before it responded")
-	}
+	h.abandon()
 	h.closed = true
 	if h.listener != nil {
 		_ = h.listener.Close() // twice, if Close is

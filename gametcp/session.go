@@ -28,7 +28,9 @@ func (s *session) run(ctx context.Context, progress func(string)) {
 	p, err := s.start(ctx, progress)
 	if err == nil {
 		close(s.ready)
-		s.watch(ctx, p)
+		if s.watch(ctx, p); ctx.Err() != nil {
+			_ = s.client.Close() // first, or it would take the kill for the game's own hang-up
+		}
 	}
 	if p != nil {
 		if errors.Is(err, errDisconnected) {
@@ -124,7 +126,7 @@ func (s *session) linger(ctx context.Context, p *process) {
 
 // ending reports whether the session will be done without anybody's help.
 func (s *session) ending() bool {
-	return isClosed(s.ready) && (s.err != nil || s.client.ending())
+	return isClosed(s.ready) && (s.err != nil || isClosed(s.client.done) || s.client.toldToQuit())
 }
 
 func (s *session) send(ctx context.Context, command string) (*Reply, error) {
@@ -140,6 +142,8 @@ func (s *session) send(ctx context.Context, command string) (*Reply, error) {
 	switch {
 	case s.exit == nil:
 		return nil, err
+	case errors.Is(err, ErrNotRunning) && s.client.toldToQuit():
+		return nil, ErrNotRunning // how it ended was game_quit's to report
 	case errors.Is(err, errOversized):
 		return nil, errors.Join(err, s.exit)
 	case errors.Is(err, ErrOutcomeUnknown):

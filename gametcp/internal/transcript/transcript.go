@@ -10,6 +10,7 @@ package transcript
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +24,8 @@ type Step struct {
 	Command string
 	Lines   []string // as in the file, with their indentation
 	Line    int      // of the command in the file
+
+	before, after []string // comments; only the last step has any after it
 }
 
 // NewStep records a reply's text and the types of its images, or else an error.
@@ -49,7 +52,17 @@ func NewStep(command, text string, images []string, err error) Step {
 
 // String returns the step as it stands in a file, with a blank line before it.
 func (s Step) String() string {
-	return strings.Join(append([]string{"\n> " + s.Command}, s.Lines...), "\n") + "\n"
+	return strings.Join(slices.Concat([]string{""}, s.before, []string{"> " + s.Command}, s.Lines, s.after), "\n") + "\n"
+}
+
+// Format writes what Parse reads.
+func Format(steps []Step) string {
+	var text strings.Builder
+	text.WriteString(Header + "\n")
+	for _, s := range steps {
+		text.WriteString(s.String())
+	}
+	return text.String()
 }
 
 // Parse reads a transcript.
@@ -61,12 +74,18 @@ func Parse(text string) ([]Step, error) {
 		}
 		return nil, fmt.Errorf("line 1: want %q", Header)
 	}
-	var steps []Step
+	var (
+		steps    []Step
+		comments []string
+	)
 	for i, line := range lines {
 		switch line = trim(line); {
-		case strings.HasPrefix(line, "#"), line == "" && len(steps) == 0:
+		case i == 0, line == "" && len(steps) == 0:
+		case strings.HasPrefix(line, "#"):
+			comments = append(comments, line)
 		case strings.HasPrefix(line, "> "):
-			steps = append(steps, Step{Command: strings.TrimSpace(line[2:]), Line: i + 1})
+			steps = append(steps, Step{Command: strings.TrimSpace(line[2:]), Line: i + 1, before: comments})
+			comments = nil
 		case len(steps) > 0 && (line == "" || strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "! ")):
 			last := &steps[len(steps)-1]
 			last.Lines = append(last.Lines, line)
@@ -76,6 +95,9 @@ func Parse(text string) ([]Step, error) {
 	}
 	for i := range steps {
 		steps[i].Lines = trimEnd(steps[i].Lines)
+	}
+	if len(steps) > 0 {
+		steps[len(steps)-1].after = comments
 	}
 	return steps, nil
 }

@@ -1,0 +1,66 @@
+# Keeps the first and the last of any number of lines, in about limit characters.
+
+var _half
+var _head = []
+var _head_size = 0
+var _tail = []
+var _tail_size = 0
+var _first = 0  # the index of the oldest line of _tail that is still kept
+var _dropped = 0
+var _exception = ""  # the first among the dropped: a flood must not hide a failure
+
+
+func _init(limit):
+	_half = limit >> 1
+
+
+# Takes one line, of which cut bytes have been left out already.
+func add(line, cut):
+	var kept = _half - 64
+	if line.length() > kept or cut > 0:
+		var rest = StreamPeerBuffer.new()  # counts bytes in either engine
+		rest.put_utf8_string(line.substr(min(kept, line.length()), line.length()))
+		line = "%s\u2026 (%d more bytes)" % [line.substr(0, kept), cut + rest.get_size() - 4]
+	var size = line.length() + 1
+	if _tail_size == 0 and _head_size + size <= _half:
+		_head.append(line)
+		_head_size += size
+		return
+	_tail.append(line)
+	_tail_size += size
+	while _tail_size > _half and _first < _tail.size() - 1:
+		var oldest = _tail[_first]
+		if _exception == "" and oldest.begins_with("[EXCEPTION]"):
+			_exception = oldest
+		_tail_size -= oldest.length() + 1
+		_first += 1
+		_dropped += 1
+	if _first * 2 > _tail.size():
+		_compact()
+
+
+# Returns what was kept, and starts afresh.
+func drain():
+	var lines = _head
+	if _exception != "":
+		lines.append(_exception)
+		_dropped -= 1
+	if _dropped > 0:
+		lines.append("[DROPPED] %d lines" % _dropped)
+	_compact()
+	lines += _tail
+	_head = []
+	_tail = []
+	_head_size = 0
+	_tail_size = 0
+	_dropped = 0
+	_exception = ""
+	return lines
+
+
+func _compact():
+	var kept = []
+	for i in range(_first, _tail.size()):
+		kept.append(_tail[i])
+	_tail = kept
+	_first = 0
