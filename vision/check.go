@@ -71,6 +71,10 @@ func (s *Scheduler) check(ctx context.Context, scheduled bool) (CheckResult, err
 		return CheckResult{}, ctx.Err()
 	}
 	began := time.Now()
+	if scheduled && s.untilDue() > 0 { // a check by hand came first
+		<-s.turn
+		return CheckResult{}, nil
+	}
 	res, err := s.examine(ctx, scheduled)
 	failed := err != nil && ctx.Err() == nil && !errors.Is(err, errClosed)
 

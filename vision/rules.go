@@ -54,7 +54,7 @@ func DefaultRules() []Rule {
 		Any: []string{
 			`/\b(ERROR|FAIL|FAILED|FATAL)\b/`,
 			`/(?i)^(error|fatal|exception|traceback)( |$)/`,
-			`/(?i)(error|exception|fatal|panic|failed)[ \[]?(\w*\d\]?)?[:!]( |$)/`,
+			`/(\b(?i:error|exception|fatal|panic|failed)|Error|Exception)[ \[]?(\w*\d\]?)?[:!]( |$)/`,
 			`/(?i)\b(an|fatal|unexpected|unknown|internal|server|syntax|network) error\b/`,
 			`/(?i)(^|[a-z] |[1-9]\d* )failed( to | with |\.|,|$)/`,
 			"has crashed", "not responding", "quit unexpectedly", "something went wrong",

@@ -98,10 +98,8 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	closed := s.screen.life.ctx
 	for heldOff := false; ctx.Err() == nil && closed.Err() == nil; {
 		looking := s.screen.isLooking() // first: a look resets before it ends
-		var wait time.Duration
-		s.locked(func() { wait = time.Until(s.from.Add(s.delay())) })
 		var due <-chan time.Time
-		switch {
+		switch wait := s.untilDue(); {
 		case wait > 0:
 			due, heldOff = time.After(wait), false
 		case !looking:
@@ -134,6 +132,12 @@ func (s *Scheduler) wakeUp() {
 	case s.wake <- struct{}{}:
 	default:
 	}
+}
+
+func (s *Scheduler) untilDue() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Until(s.from.Add(s.delay()))
 }
 
 // delay needs s.mu.

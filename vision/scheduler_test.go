@@ -100,6 +100,17 @@ func TestResetDuringACheck(t *testing.T) {
 	})
 }
 
+func TestCheckByHandReplacesTheOneThatFallsDue(t *testing.T) {
+	watching(t, vision.SchedulerOptions{}, func(r *rig) {
+		r.model.Delay(10 * time.Second)
+		r.at(25)
+		_, err := r.Check(r.t.Context())
+		must(r.t, err)
+		r.at(70)
+		r.wantCaptures(25, 65)
+	})
+}
+
 func TestOnlyListedServicesReset(t *testing.T) {
 	watching(t, vision.SchedulerOptions{ResetServices: []string{"camera"}}, func(r *rig) {
 		r.at(10)

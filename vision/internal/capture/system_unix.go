@@ -72,9 +72,12 @@ func (s *system) withX(ctx context.Context, f func(*xConn) error) error {
 		s.x = x
 		err = x.during(ctx, f)
 	}
+	if _, refused := errors.AsType[xError](err); refused { // as Xwayland does
+		err = fmt.Errorf("%w; if the desktop runs on Wayland, set XDG_SESSION_TYPE=wayland", err)
+	}
 	if err != nil {
 		s.close()
-		return fmt.Errorf("X display %s: %w", name, err)
+		return fmt.Errorf("the X server at %s: %w", name, err)
 	}
 	return nil
 }

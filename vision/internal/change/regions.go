@@ -9,8 +9,9 @@ import (
 // Lengths are in cells.
 const (
 	messageLength = 64 / cellSize // about two short words
+	wordLength    = 32 / cellSize
 	panelWidth    = 20 / cellSize // wider than a scroll bar
-	wordGap       = 16 / cellSize // the widest gap within a line of text
+	wordGap       = 12 / cellSize // the widest gap within a line of text
 	travel        = 24 / cellSize // how far around a region its ink is looked for
 	maxBoxes      = 32
 )
@@ -33,7 +34,8 @@ func newDiff(before, after *Grid) diff {
 type region struct {
 	box         image.Rectangle
 	cells       int
-	widest      int // of its unbroken parts
+	widest      int  // of its unbroken parts
+	hasWord     bool // one of them is long and flat
 	significant bool
 }
 
@@ -94,16 +96,19 @@ func connect(runs []run, gap int) []int {
 }
 
 // regions finds the changed regions. One is significant if an unbroken part of
-// it is as long as a message, or if it is a line of new words. A crowd of
-// spinners is neither, however many there are.
+// it is as long as a message, or if it is a line of new or rewritten words.
+// A crowd of spinners is neither, however many there are.
 func (d diff) regions() []region {
 	runs := d.runs()
 	partOf, regionOf := connect(runs, 0), connect(runs, wordGap)
 	parts := make([]image.Rectangle, len(runs))
 	all := make([]region, len(runs))
 	for i, r := range runs {
-		part, reg := &parts[partOf[i]], &all[regionOf[i]]
-		*part = part.Union(r.box())
+		parts[partOf[i]] = parts[partOf[i]].Union(r.box())
+	}
+	for i, r := range runs {
+		part, reg := parts[partOf[i]], &all[regionOf[i]]
+		reg.hasWord = reg.hasWord || part.Dx() >= wordLength && part.Dx() >= 2*part.Dy()
 		reg.box = reg.box.Union(r.box())
 		reg.cells += r.to - r.from
 		reg.widest = max(reg.widest, part.Dx())
@@ -113,29 +118,37 @@ func (d diff) regions() []region {
 	}
 	all = slices.DeleteFunc(all, func(r region) bool { return r.cells == 0 })
 	for i, r := range all {
-		all[i].significant = r.significant || r.box.Dx() >= messageLength && d.isLine(r.box) && !d.onlyMoved(r.box)
+		all[i].significant = r.significant || r.box.Dx() >= messageLength && d.isLine(r) && (r.hasWord || !d.onlyMoved(r.box))
 	}
 	return all
 }
 
-// isLine reports whether some band of box, a message long and a letter high,
+// isLine reports whether some stretch of r, a message long and a letter high,
 // is as closely filled as text.
-func (d diff) isLine(box image.Rectangle) bool {
-	const band, filled = 12 / cellSize, messageLength * 3 / 4
-	depth := make([]int, box.Dx())
-	for y := box.Min.Y; y < box.Max.Y; y++ {
+func (d diff) isLine(r region) bool {
+	const filled = messageLength * 3 / 4
+	band := 12 / cellSize
+	if r.box.Dy() >= 24/cellSize && r.box.Dy() < messageLength { // one line of large type
+		band = r.box.Dy()
+	}
+	need := 2 // cells in a column of the band
+	if r.hasWord {
+		need = 1 // where one faint line replaces another, many cells keep their mean
+	}
+	depth := make([]int, r.box.Dx())
+	for y := r.box.Min.Y; y < r.box.Max.Y; y++ {
 		columns := 0
 		for x := range depth {
 			depth[x] = 0
-			for line := y; line < min(y+band, box.Max.Y); line++ {
-				if d.changed[line*d.after.w+box.Min.X+x] {
+			for line := y; line < min(y+band, r.box.Max.Y); line++ {
+				if d.changed[line*d.after.w+r.box.Min.X+x] {
 					depth[x]++
 				}
 			}
-			if depth[x] > 1 {
+			if depth[x] >= need {
 				columns++
 			}
-			if x >= messageLength && depth[x-messageLength] > 1 {
+			if x >= messageLength && depth[x-messageLength] >= need {
 				columns--
 			}
 			if columns >= filled {

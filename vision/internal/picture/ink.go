@@ -28,9 +28,10 @@ func Ink(img *image.RGBA, double bool) []byte {
 		background(row, luma, y, step)
 		for x, paper := range row {
 			d := int(luma[y*w+x]) - int(paper)
-			row[x] = byte(255 - min(255, 3*max(d, -d)/2))
+			row[x] = byte(max(d, -d))
 		}
 	}
+	stretch(ink, w, 2*step)
 	if !double {
 		return append(fmt.Appendf(nil, "P5\n%d %d\n255\n", w, h), ink...)
 	}
@@ -43,6 +44,29 @@ func Ink(img *image.RGBA, double bool) []byte {
 		}
 	}
 	return out
+}
+
+// stretch turns contrast into darkness, so that the strongest stroke within a
+// block or so of each pixel is black. Dim text then weighs as much as bright.
+func stretch(ink []byte, w, block int) {
+	const faintest = 64   // less contrast than this is not made black
+	across := w/block + 3 // with a margin on each side
+	peaks := make([]byte, across*(len(ink)/w/block+3))
+	at := func(i int) int { return (i/w/block+1)*across + i%w/block + 1 }
+	for i, v := range ink {
+		if v > 0 {
+			peaks[at(i)] = max(peaks[at(i)], v)
+		}
+	}
+	for i, v := range ink {
+		peak := byte(faintest)
+		if v > 0 {
+			for _, p := range [...]int{at(i) - across, at(i), at(i) + across} {
+				peak = max(peak, peaks[p-1], peaks[p], peaks[p+1])
+			}
+		}
+		ink[i] = byte(255 - 255*int(v)/int(peak))
+	}
 }
 
 // background fills dst with the median around each pixel of row y, from a

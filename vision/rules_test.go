@@ -1,0 +1,152 @@
+package vision_test
+
+import (
+	"image"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/vision"
+)
+
+// told runs a rule over a series of analyses a minute apart, each of a new
+// screen, and returns what was notified after each.
+func told(t *testing.T, rule vision.Rule, ocr bool, analyses ...string) (messages []string) {
+	t.Helper()
+	var current string
+	watching(t, vision.SchedulerOptions{Interval: time.Minute, Rules: []vision.Rule{rule}}, func(r *rig) {
+		for i, text := range analyses {
+			r.display.Show(image.NewGray(image.Rect(0, 0, 1+i, 1)))
+			r.model.Answer(text)
+			current = text
+			before := len(r.Notifications())
+			r.at(60 * (i + 1))
+			messages = append(messages, r.Status().LastError)
+			for _, n := range r.Notifications()[before:] {
+				messages[i] += n.Message
+			}
+		}
+	}, func(o *vision.Options) {
+		if ocr {
+			o.Analyzer = reader(func(image.Image) string { return current })
+		}
+	})
+	return messages
+}
+
+func TestKeywords(t *testing.T) {
+	list := func(s ...string) []string { return s }
+	for _, tc := range []struct {
+		rule       vision.Rule
+		text, want string
+	}{
+		{vision.Rule{Any: list("late", "DUE  now")}, "title\nRent due now", "r: Rent due now"},
+		{vision.Rule{Any: list("late", "due")}, "Rent paid", ""},
+		{vision.Rule{Any: list("错误")}, "发生错误了", "r: 发生错误了"},
+		{vision.Rule{Any: list("a.b", "/")}, "axb", ""},
+		{vision.Rule{Any: list(`/^FAIL\b/`)}, "no FAIL\nfail\nFAIL x", "r: FAIL x"},
+		{vision.Rule{All: list("build", "done")}, "Build 7\nall done", "r: Build 7 | all done"},
+		{vision.Rule{All: list("build", "done")}, "Build 7", ""},
+		{vision.Rule{Any: list("done"), Absent: list("warning")}, "done\n1 Warning", ""},
+		{vision.Rule{Absent: list("connected")}, "Offline", "r: no connected"},
+		{vision.Rule{Any: list("x"), Message: "{match} by {rule}"}, "x {rule}", "x {rule} by r"},
+		{vision.Rule{Any: list("x")}, strings.Repeat("é", 400) + "x", "r: " + strings.Repeat("é", 300) + "…"},
+	} {
+		tc.rule.Name = "r"
+		equal(t, tc.text, told(t, tc.rule, true, tc.text)[0], tc.want)
+	}
+}
+
+func TestDefaultRule(t *testing.T) {
+	for want, texts := range map[bool][]string{
+		true: {
+			"Error", "ERROR 1045 (28000)", "TypeError: x is not a function", "error[E0308]: mismatched types", "main.c:3: error: expected ';'",
+			"panic: runtime error", "Traceback (most recent call last):", "--- FAIL: TestX", "Build failed", "Failed to connect", "2 failed, 7 passed",
+			"An error occurred while saving", "The screen shows an error dialog.", "Files is not responding", "Upload failed. Try again",
+		},
+		false: {
+			"Errors: 0", "0 failed, 9 passed", "func f() error {", "return err.Error()", "error_test.go", "There are no errors.",
+			"Terror: a novel", "if err != nil { panic(err) }", "All checks have passed",
+		},
+	} {
+		for _, text := range texts {
+			equal(t, text, told(t, vision.DefaultRules()[0], true, text)[0] != "", want)
+		}
+	}
+}
+
+func TestEachFindingIsToldOnce(t *testing.T) {
+	rule := vision.Rule{Name: "r", Any: []string{"error"}, Message: "{match}"}
+	equal(t, "from OCR", told(t, rule, true,
+		"error: disk full, retry in 9 s",
+		"other text\nerror: dlsk full, retry in 4 s",
+		"error: disk full, retry in 1 s\nerror: no network",
+		"all is well",
+		"error: no network",
+	), []string{"error: disk full, retry in 9 s", "", "error: no network", "", "error: no network"})
+
+	equal(t, "from a model", told(t, rule, false, "I see an error about the disk.", "A dialog reports some error."),
+		[]string{"I see an error about the disk.", ""})
+}
+
+func TestCooldownDelaysAndDoesNotDrop(t *testing.T) {
+	rule := vision.Rule{Name: "r", Any: []string{"error"}, Message: "{match}", Cooldown: 3 * time.Minute}
+	equal(t, "messages", told(t, rule, true, "error one", "error that passes", "error two", "error two", "error two"),
+		[]string{"error one", "", "", "error two", ""})
+
+	rule.Message = "at {time}"
+	watching(t, vision.SchedulerOptions{Rules: []vision.Rule{rule}}, func(r *rig) {
+		for i, text := range []string{"an error of some kind", "", "a later error on the screen"} {
+			r.show(0, text+"!")
+			r.at(60 * (i + 1))
+		}
+		r.at(600)
+		r.wantNotified(30, 210) // on a screen that has not changed since
+		r.wantAnalyses(30, 90, 150)
+		equal(r.t, "message", r.Notifications()[0].Message, "at "+r.start.Add(30*time.Second).Format(time.TimeOnly))
+	})
+}
+
+func TestScenes(t *testing.T) {
+	rule := vision.Rule{Name: "call", Scene: "A video call is ringing.", Absent: []string{"muted"}}
+	verdict := func(present, quote string) string {
+		return `{"description":"A desktop.","scenes":{"call":{"present":` + present + `,"quote":"` + quote + `"}}}`
+	}
+	got := told(t, rule, false,
+		verdict("false", ""),
+		"Sure {here} it is:\n```json\n"+verdict("true", "Support is calling")+"\n```",
+		verdict("true", "support is calling..."),
+		verdict("true", "Reception wants to talk"),
+		strings.Replace(verdict("true", "Sales is calling"), "A desktop", "Muted", 1),
+		verdict("true", ""),
+		"I think so.",
+	)
+	equal(t, "messages", got[:6], []string{"", "call: Support is calling", "", "call: Reception wants to talk", "", "call: A desktop."})
+	contains(t, got[6], `no verdict on the scene of rule "call"`)
+
+	equal(t, "a verdict outranks keywords", told(t, vision.DefaultRules()[0], false,
+		`{"description":"An article titled Fatal error: a history.","scenes":{"error_on_screen":{"present":false}}}`), []string{""})
+
+	watching(t, vision.SchedulerOptions{Rules: []vision.Rule{rule}}, func(r *rig) {
+		r.at(60)
+		r.wantAnalyses(30, 60) // an unusable answer is not remembered
+		contains(r.t, r.model.Calls()[0].Prompt, `"call": A video call is ringing.`)
+	})
+	watching(t, vision.SchedulerOptions{Rules: []vision.Rule{rule}}, func(r *rig) {
+		r.at(30)
+		equal(r.t, "inactive", r.Status().InactiveRules, []string{"call"})
+		equal(r.t, "skips", r.Status().Skips, map[string]int{vision.SkipNoRules: 1})
+		contains(r.t, r.log.String(), "cannot match")
+	}, func(o *vision.Options) { o.Analyzer = reader(nil) })
+}
+
+func TestOnlyTheLastNotificationsAreKept(t *testing.T) {
+	watching(t, vision.SchedulerOptions{}, func(r *rig) {
+		for i := range 106 {
+			r.display.Show(image.NewGray(image.Rect(0, 0, 1+i, 1)))
+			r.at(30 * (i + 1))
+		}
+		list := r.Notifications()
+		equal(r.t, "count, first and last", []int{len(list), list[0].ID, list[99].ID}, []int{100, 6, 105})
+	}, func(o *vision.Options) { o.Analyzer = nil })
+}
