@@ -90,7 +90,7 @@ func (h *Handler) fail(c *Call, cause string) {
 	h.flushPartial()
 	if h.call != c {
 		for line := range strings.SplitSeq(text, "\n") {
-			h.earlier.add(markEarlier+" "+line, 0)
+			h.earlier.add(line, 0)
 		}
 		return
 	}

@@ -9,17 +9,19 @@ import (
 // limit bytes.
 type capture struct {
 	limit                int
+	prefix               string // put before each line
 	head, tail           []string
 	headBytes, tailBytes int
 	dropped              int
 	exception            string // the first among the dropped: a flood must not hide a failure
 }
 
-// lineLimit leaves room for the note of the cut, and for a mark.
+// lineLimit leaves room for the note of the cut.
 func (c *capture) lineLimit() int { return c.limit/2 - 64 }
 
 // add takes one line, of which cut bytes have been left out already.
 func (c *capture) add(line string, cut int) {
+	line = c.prefix + line
 	if over := len(line) - c.lineLimit(); over > 0 {
 		line, cut = line[:c.lineLimit()], cut+over
 	}
@@ -35,7 +37,7 @@ func (c *capture) add(line string, cut int) {
 	c.tail, c.tailBytes = append(c.tail, line), c.tailBytes+size
 	for c.tailBytes > c.limit/2 && len(c.tail) > 1 {
 		oldest := c.tail[0]
-		if c.exception == "" && strings.HasPrefix(oldest, markException) {
+		if c.exception == "" && strings.HasPrefix(oldest[len(c.prefix):], markException) {
 			c.exception = oldest
 		}
 		c.tail[0] = ""
@@ -52,10 +54,10 @@ func (c *capture) drain(lines []string) []string {
 		c.dropped--
 	}
 	if c.dropped > 0 {
-		lines = append(lines, fmt.Sprintf("%s %d lines", markDropped, c.dropped))
+		lines = append(lines, fmt.Sprintf("%s%s %d lines", c.prefix, markDropped, c.dropped))
 	}
 	lines = append(lines, c.tail...)
 	clear(c.head)
-	*c = capture{limit: c.limit, head: c.head[:0]}
+	*c = capture{limit: c.limit, prefix: c.prefix, head: c.head[:0]}
 	return lines
 }

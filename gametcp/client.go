@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"sync"
@@ -286,7 +287,7 @@ func (c *Client) end(cause error) {
 		c.err = fmt.Errorf("%w: the game sent an %w", errDisconnected, cause)
 	}
 	// Only the game's own hang-up shows that it has quit, and whose a lone frame is.
-	quitted := c.quit != nil && !errors.Is(cause, net.ErrClosed) && !errors.Is(cause, errOversized)
+	quitted := c.quit != nil && !errors.Is(cause, net.ErrClosed) && !errors.Is(cause, io.ErrClosedPipe) && !errors.Is(cause, errOversized)
 	if f := c.current; f != nil && quitted {
 		f.fail(errInterrupted)
 	} else if f != nil {

@@ -100,15 +100,15 @@ func (c *Command) schema() *jsonschema.Schema {
 }
 
 func (c *Command) usage() string {
-	usage := c.Name
+	words := []string{c.Name}
 	for _, p := range c.Params {
-		format := " <%s:%s>"
+		format := "<%s:%s>"
 		if p.Optional {
-			format = " [%s:%s]"
+			format = "[%s:%s]"
 		}
-		usage += fmt.Sprintf(format, p.Name, p.jsonType())
+		words = append(words, fmt.Sprintf(format, p.Name, p.jsonType()))
 	}
-	return usage
+	return strings.Join(words, " ")
 }
 
 // encode turns a tool's arguments into the command's text. Whatever they hold,

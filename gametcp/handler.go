@@ -88,7 +88,7 @@ func NewHandler(opts *HandlerOptions) *Handler {
 	h.opts.Token = cmp.Or(h.opts.Token, os.Getenv(envToken))
 	h.opts.Logger = orSilent(h.opts.Logger)
 	h.lines.limit = min(max(cmp.Or(h.opts.MaxReplyBytes, DefaultMaxReplyBytes), 1<<10), 4<<20)
-	h.earlier.limit = h.lines.limit / 4
+	h.earlier = capture{limit: h.lines.limit / 4, prefix: markEarlier + " "}
 	return h
 }
 

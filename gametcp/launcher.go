@@ -155,7 +155,7 @@ func (l *Launcher) launch(ctx context.Context, progress func(string)) (*Reply, e
 	}
 	if s.err != nil {
 		<-s.done
-		return nil, s.err
+		return nil, l.explain(s.err)
 	}
 	var list *Reply
 	if l.opts.Discover {
@@ -172,6 +172,7 @@ func (l *Launcher) launch(ctx context.Context, progress func(string)) (*Reply, e
 		l.adopt(list)
 	}
 	if err == nil && reply.Text == replyRefused {
+		s.cancel(nil)
 		<-s.done
 		return nil, errors.New("the game wants a token: set token")
 	}

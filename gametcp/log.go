@@ -75,7 +75,7 @@ func (h *Handler) endLine() {
 func (h *Handler) addLine(line string, cut int) {
 	line = strings.TrimSuffix(line, "\r")
 	if h.call == nil || !h.call.started {
-		h.earlier.add(markEarlier+" "+line, cut)
+		h.earlier.add(line, cut)
 		return
 	}
 	if line == replyBusy || strings.HasPrefix(line, markImage) || strings.HasPrefix(line, markCommands) {

@@ -20,6 +20,7 @@ const (
 type logFile struct {
 	*os.File
 	temporary bool
+	limit     int64
 }
 
 // openLog opens path afresh, or a temporary file if path is empty.
@@ -43,7 +44,7 @@ func openLog(path string) (*logFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &logFile{f, temporary}, nil
+	return &logFile{f, temporary, maxLogBytes}, nil
 }
 
 // setAside makes room for a new file at path, and keeps the old one as path.1.
@@ -69,18 +70,21 @@ func (f *logFile) size() int64 {
 // trim empties a file that has outgrown its bound, and keeps its end in path.1.
 func (f *logFile) trim() error {
 	size := f.size()
-	if size <= maxLogBytes {
+	if size <= f.limit {
 		return nil
 	}
 	var err error
 	if !f.temporary {
 		var old *os.File
 		if old, err = os.OpenFile(f.Name()+".1", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-			_, err = io.Copy(old, io.NewSectionReader(f, size-maxLogBytes, maxLogBytes))
+			_, err = io.Copy(old, io.NewSectionReader(f, size-f.limit, f.limit))
 			err = errors.Join(err, old.Close())
 		}
 	}
-	return errors.Join(err, os.Truncate(f.Name(), 0))
+	if f.Truncate(0) != nil { // Windows refuses that on a handle for appending
+		err = errors.Join(err, os.Truncate(f.Name(), 0))
+	}
+	return err
 }
 
 // excerpt returns whole lines from the file's end, and with head from its start too.

@@ -106,7 +106,8 @@ func build(ctx context.Context, o *LauncherOptions, progress func(string)) error
 	if err != nil {
 		return fmt.Errorf("the build did not start: %w", err)
 	}
-	defer p.finish()
+	defer p.log.close()
+	defer p.Stop(stopGrace)
 	ctx, cancel := context.WithTimeoutCause(ctx, o.BuildTimeout, fmt.Errorf("it took more than %v (build_timeout)", o.BuildTimeout))
 	defer cancel()
 	for start := time.Now(); ; {

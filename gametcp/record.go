@@ -35,8 +35,9 @@ func stepOf(command string, reply *Reply, err error) transcript.Step {
 }
 
 func (r *recorder) record(command string, reply *Reply, err error) {
-	// A command that met a busy game did not run, and would in a replay.
-	if r.path != "" && command != "" && oneLine(command) && !errors.Is(err, ErrBusy) {
+	// A command that was turned away says nothing about the game.
+	refused := errors.Is(err, ErrBusy) || errors.Is(err, ErrNotRunning) || errors.Is(err, ErrAlreadyRunning)
+	if r.path != "" && command != "" && oneLine(command) && !refused {
 		r.write(stepOf(command, reply, err).String())
 	}
 }

@@ -110,6 +110,9 @@ func (t *toolTable) add(server *mcp.Server, c Command) {
 			return result(nil, nil, fmt.Errorf("not sent: %w; usage: %s", err, c.usage())), nil
 		}
 		reply, err := t.launcher.do(ctx, command, progressOf(ctx, req))
+		if ctx.Err() != nil { // nobody would read the late replies
+			return result(nil, reply, err), nil
+		}
 		res := result(t.launcher.Late(), reply, err)
 		if command == CommandLaunch && err == nil {
 			t.mention(res)
@@ -186,7 +189,7 @@ func advice(err error) string {
 	case errors.Is(err, ErrNotRunning), errors.Is(err, ErrOutcomeUnknown) && (exited || errors.Is(err, errDisconnected)):
 		return "\nCall " + CommandLaunch + " to start the game."
 	case errors.Is(err, ErrOutcomeUnknown) && !errors.Is(err, errInterrupted):
-		return "\nDo not repeat it. If its reply still comes, the next game tool's result will have it."
+		return "\nDo not repeat it. If its reply still comes, the next game tool's result will have it: " + CommandNodeTree + " is a safe one to call."
 	}
 	return ""
 }

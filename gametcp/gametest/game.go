@@ -14,7 +14,8 @@ import (
 type Step struct {
 	Command string
 	Reply   string // a line that starts with "[EXCEPTION]" makes it a failure
-	// Hold, if not nil, delays the reply until it is closed. Meanwhile the game is busy.
+	// Hold, if not nil, delays the reply until it is closed or sent to.
+	// Meanwhile the game is busy.
 	Hold <-chan struct{}
 	// Crash makes the game go away for good, with no reply.
 	Crash bool

@@ -20,7 +20,7 @@ import (
 // Patterns for [ReplayOptions].
 const (
 	// MaskTimes matches dates, times of day and durations such as 1.5ms.
-	MaskTimes = `\d{4}[-/]\d\d[-/]\d\d(?:[T ]` + clock + `)?|\b` + clock + `|\b(?:\d+(?:\.\d+)? ?(?:ns|µs|us|ms|s|m|h))+\b`
+	MaskTimes = `\d{4}[-/]\d\d[-/]\d\d(?:[T ]` + clock + `)?|\b` + clock + `|\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:ns|µs|us|ms|s)\b`
 	// MaskIDs matches UUIDs, addresses such as 0xc000012345, and Godot's object
 	// ids and made-up node names.
 	MaskIDs = `(?i:\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b)|#-?\d+>|:\d+\]|@\d+`

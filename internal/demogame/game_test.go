@@ -8,6 +8,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gomcpkit/go-mcpkit/gametcp"
+	"github.com/gomcpkit/go-mcpkit/gametcp/gametest"
 )
 
 func TestMain(m *testing.M) {
@@ -38,5 +39,40 @@ func TestFirstOptionEndsTheGame(t *testing.T) {
 	}
 	if reply, err := l.Quit(t.Context()); err != nil || reply.Text != "Goodbye." {
 		t.Errorf("Quit = %+v, %v", reply, err)
+	}
+}
+
+// From anywhere in the story too, whatever is in the bag.
+func TestNoDeadEnds(t *testing.T) {
+	for name := range story {
+		for _, bag := range [][]string{nil, {"oil"}, {"matches"}} {
+			h := gametcp.NewHandler(nil)
+			g := New(h, h)
+			g.scene, g.bag = name, bag
+			driver := gametest.NewDriver(t, h, func() { g.Frame() }, nil)
+			reply, err := driver.Send(t.Context(), gametcp.CommandLaunch)
+			for turn := 0; err == nil && turn < len(story) && !strings.Contains(reply.Text, "The end"); turn++ {
+				reply, err = driver.Send(t.Context(), "game_select_option 0")
+			}
+			if err != nil || !strings.Contains(reply.Text, "The end") {
+				t.Errorf("from %s with %q: %+v, %v", name, bag, reply, err)
+			}
+			h.Close()
+		}
+	}
+}
+
+func TestTreeAndBadChoice(t *testing.T) {
+	h := gametcp.NewHandler(nil)
+	defer h.Close()
+	g := New(h, h)
+	driver := gametest.NewDriver(t, h, func() { g.Frame() }, nil)
+	for command, want := range map[string]string{
+		"game_select_option 3": "[EXCEPTION] game_select_option 3: the options are 0 to 2",
+		"show_node_tree":       "\n  Dialogue (Panel)\n    Option0 (Button) \"Knock",
+	} {
+		if reply, err := driver.Send(t.Context(), command); err != nil || !strings.Contains(reply.Text, want) {
+			t.Errorf("%s: got %+v, %v", command, reply, err)
+		}
 	}
 }

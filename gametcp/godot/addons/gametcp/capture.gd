@@ -1,6 +1,7 @@
 # Keeps the first and the last of any number of lines, in about limit characters.
 
 var _half
+var _prefix  # put before each line
 var _head = []
 var _head_size = 0
 var _tail = []
@@ -10,12 +11,14 @@ var _dropped = 0
 var _exception = ""  # the first among the dropped: a flood must not hide a failure
 
 
-func _init(limit):
+func _init(limit, prefix):
+	_prefix = prefix
 	_half = limit >> 1
 
 
 # Takes one line, of which cut bytes have been left out already.
 func add(line, cut):
+	line = _prefix + line
 	var kept = _half - 64
 	if line.length() > kept or cut > 0:
 		var rest = StreamPeerBuffer.new()  # counts bytes in either engine
@@ -30,7 +33,7 @@ func add(line, cut):
 	_tail_size += size
 	while _tail_size > _half and _first < _tail.size() - 1:
 		var oldest = _tail[_first]
-		if _exception == "" and oldest.begins_with("[EXCEPTION]"):
+		if _exception == "" and oldest.begins_with(_prefix + "[EXCEPTION]"):
 			_exception = oldest
 		_tail_size -= oldest.length() + 1
 		_first += 1
@@ -46,7 +49,7 @@ func drain():
 		lines.append(_exception)
 		_dropped -= 1
 	if _dropped > 0:
-		lines.append("[DROPPED] %d lines" % _dropped)
+		lines.append("%s[DROPPED] %d lines" % [_prefix, _dropped])
 	_compact()
 	lines += _tail
 	_head = []

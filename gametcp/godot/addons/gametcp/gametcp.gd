@@ -32,8 +32,8 @@ var _server  # null while the addon is inert
 var _reader
 var _params
 var _builtins
-var _lines = Capture.new(MAX_REPLY)
-var _earlier = Capture.new(MAX_REPLY >> 2)
+var _lines = Capture.new(MAX_REPLY, "")
+var _earlier = Capture.new(MAX_REPLY >> 2, "[EARLIER] ")
 var _commands = {}
 var _call  # the running command, or null
 var _tickets = 0
@@ -291,7 +291,7 @@ func _add_script_error(line):
 
 func _add_line(line, cut = 0):
 	if _call == null:
-		_earlier.add("[EARLIER] " + line, cut)
+		_earlier.add(line, cut)
 	elif line == BUSY or line.begins_with("[IMAGE]") or line.begins_with("[COMMANDS]"):
 		_lines.add(" " + line, cut)  # text, however much it looks like the protocol
 	else:

@@ -1,0 +1,43 @@
+package gametest_test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/gomcpkit/go-mcpkit/gametcp"
+	"github.com/gomcpkit/go-mcpkit/gametcp/gametest"
+	"github.com/gomcpkit/go-mcpkit/internal/demogame"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts")
+
+// The game's side: replay a play-through, frame by frame.
+func TestLighthouse(t *testing.T) {
+	h := gametcp.NewHandler(nil)
+	defer h.Close()
+	game := demogame.New(h, h)
+	driver := gametest.NewDriver(t, h, func() { game.Frame() }, nil)
+	gametest.Replay(t, driver, "testdata/lighthouse.txt", &gametest.ReplayOptions{
+		Mask:   []string{gametest.MaskTimes, gametest.MaskIDs},
+		Update: *update,
+	})
+}
+
+// The agent's side: a scripted game behind a real launcher.
+func TestAgentSeesAFailure(t *testing.T) {
+	fake := gametest.NewGame(t,
+		gametest.Step{Command: "system_launch_program", Reply: "0: Open the door"},
+		gametest.Step{Command: "game_select_option 0", Reply: "[EXCEPTION] the door is null"},
+	)
+	game, err := gametcp.NewLauncher(&gametcp.LauncherOptions{Attach: fake.Addr()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer game.Close()
+	if _, err := game.Launch(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if reply, err := game.Send(t.Context(), "game_select_option 0"); err != nil || !reply.Failed {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
