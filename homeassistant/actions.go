@@ -35,6 +35,10 @@ func (a *action) answersTo(name string) bool {
 	return name == a.name || name == a.serviceName() || slices.Contains(a.aliases, name)
 }
 
+func (a *action) offeredBy(r *record) bool {
+	return hasFeature(a.feature)(r) && !slices.ContainsFunc(a.params, func(p param) bool { return p.required && !p.offeredBy(r) })
+}
+
 // state stands for the state where an attribute's name is expected.
 const state = "state"
 
@@ -78,6 +82,7 @@ var actions = func() map[string][]action {
 		broken  = states{"error"}
 		speed   = percent("percentage", "percentage")
 		mode    = choice("hvac_mode", state, "hvac_modes")
+		preset  = choice("preset_mode", "preset_mode", "preset_modes")
 		inert   = states{"off", "unknown"}
 		buttons = []action{{name: "press", marker: state, note: "pressed; what that set off was not checked"}}
 		selects = []action{{name: "select_option", aliases: []string{"select"}, params: []param{choice("option", state, "options")}}}
@@ -87,6 +92,7 @@ var actions = func() map[string][]action {
 			{name: "clear", service: "set_value", fixed: object{"value": ""}, in: states{""}, adjust: adjustText},
 		}
 	)
+	preset.supported = func(r *record) bool { return r.list("preset_modes") != nil }
 	shutter := func(domain string) []action {
 		return []action{
 			{name: "open", service: "open_" + domain, feature: 1, in: states{"open"}, moving: travel, adjust: expectPosition(100)},
@@ -122,7 +128,7 @@ var actions = func() map[string][]action {
 			{name: "turn_on", feature: 32, in: states{"on"}, params: []param{speed.optional(1)}, adjust: adjustFan},
 			{name: "turn_off", feature: 16, in: states{"off"}},
 			{name: "set_percentage", feature: 1, params: []param{speed}, adjust: adjustFan},
-			{name: "set_preset_mode", feature: 8, params: []param{choice("preset_mode", "preset_mode", "preset_modes")}},
+			{name: "set_preset_mode", feature: 1 | 8, params: []param{preset}},
 			{name: "oscillate", feature: 2, params: []param{flag("oscillating", "oscillating")}},
 			{name: "set_direction", feature: 4, params: []param{{name: "direction", kind: kindText, required: true, observed: "direction", among: []string{"forward", "reverse"}}}},
 		},
@@ -137,7 +143,7 @@ var actions = func() map[string][]action {
 			{name: "set_hvac_mode", params: []param{mode}},
 			{name: "set_humidity", feature: 4, params: []param{{name: "humidity", kind: kindWhole, required: true, observed: "humidity", lowFrom: "min_humidity", highFrom: "max_humidity"}}},
 			{name: "set_fan_mode", feature: 8, params: []param{choice("fan_mode", "fan_mode", "fan_modes")}},
-			{name: "set_preset_mode", feature: 16, params: []param{choice("preset_mode", "preset_mode", "preset_modes")}},
+			{name: "set_preset_mode", feature: 16, params: []param{preset}},
 			{name: "set_swing_mode", feature: 32, params: []param{choice("swing_mode", "swing_mode", "swing_modes")}},
 		},
 		"media_player": {
@@ -213,7 +219,7 @@ func findAction(r *record, name string) *action {
 // abilities describes what r supports, as "set_position(position 0-100)".
 func abilities(r *record) (can []string) {
 	for _, a := range actions[r.domain()] {
-		if hasFeature(a.feature)(r) {
+		if a.offeredBy(r) {
 			can = append(can, a.name+describeParams(r, a.params))
 		}
 	}

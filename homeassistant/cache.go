@@ -92,7 +92,7 @@ func (c *cache) apply(data json.RawMessage, complete bool) error {
 			Plus  compressed `json:"+"`
 			Minus struct {
 				Attrs []string `json:"a"`
-			} `json:"-"`
+			} `json:"-,"` // a bare "-" would mean to skip the field
 		} `json:"c"`
 	}
 	if err := json.Unmarshal(data, &event); err != nil {

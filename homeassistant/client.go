@@ -66,7 +66,7 @@ type Client struct {
 	epoch     int                    // counts SetToken and Retry, so that a late refusal of an old token is ignored
 	refused   error                  // ErrAuth, while nothing may be sent
 	readToken func() (string, error) // finds a new token after a refusal; may be nil
-	settled   chan struct{}          // closed when the first connection attempt with this token has ended
+	settled   chan struct{}          // closed when the first attempt since the last socket or token has ended
 	conn      *conn                  // nil unless live
 	linkErr   error                  // why conn is nil
 	restErr   error                  // why the last REST request got no answer
@@ -140,7 +140,7 @@ type Status struct {
 func (c *Client) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{URL: c.base.String(), Live: c.conn != nil, Updated: time.Now()}
+	s := Status{URL: c.base.String(), Live: c.conn != nil && c.refused == nil, Updated: time.Now()}
 	if !s.Live {
 		s.Updated, s.Err = c.cache.lastCurrent(), cmp.Or(c.refused, c.restErr, c.linkErr)
 		s.Stale = !errors.Is(s.Err, ErrNoWebSocket)
@@ -196,6 +196,7 @@ func (c *Client) refuse(epoch int, err error) {
 	first := c.refused == nil && epoch == c.epoch
 	if first {
 		c.refused = err
+		c.settle()
 	}
 	c.mu.Unlock()
 	if first {
@@ -213,7 +214,7 @@ func (c *Client) failed(ctx context.Context, err error) {
 	}
 }
 
-// link returns the live connection, or nil if REST must do. It first lets the
+// link returns the live connection, or nil if REST must do. It first lets an
 // opening attempt end, so that a wrong token costs one failed login.
 func (c *Client) link(ctx context.Context) (*conn, error) {
 	c.mu.Lock()
@@ -222,9 +223,11 @@ func (c *Client) link(ctx context.Context) (*conn, error) {
 			c.resume(token)
 		}
 	}
-	settled := c.settled
+	c.noteLoss()
+	settled, wait := c.settled, !c.opts.RESTOnly && c.refused == nil && !isClosed(c.settled)
 	c.mu.Unlock()
-	if !c.opts.RESTOnly && !isClosed(settled) {
+	if wait {
+		signal(c.wake)
 		select {
 		case <-settled:
 		case <-time.After(c.opts.Timeout):
@@ -236,6 +239,14 @@ func (c *Client) link(ctx context.Context) (*conn, error) {
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	return c.live(), nil
+}
+
+// noteLoss forgets a socket that has ended. A revoked token ends it too, so the
+// next attempt is an opening one. The caller holds c.mu.
+func (c *Client) noteLoss() {
+	if c.conn != nil && c.conn.ctx.Err() != nil {
+		c.conn, c.settled = nil, make(chan struct{})
+	}
 }
 
 func (c *Client) live() *conn {

@@ -51,9 +51,11 @@ func (r Result) String() string {
 	if r.State != "" && r.Outcome != Unavailable {
 		line += " is " + r.State
 	}
+	parts := []string{line}
 	for _, name := range slices.Sorted(maps.Keys(r.Attributes)) {
-		line += ", " + name + " " + show(r.Attributes[name])
+		parts = append(parts, name+" "+show(r.Attributes[name]))
 	}
+	line = strings.Join(parts, ", ")
 	if r.Detail != "" {
 		line += "; " + r.Detail
 	}

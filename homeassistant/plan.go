@@ -34,7 +34,7 @@ func equals(want any) func(any) bool {
 // newPlan checks an action and its params against what r supports.
 func newPlan(r *record, name string, params object) (*plan, error) {
 	a := findAction(r, name)
-	if a == nil || !hasFeature(a.feature)(r) {
+	if a == nil || !a.offeredBy(r) {
 		if can := abilities(r); can != nil {
 			return nil, fmt.Errorf("it has no action %q; it can: %s", clip(name, maxValue), strings.Join(can, ", "))
 		}
@@ -90,8 +90,12 @@ func (p *plan) reachedBy(r *record) bool {
 	return true
 }
 
-// changedIn reports whether any value of the goal differs from before.
+// changedIn reports whether any value of the goal differs from before, or the
+// state has been away and come back.
 func (p *plan) changedIn(r *record) bool {
+	if p.goal[state] != nil && r.changed.Sub(p.before.changed) > time.Millisecond { // the two APIs round differently
+		return true
+	}
 	for name := range p.goal {
 		if !reflect.DeepEqual(r.value(name), p.before.value(name)) {
 			return true

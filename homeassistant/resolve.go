@@ -22,11 +22,11 @@ type unresolved struct {
 }
 
 func (u *unresolved) Error() string {
-	text := u.reason
+	lines := []string{u.reason}
 	for _, c := range u.candidates {
-		text += "\n" + c.String()
+		lines = append(lines, c.String())
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func byID(a, b *record) int { return cmp.Compare(a.id, b.id) }

@@ -153,13 +153,13 @@ var fillers = []string{"the", "my", "in", "of", "on", "at", "all", "的", "里",
 
 // A query scores records against some words.
 type query struct {
-	key   string
-	words [][]rune
-	memo  map[unique.Handle[string]]*[maxQueryWords]uint8 // each word's likeness to a term; nil for none at all
+	id, key string
+	words   [][]rune
+	memo    map[unique.Handle[string]]*[maxQueryWords]uint8 // each word's likeness to a term; nil for none at all
 }
 
 func newQuery(text string) *query {
-	q := &query{key: key(text), memo: map[unique.Handle[string]]*[maxQueryWords]uint8{}}
+	q := &query{id: strings.ToLower(text), key: key(text), memo: map[unique.Handle[string]]*[maxQueryWords]uint8{}}
 	all := words(clip(text, maxValue))
 	kept := slices.DeleteFunc(slices.Clone(all), func(w string) bool { return slices.Contains(fillers, w) })
 	if len(kept) == 0 {
@@ -215,7 +215,7 @@ func (q *query) score(r *record) (matched, score int) {
 	}
 	// The words in their order count for more, which is what joins Chinese
 	// characters into words; "livingroom" is found this way too.
-	if slices.Contains(r.keys, q.key) {
+	if r.id == q.id || slices.Contains(r.keys, q.key) {
 		return len(q.words), score + 200
 	}
 	if len(q.key) >= 6 && slices.ContainsFunc(r.keys, func(k string) bool { return strings.Contains(k, q.key) }) {

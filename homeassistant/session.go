@@ -33,7 +33,7 @@ func (c *Client) supervise() {
 			if wasLive && time.Since(began) > maxBackoff {
 				backoff = minBackoff
 			}
-			c.sessionEnded(epoch, err)
+			c.sessionEnded(epoch, wasLive, err)
 			again = time.After(backoff/2 + rand.N(backoff/2))
 			backoff = min(2*backoff, maxBackoff)
 			// A proxy may refuse upgrades only while Home Assistant starts.
@@ -49,7 +49,7 @@ func (c *Client) supervise() {
 	}
 }
 
-func (c *Client) sessionEnded(epoch int, err error) {
+func (c *Client) sessionEnded(epoch int, wasLive bool, err error) {
 	if c.ctx.Err() != nil {
 		return
 	}
@@ -67,7 +67,7 @@ func (c *Client) sessionEnded(epoch int, err error) {
 	c.mu.Lock()
 	news := c.linkErr == nil && c.refused == nil
 	c.linkErr = err
-	if epoch == c.epoch {
+	if epoch == c.epoch && !wasLive {
 		c.settle()
 	}
 	c.mu.Unlock()
@@ -106,7 +106,7 @@ func (c *Client) session(token string) (wasLive bool, err error) {
 	n.end(c.heartbeat(n))
 
 	c.mu.Lock()
-	c.conn = nil
+	c.noteLoss()
 	c.mu.Unlock()
 	return true, n.lost()
 }

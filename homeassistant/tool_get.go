@@ -93,7 +93,7 @@ func (v *view) detail(r *record) detail {
 	if d.Actions != nil {
 		for _, a := range actions[r.domain()] {
 			for _, p := range a.params {
-				if hasFeature(a.feature)(r) && p.offeredBy(r) && len(p.options(r)) <= maxChoices {
+				if a.offeredBy(r) && p.offeredBy(r) && len(p.options(r)) <= maxChoices {
 					inActions = append(inActions, p.choices, p.lowFrom, p.highFrom)
 				}
 			}

@@ -146,6 +146,9 @@ func (s *Server) store(e Entity) {
 	}
 	next.Entity = e.clone()
 	s.entities[e.ID] = next
+	if e.Attributes["entity_id"] != nil {
+		s.groups[e.ID] = true
+	}
 	if old == nil || !reflect.DeepEqual(old.entry(true), next.entry(true)) {
 		action := "update"
 		if old == nil {
@@ -162,6 +165,27 @@ func (s *Server) store(e Entity) {
 	}
 	next.updated, next.context = now, rand.Text()
 	s.announce(e.ID, old, next)
+	if old != nil && old.State != e.State {
+		s.updateGroups(e.ID)
+	}
+}
+
+// updateGroups keeps each on-off group of a member on while any member is.
+func (s *Server) updateGroups(member string) {
+	for id := range s.groups {
+		group := s.entities[id]
+		if group == nil || !group.lists("entity_id", member) || group.State != "on" && group.State != "off" {
+			continue
+		}
+		next := group.Entity
+		next.State = "off"
+		for _, id := range ids(group.Attributes["entity_id"]) {
+			if m := s.entities[id]; m != nil && slices.Contains([]string{"on", "open", "unlocked"}, m.State) {
+				next.State = "on"
+			}
+		}
+		s.store(next)
+	}
 }
 
 func (s *Server) announce(id string, old, next *entity) {

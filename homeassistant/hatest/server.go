@@ -37,6 +37,7 @@ type Server struct {
 	mu           sync.Mutex
 	home         Home // without its entities
 	entities     map[string]*entity
+	groups       map[string]bool // the entities that have had members
 	sockets      map[*socket]bool
 	handlers     map[string]func(Call) (any, error)
 	calls        []Call
@@ -64,6 +65,7 @@ func NewServer(opts *Options) *Server {
 		transport:   new(http.Transport),
 		home:        Home{Floors: slices.Clone(home.Floors), Areas: slices.Clone(home.Areas), Devices: slices.Clone(home.Devices)},
 		entities:    map[string]*entity{},
+		groups:      map[string]bool{},
 		sockets:     map[*socket]bool{},
 		handlers:    map[string]func(Call) (any, error){},
 	}

@@ -69,6 +69,10 @@ func become(state string) effect {
 	}
 }
 
+func with(apply effect, data object) effect {
+	return func(e *Entity, _ object) *failure { return apply(e, data) }
+}
+
 func nothing(*Entity, object) *failure { return nil }
 
 func stampState(e *Entity, _ object) *failure {
@@ -102,17 +106,12 @@ func builtInServices() map[string]service {
 		"light.turn_off": {optional: fields{"transition": number, "flash": text}, apply: lightOff},
 
 		"fan.turn_on":         {features: 32, optional: fields{"percentage": percent}, apply: fanSpeed},
-		"fan.turn_off":        {features: 16, apply: func(e *Entity, _ object) *failure { return fanSpeed(e, object{"percentage": 0.0}) }},
+		"fan.turn_off":        {features: 16, apply: with(fanSpeed, object{"percentage": 0.0})},
 		"fan.set_percentage":  {features: 1, required: fields{"percentage": percent}, apply: fanSpeed},
 		"fan.oscillate":       setter(2, "oscillating", is[bool], "oscillating", ""),
 		"fan.set_direction":   setter(4, "direction", text, "direction", ""),
 		"fan.set_preset_mode": setter(1|8, "preset_mode", text, "preset_mode", "preset_modes"),
 
-		"cover.open_cover":  {features: 1, apply: func(e *Entity, _ object) *failure { return move(e, object{"position": 100.0}) }},
-		"cover.close_cover": {features: 2, apply: func(e *Entity, _ object) *failure { return move(e, object{"position": 0.0}) }},
-		"cover.stop_cover":  {features: 8, apply: stopCover},
-
-		"cover.set_cover_position":      {features: 4, required: fields{"position": percent}, apply: move},
 		"cover.set_cover_tilt_position": setter(128, "tilt_position", percent, "current_tilt_position", ""),
 
 		"climate.turn_on":         {features: 256, apply: climateOn},
@@ -173,6 +172,12 @@ func builtInServices() map[string]service {
 			}
 			return on.apply(e, data)
 		}}
+	}
+	for _, domain := range []string{"cover", "valve"} {
+		all[domain+".open_"+domain] = service{features: 1, apply: with(move, object{"position": 100.0})}
+		all[domain+".close_"+domain] = service{features: 2, apply: with(move, object{"position": 0.0})}
+		all[domain+".set_"+domain+"_position"] = service{features: 4, required: fields{"position": percent}, apply: move}
+		all[domain+".stop_"+domain] = service{features: 8, apply: stopCover}
 	}
 	for _, prefix := range []string{"", "input_"} {
 		all[prefix+"button.press"] = service{apply: stampState}
