@@ -98,7 +98,7 @@ func (r *rig) wantNotified(want ...int) {
 	equal(r.t, "notifications", got, want)
 }
 
-func newScreen(t *testing.T, o vision.Options) *vision.Screen {
+func newScreen(t testing.TB, o vision.Options) *vision.Screen {
 	t.Helper()
 	screen, err := vision.NewScreen(&o)
 	if err != nil {
@@ -108,7 +108,7 @@ func newScreen(t *testing.T, o vision.Options) *vision.Screen {
 	return screen
 }
 
-func newScheduler(t *testing.T, screen *vision.Screen, o vision.SchedulerOptions) *vision.Scheduler {
+func newScheduler(t testing.TB, screen *vision.Screen, o vision.SchedulerOptions) *vision.Scheduler {
 	t.Helper()
 	sched, err := vision.NewScheduler(screen, &o)
 	if err != nil {
@@ -117,7 +117,7 @@ func newScheduler(t *testing.T, screen *vision.Screen, o vision.SchedulerOptions
 	return sched
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Error(err)

@@ -12,7 +12,8 @@ import (
 	"encoding/binary"
 	"image"
 	"math"
-	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
@@ -39,23 +40,32 @@ type Grid struct {
 	cells  []rgb
 }
 
-type rgb [3]uint8
+// An rgb is a colour, with red in the lowest byte.
+type rgb uint32
 
+func (c rgb) channel(i int) int { return int(uint8(c >> (8 * i))) }
+
+// differs reports whether any channel is out of tolerance. The bias makes a
+// lane reach 0x200 when its difference does, and keeps it from borrowing.
 func (c rgb) differs(d rgb) bool {
-	return c != d && max(abs(int(c[0])-int(d[0])), abs(int(c[1])-int(d[1])), abs(int(c[2])-int(d[2]))) > tolerance
+	const bias = (0x200 - tolerance - 1) * 0x0001000100010001
+	x, y := (uint64(c)|uint64(c)<<24)&lanes, (uint64(d)|uint64(d)<<24)&lanes
+	return ((x+bias-y)|(y+bias-x))&0x0200020002000200 != 0
 }
 
 func abs(n int) int { return max(n, -n) }
 
-func emptyGrid(bounds image.Rectangle, scale float64) *Grid {
+// reshape sizes g for a frame, and leaves its cells undefined.
+func (g *Grid) reshape(bounds image.Rectangle, scale float64) {
 	side := int(math.Round(cellSize * scale))
 	w, h := (bounds.Dx()+side-1)/side, (bounds.Dy()+side-1)/side
-	return &Grid{bounds, side, w, h, make([]rgb, w*h)}
+	*g = Grid{bounds, side, w, h, slices.Grow(g.cells[:0], w*h)[:w*h]}
 }
 
 // NewGrid reduces a frame, at a scale from 1 to MaxScale.
 func NewGrid(img *image.RGBA, scale float64) *Grid {
-	g := emptyGrid(img.Rect, scale)
+	g := new(Grid)
+	g.reshape(img.Rect, scale)
 	for y := range g.h {
 		g.fill(img, y)
 	}
@@ -65,61 +75,80 @@ func NewGrid(img *image.RGBA, scale float64) *Grid {
 // Compare returns where two frames of one size differ, in after's coordinates.
 func Compare(before, after *image.RGBA) (regions []image.Rectangle, significant bool) {
 	scale := Scale(after.Rect.Size())
-	a, b := emptyGrid(before.Rect, scale), emptyGrid(after.Rect, scale)
-	changed := make([]bool, len(a.cells))
-	for y := range a.h {
-		for line := y * a.side; line < min((y+1)*a.side, after.Rect.Dy()); line++ {
-			if !bytes.Equal(picture.Row(before, line), picture.Row(after, line)) { // most rows are equal
-				a.fill(before, y)
-				b.fill(after, y)
-				for i := y * a.w; i < (y+1)*a.w; i++ {
-					changed[i] = a.cells[i].differs(b.cells[i])
-				}
+	d := scratch.Get().(*diff)
+	defer scratch.Put(d)
+	d.before.reshape(before.Rect, scale)
+	d.after.reshape(after.Rect, scale)
+	g := d.after
+	d.changed = slices.Grow(d.changed[:0], len(g.cells))[:len(g.cells)]
+	clear(d.changed)
+	for y := range g.h { // only the cells of rows that differ are ever read
+		for line := y * g.side; line < min((y+1)*g.side, after.Rect.Dy()); line += g.lineStep() {
+			if !bytes.Equal(picture.Row(before, line), picture.Row(after, line)) {
+				d.before.fill(before, y)
+				d.after.fill(after, y)
+				d.mark(y*g.w, (y+1)*g.w)
 				break
 			}
 		}
 	}
-	found := diff{a, b, changed}.regions()
-	return b.pixels(boxes(found)), len(filter(found, region.isSignificant)) > 0
+	found := d.regions()
+	return g.pixels(boxes(found)), slices.ContainsFunc(found, func(r region) bool { return r.significant })
 }
 
-// fill computes row y of the cells. Channels are summed in 16-bit lanes, two
-// pixels at a time.
+// scratch spares Compare a megabyte of allocation.
+var scratch = sync.Pool{New: func() any { return &diff{before: new(Grid), after: new(Grid)} }}
+
+// lineStep is 2 at scale 2, where every other line shows each logical pixel.
+func (g *Grid) lineStep() int {
+	if g.side == 2*cellSize {
+		return 2
+	}
+	return 1
+}
+
+// Channels are summed in the 16-bit lanes of a word.
+const lanes = 0x00ff00ff00ff00ff
+
+// fill computes row y of the cells.
 func (g *Grid) fill(img *image.RGBA, y int) {
-	const lanes = 0x00ff00ff00ff00ff
-	le := binary.LittleEndian
-	top, width := y*g.side, img.Rect.Dx()
-	height := min(g.side, img.Rect.Dy()-top)
+	top, width, step := y*g.side, img.Rect.Dx(), g.lineStep()
+	bottom := min(top+g.side, img.Rect.Dy())
 	out := g.cells[y*g.w:][:g.w]
 	x := 0
-	if height == g.side && (g.side == 4 || g.side == 8) { // scales 1 and 2, unrolled
-		shift := bits.TrailingZeros(uint(g.side * g.side))
-		for ; x < width/g.side; x++ {
-			var rb, ga uint64
-			for line := top; line < top+height; line += 2 {
-				at := line*img.Stride + 4*x*g.side
-				for end := at + 4*g.side; at < end; at += 16 {
-					p, q := (*[16]byte)(img.Pix[at:]), (*[16]byte)(img.Pix[at+img.Stride:])
-					a, b, c, d := le.Uint64(p[:]), le.Uint64(p[8:]), le.Uint64(q[:]), le.Uint64(q[8:])
-					rb += a&lanes + b&lanes + c&lanes + d&lanes
-					ga += a>>8&lanes + b>>8&lanes + c>>8&lanes + d>>8&lanes
-				}
-			}
-			rb, ga = (rb+rb>>32)>>shift, (ga+ga>>32)>>shift
-			out[x] = rgb{uint8(rb), uint8(ga), uint8(rb >> 16)}
-		}
+	if bottom-top == cellSize*step && g.side == cellSize*step {
+		x = width / g.side
+		fillWhole(out[:x], step, picture.Row(img, top), picture.Row(img, top+step), picture.Row(img, top+2*step), picture.Row(img, top+3*step))
 	}
 	for ; x < g.w; x++ {
-		left, right := x*g.side, min((x+1)*g.side, width)
-		var sum uint64 // lanes R, B, G, A
-		for line := top; line < top+height; line++ {
-			for p := picture.Row(img, line)[4*left : 4*right]; len(p) >= 4; p = p[4:] {
-				v := uint64(le.Uint32(p))
-				sum += (v | v<<24) & lanes
+		var sum, n uint64 // lanes R, B, G, A
+		for line := top; line < bottom; line += step {
+			for p := picture.Row(img, line)[4*x*g.side : 4*min((x+1)*g.side, width)]; len(p) >= 4; p = p[4:] {
+				v := uint64(binary.LittleEndian.Uint32(p))
+				sum, n = sum+(v|v<<24)&lanes, n+1
 			}
 		}
-		n := uint16((right - left) * height)
-		out[x] = rgb{uint8(uint16(sum) / n), uint8(uint16(sum>>32) / n), uint8(uint16(sum>>16) / n)}
+		mean := func(lane uint64) rgb { return rgb(uint16(lane) / uint16(n)) }
+		out[x] = mean(sum) | mean(sum>>32)<<8 | mean(sum>>16)<<16
+	}
+}
+
+// fillWhole is fill's fast path, for cells of four lines at scale 1 or 2.
+func fillWhole(out []rgb, scale int, p, q, r, s []byte) {
+	le := binary.LittleEndian
+	q, r, s = q[:len(p)], r[:len(p)], s[:len(p)]
+	at, shift := 0, uint(3+scale)&7
+	for x := range out {
+		var rb, all uint64 // two pixels side by side
+		for end := at + 16*scale; at < end; at += 16 {
+			p, q, r, s := p[at:at+16:at+16], q[at:at+16:at+16], r[at:at+16:at+16], s[at:at+16:at+16]
+			a, b, c, d := le.Uint64(p), le.Uint64(p[8:]), le.Uint64(q), le.Uint64(q[8:])
+			all, rb = all+a+b+c+d, rb+a&lanes+b&lanes+c&lanes+d&lanes
+			a, b, c, d = le.Uint64(r), le.Uint64(r[8:]), le.Uint64(s), le.Uint64(s[8:])
+			all, rb = all+a+b+c+d, rb+a&lanes+b&lanes+c&lanes+d&lanes
+		}
+		ga := (all - rb) >> 8
+		out[x] = rgb((rb+rb>>32)>>shift&0xff00ff | (ga+ga>>32)>>shift&0xff<<8)
 	}
 }
 

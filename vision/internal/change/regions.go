@@ -1,6 +1,7 @@
 package change
 
 import (
+	"bytes"
 	"cmp"
 	"image"
 	"slices"
@@ -19,15 +20,25 @@ const (
 // A diff is two grids and the cells that count as changed between them.
 type diff struct {
 	before, after *Grid
-	changed       []bool
+	changed       []byte // 0 or 1: bytes can be searched many at a time
 }
 
 func newDiff(before, after *Grid) diff {
-	d := diff{before, after, make([]bool, len(after.cells))}
-	for i, c := range after.cells {
-		d.changed[i] = c.differs(before.cells[i])
-	}
+	d := diff{before, after, make([]byte, len(after.cells))}
+	d.mark(0, len(after.cells))
 	return d
+}
+
+// mark compares a range of cells.
+func (d diff) mark(from, to int) {
+	a, b, changed := d.before.cells[from:to], d.after.cells[from:to], d.changed[from:to]
+	for i := range changed {
+		var c byte
+		if a[i].differs(b[i]) {
+			c = 1
+		}
+		changed[i] = c
+	}
 }
 
 // A region is changed cells that touch, or that follow each other as words do.
@@ -39,8 +50,6 @@ type region struct {
 	significant bool
 }
 
-func (r region) isSignificant() bool { return r.significant }
-
 // A run is a stretch of changed cells in one row.
 type run struct{ y, from, to int }
 
@@ -50,22 +59,25 @@ func (d diff) runs() []run {
 	var runs []run
 	for y := range d.after.h {
 		row := d.changed[y*d.after.w:][:d.after.w]
-		for x := 0; x < len(row); x++ {
-			if from := x; row[x] {
-				for x < len(row) && row[x] {
-					x++
-				}
-				runs = append(runs, run{y, from, x})
+		for x := 0; ; {
+			skip := bytes.IndexByte(row[x:], 1)
+			if skip < 0 {
+				break
 			}
+			from := x + skip
+			for x = from; x < len(row) && row[x] != 0; {
+				x++
+			}
+			runs = append(runs, run{y, from, x})
 		}
 	}
 	return runs
 }
 
-// connect labels each run with the first of those that it is linked to,
-// through runs at most gap cells away in its own row or the next.
-func connect(runs []run, gap int) []int {
-	label := make([]int, len(runs))
+// connect numbers the groups of runs that are linked through runs at most gap
+// cells away, in their own row or the next.
+func connect(runs []run, gap int) (label []int, groups int) {
+	label = make([]int, len(runs))
 	find := func(i int) int {
 		for ; label[i] != i; i = label[i] {
 			label[i] = label[label[i]]
@@ -89,10 +101,13 @@ func connect(runs []run, gap int) []int {
 			join(i, j)
 		}
 	}
-	for i := range label {
-		label[i] = find(i)
+	for i, parent := range label { // a parent comes first, so it has its number already
+		if label[i] = label[parent]; parent == i {
+			label[i] = groups
+			groups++
+		}
 	}
-	return label
+	return label, groups
 }
 
 // regions finds the changed regions. One is significant if an unbroken part of
@@ -100,9 +115,9 @@ func connect(runs []run, gap int) []int {
 // A crowd of spinners is neither, however many there are.
 func (d diff) regions() []region {
 	runs := d.runs()
-	partOf, regionOf := connect(runs, 0), connect(runs, wordGap)
-	parts := make([]image.Rectangle, len(runs))
-	all := make([]region, len(runs))
+	partOf, partCount := connect(runs, 0)
+	regionOf, regionCount := connect(runs, wordGap)
+	parts, all := make([]image.Rectangle, partCount), make([]region, regionCount)
 	for i, r := range runs {
 		parts[partOf[i]] = parts[partOf[i]].Union(r.box())
 	}
@@ -116,7 +131,6 @@ func (d diff) regions() []region {
 			reg.significant = true
 		}
 	}
-	all = slices.DeleteFunc(all, func(r region) bool { return r.cells == 0 })
 	for i, r := range all {
 		all[i].significant = r.significant || r.box.Dx() >= messageLength && d.isLine(r) && (r.hasWord || !d.onlyMoved(r.box))
 	}
@@ -141,9 +155,7 @@ func (d diff) isLine(r region) bool {
 		for x := range depth {
 			depth[x] = 0
 			for line := y; line < min(y+band, r.box.Max.Y); line++ {
-				if d.changed[line*d.after.w+r.box.Min.X+x] {
-					depth[x]++
-				}
+				depth[x] += int(d.changed[line*d.after.w+r.box.Min.X+x])
 			}
 			if depth[x] >= need {
 				columns++
@@ -165,9 +177,9 @@ func (d diff) onlyMoved(box image.Rectangle) bool {
 	var net [3]int
 	gross := 0
 	d.after.each(box.Inset(-travel), func(i int) {
-		if d.changed[i] {
+		if d.changed[i] != 0 {
 			for c := range net {
-				delta := int(d.after.cells[i][c]) - int(d.before.cells[i][c])
+				delta := d.after.cells[i].channel(c) - d.before.cells[i].channel(c)
 				net[c] += delta
 				gross += abs(delta)
 			}

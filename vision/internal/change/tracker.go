@@ -8,8 +8,9 @@ import (
 
 const (
 	clockPeriod  = 65 * time.Second // a clock changes within this
-	habitPeriod  = 5 * time.Minute  // how long a place's changes are remembered
-	habitChanges = 3                // so many make it a place that usually changes
+	tickPeriod   = 2 * time.Second  // and one that shows seconds, within this
+	blinkPeriod  = 5 * time.Minute  // checks may catch a blinker in one state for so long
+	blinkReturns = 2                // so many returns to its last colour make a cell blink
 	overlayHold  = 10 * time.Second // what stays so long on a video is not part of it
 
 	// The most frames between looks at an area that never rests.
@@ -45,9 +46,12 @@ type Tracker struct {
 
 type cellHistory struct {
 	movedAt time.Duration
+	prior   rgb   // its colour before that
 	still   uint8 // frames since then
-	changes uint8 // in a row, each within habitPeriod of the one before
+	returns uint8 // moves in a row that went back to prior
+	moved   bool
 	calm    bool  // it was seen still for a clockPeriod before it moved
+	again   bool  // it had moved within that time
 	motion  uint8 // one bit a frame: it lay in an area of significant motion
 }
 
@@ -73,8 +77,8 @@ func (t *Tracker) Observe(g *Grid, now time.Time) (Verdict, []image.Rectangle) {
 	animated := false
 	for i, h := range t.history {
 		inMotion := h.motion&1 != 0 && bits.OnesCount8(h.motion) >= 3
-		if d.changed[i] && inMotion && (h.still < 2 || t.lastAt-h.movedAt < overlayHold) {
-			d.changed[i], animated = false, true
+		if d.changed[i] != 0 && inMotion && (h.still < 2 || t.lastAt-h.movedAt < overlayHold) {
+			d.changed[i], animated = 0, true
 		}
 	}
 	rest := all
@@ -82,7 +86,7 @@ func (t *Tracker) Observe(g *Grid, now time.Time) (Verdict, []image.Rectangle) {
 		rest = d.regions()
 	}
 	news := filter(rest, func(r region) bool {
-		return r.significant && !r.isGlyphs() || !d.isCaret(r) && t.hasStayed(d, r)
+		return r.significant && !r.isGlyphs() && !t.isTicking(r) || !d.isCaret(r) && !t.isBlinking(r) && t.hasStayed(r)
 	})
 	switch {
 	case len(news) > 0:
@@ -121,24 +125,24 @@ func (t *Tracker) record(g *Grid, now time.Duration) {
 		if h.motion <<= 1; len(moving) == 0 {
 			h.motion = 0
 		}
-		if !d.changed[i] {
+		if d.changed[i] == 0 {
 			h.still = min(h.still, 254) + 1
 			continue
 		}
 		quiet := t.lastAt - h.movedAt // only what was seen counts
-		if quiet >= habitPeriod {
-			h.changes = 0
+		h.returns = min(h.returns+1, blinkReturns)
+		if !h.moved || quiet >= blinkPeriod || g.cells[i].differs(h.prior) {
+			h.returns = 0
 		}
-		h.movedAt, h.still, h.calm, h.changes = now, 0, quiet >= clockPeriod, min(h.changes+1, habitChanges)
+		h.calm, h.again = quiet >= clockPeriod, h.moved && quiet < clockPeriod
+		h.movedAt, h.prior, h.still, h.moved = now, t.last.cells[i], 0, true
 	}
 	covered, changed := 0, 0
 	for _, box := range moving {
 		covered += area(box)
 		g.each(box.Inset(-wordGap), func(i int) {
 			t.history[i].motion |= 1
-			if d.changed[i] {
-				changed++
-			}
+			changed += int(d.changed[i])
 		})
 	}
 	if t.dense++; 2*changed <= covered {
@@ -148,54 +152,4 @@ func (t *Tracker) record(g *Grid, now time.Duration) {
 		t.wait = 0
 	}
 	t.last, t.lastAt = g, now
-}
-
-// hasStayed reports whether a small change has outlasted what a clock or a
-// spinner would do. Its neighbours count, for a clock's hours hold still
-// beside its minutes.
-func (t *Tracker) hasStayed(d diff, r region) bool {
-	const minCells = 3 // fewer are specks
-	if r.cells < minCells {
-		return false
-	}
-	reach := image.Pt(max(40/cellSize, 4*min(r.box.Dy(), messageLength*2)), 1)
-	stayed := true
-	d.after.each(image.Rectangle{r.box.Min.Sub(reach), r.box.Max.Add(reach)}, func(i int) {
-		h := t.history[i]
-		var hold time.Duration
-		switch {
-		case h.changes == 0:
-			return
-		case h.changes >= habitChanges:
-			hold = habitPeriod
-		case !h.calm:
-			hold = clockPeriod
-		}
-		stayed = stayed && h.still > 0 && t.lastAt-h.movedAt >= hold
-	})
-	return stayed
-}
-
-// isGlyphs reports whether r looks like a few giant characters, such as a lock
-// screen's clock. Time must tell whether those matter.
-func (r region) isGlyphs() bool {
-	h := r.box.Dy()
-	return h >= 40/cellSize && h <= 160/cellSize && r.box.Dx() <= 4*h && r.widest <= h*3/2
-}
-
-// isCaret reports whether r is a narrow bar that changed evenly from top to
-// bottom. Time cannot tell: checks may fall in step with its blinking.
-func (d diff) isCaret(r region) bool {
-	if r.box.Dx() > 16/cellSize || r.box.Dy() < 16/cellSize {
-		return false
-	}
-	w := d.after.w
-	bar := func(g *Grid) bool { // the top and bottom cells are only partly covered
-		even := true
-		g.each(image.Rectangle{r.box.Min.Add(image.Pt(0, 2)), r.box.Max.Sub(image.Pt(0, 1))}, func(i int) {
-			even = even && !g.cells[i].differs(g.cells[i-w])
-		})
-		return even
-	}
-	return bar(d.before) && bar(d.after)
 }

@@ -44,12 +44,25 @@ func TestTracker(t *testing.T) {
 		draw        func(d desk.Desk, second int)
 		want        []int
 	}{
-		"a clock, past the hour":  {30, 1500, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
-		"a clock, checked often":  {5, 600, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
-		"a clock, checked rarely": {300, 7200, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
-		"a clock with seconds":    {7, 600, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04:05") }, nil},
-		"a lock screen's clock":   {30, 1500, func(d desk.Desk, s int) { d.Size, d.Mono = 110, false; clock(d, 20, 20, s, "15:04") }, nil},
-		"a spinner":               {30, 900, func(d desk.Desk, s int) { d.Spinner(50, 50, 48, float64(s*s), false) }, nil},
+		"a clock, past the hour":              {30, 1500, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
+		"a clock, checked often":              {5, 600, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
+		"a clock, checked rarely":             {300, 7200, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04") }, nil},
+		"a clock with seconds":                {7, 600, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04:05") }, nil},
+		"a lock screen's clock":               {30, 1500, func(d desk.Desk, s int) { d.Size, d.Mono = 110, false; clock(d, 20, 20, s, "15:04") }, nil},
+		"a spinner":                           {30, 900, func(d desk.Desk, s int) { d.Spinner(50, 50, 48, float64(s*s), false) }, nil},
+		"a clock with seconds, in large type": {7, 600, func(d desk.Desk, s int) { d.Size = 32; clock(d, 20, 20, s, "15:04:05") }, nil},
+		"a caret on a letter": {30, 3600, func(d desk.Desk, s int) {
+			if d.Text(100, 50, d.Ink, "name"); s/30%2 == 1 && s < 120 || s >= 120 && coin(s) {
+				d.Fill(108, 50, 8, 17, d.Ink)
+			}
+		}, nil},
+		"a word in a spinner's place": {30, 600, func(d desk.Desk, s int) {
+			if s < 300 {
+				d.Spinner(50, 50, 16, float64(s*s), false)
+			} else {
+				d.Text(50, 50, d.Alarm, "FAIL")
+			}
+		}, []int{390}},
 		"a caret in step with us": {30, 900, func(d desk.Desk, s int) {
 			if s > 200 {
 				d.Fill(103, 50, 2, 18, d.Ink)
@@ -144,16 +157,28 @@ func TestCellsAreMeans(t *testing.T) {
 		for i, got := range g.cells {
 			r := g.pixels([]image.Rectangle{image.Rect(i%g.w, i/g.w, i%g.w+1, i/g.w+1)})[0]
 			var want rgb
-			for c := range want {
-				sum := 0
+			for c := range 3 {
+				sum, n := 0, 0
 				for p := range area(r) {
-					sum += int(img.Pix[img.PixOffset(r.Min.X+p%r.Dx(), r.Min.Y+p/r.Dx())+c])
+					if line := p / r.Dx(); line%g.lineStep() == 0 {
+						sum, n = sum+int(img.Pix[img.PixOffset(r.Min.X+p%r.Dx(), r.Min.Y+line)+c]), n+1
+					}
 				}
-				want[c] = uint8(sum / area(r))
+				want |= rgb(sum/n) << (8 * c)
 			}
 			if got != want {
 				t.Fatalf("scale %v, cell %v: got %v, want %v", scale, r, got, want)
 			}
+		}
+	}
+}
+
+func TestTolerance(t *testing.T) {
+	for i := range 3 << 16 {
+		a, b, shift := i&0xff, i>>8&0xff, i>>16*8
+		rest := rgb(0x00ff00) &^ (0xff << shift)
+		if got := (rgb(a<<shift) | rest).differs(rgb(b<<shift) | rest); got != (abs(a-b) > tolerance) {
+			t.Fatalf("%d against %d at bit %d: %v", a, b, shift, got)
 		}
 	}
 }
