@@ -1,6 +1,7 @@
 package gametcp
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
@@ -8,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -21,19 +21,22 @@ func BenchmarkIdleUpdate(b *testing.B) {
 	}
 }
 
-// serve runs a game whose frames come as soon as there is work, and connects to it.
-func serve(b *testing.B, h *Handler) *Client {
-	addr, err := h.Listen("127.0.0.1:0")
+// serve runs a game whose frames come as soon as there is work.
+func serve(h *Handler, addr string) net.Addr {
+	bound, err := h.Listen(addr)
 	if err != nil {
-		b.Fatal(err)
+		panic(err)
 	}
-	var wg sync.WaitGroup
-	wg.Go(func() {
+	go func() {
+		defer h.Close()
 		for h.Update() {
 			<-h.Wake()
 		}
-	})
-	b.Cleanup(func() { h.Close(); wg.Wait() })
+	}()
+	return bound
+}
+
+func dial(b *testing.B, addr net.Addr) *Client {
 	c, err := Dial(b.Context(), addr.String(), nil)
 	if err != nil {
 		b.Fatal(err)
@@ -42,67 +45,119 @@ func serve(b *testing.B, h *Handler) *Client {
 	return c
 }
 
-func echoConn(b *testing.B) net.Conn {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer l.Close()
-	near, err := net.Dial("tcp", l.Addr().String())
-	if err != nil {
-		b.Fatal(err)
-	}
-	far, err := l.Accept()
-	if err != nil {
-		b.Fatal(err)
-	}
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		defer far.Close()
-		for buf := make([]byte, 4096); ; {
-			n, err := far.Read(buf)
-			if err != nil {
-				return
-			}
-			_, _ = far.Write(buf[:n])
-		}
-	})
-	b.Cleanup(func() { near.Close(); wg.Wait() })
-	return near
-}
-
-// BenchmarkRoundTrip alternates batches of commands and of bare TCP echoes of
-// the same bytes, and reports the medians.
-func BenchmarkRoundTrip(b *testing.B) {
-	const batch, command = 100, "game_select_option 0"
+// echoGame repeats commands. At launch it opens two echo servers beside itself,
+// and replies with their addresses.
+func echoGame() *Handler {
 	h := NewHandler(nil)
 	h.Handle(`game_select_option (\d+)`, func(c *Call) error {
 		_, _ = io.WriteString(h, c.Command)
 		c.Respond()
 		return nil
 	})
-	c, echo, frame := serve(b, h), echoConn(b), appendFrame(nil, command)
-	var ours, bare []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		for range batch {
-			if reply, err := c.Send(b.Context(), command); err != nil || reply.Text != command {
-				b.Fatal(reply, err)
+	h.Handle(CommandLaunch, func(c *Call) error {
+		fmt.Fprint(h, serveEcho(false), " ", serveEcho(true))
+		c.Respond()
+		return nil
+	})
+	return h
+}
+
+// serveEcho serves one connection. With loop, it wakes another goroutine to
+// write the answer, as a game's loop has to be woken.
+func serveEcho(loop bool) net.Addr {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	go func() {
+		defer l.Close()
+		conn, err := l.Accept()
+		if err != nil {
+			return
+		}
+		defer conn.Close()
+		frames := make(chan string, 1)
+		defer close(frames)
+		go func() {
+			for frame := range frames {
+				_, _ = io.WriteString(conn, frame)
+			}
+		}()
+		for buf := make([]byte, 4096); ; {
+			n, err := conn.Read(buf)
+			switch {
+			case err != nil:
+				return
+			case loop:
+				frames <- string(buf[:n])
+			default:
+				_, _ = conn.Write(buf[:n])
 			}
 		}
-		middle := time.Now()
-		for range batch {
+	}()
+	return l.Addr()
+}
+
+// BenchmarkRoundTrip alternates batches of commands and of bare TCP echoes of
+// the same bytes, and compares the medians. x-echo leaves out the wait for the
+// game's loop, which is what the same wait adds to an echo; x-echo-gross does not.
+func BenchmarkRoundTrip(b *testing.B) {
+	b.Run("two-processes", func(b *testing.B) {
+		l, err := NewLauncher(&LauncherOptions{Command: childCommand("echo", "{port}"), QuitTimeout: time.Millisecond})
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer l.Close()
+		roundTrips(b, l.Send)
+	})
+	b.Run("one-process", func(b *testing.B) { roundTrips(b, dial(b, serve(echoGame(), "127.0.0.1:0")).Send) })
+}
+
+func roundTrips(b *testing.B, send func(context.Context, string) (*Reply, error)) {
+	const batch, command = 100, "game_select_option 0"
+	launched, err := send(b.Context(), CommandLaunch)
+	if err != nil {
+		b.Fatal(err)
+	}
+	trips := []func() error{func() error {
+		_, err := send(b.Context(), command)
+		return err
+	}}
+	for addr := range strings.FieldsSeq(launched.Text) {
+		echo, err := net.Dial("tcp", addr)
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer echo.Close()
+		frame := appendFrame(nil, command)
+		trips = append(trips, func() error {
 			_, _ = echo.Write(frame)
-			if _, err := io.ReadFull(echo, frame); err != nil {
-				b.Fatal(err)
+			_, err := io.ReadFull(echo, frame)
+			return err
+		})
+	}
+	if reply, err := send(b.Context(), command); err != nil || reply.Text != command {
+		b.Fatal(reply, err)
+	}
+	times := make([][]time.Duration, len(trips))
+	for b.Loop() {
+		for i, trip := range trips {
+			start := time.Now()
+			for range batch {
+				if err := trip(); err != nil {
+					b.Fatal(err)
+				}
 			}
+			times[i] = append(times[i], time.Since(start))
 		}
-		ours, bare = append(ours, middle.Sub(start)), append(bare, time.Since(middle))
 	}
 	median := func(d []time.Duration) float64 { slices.Sort(d); return float64(d[len(d)/2]) / batch }
-	b.ReportMetric(median(ours), "ns/op")
-	b.ReportMetric(median(bare), "echo-ns/op")
-	b.ReportMetric(median(ours)/median(bare), "x-echo")
+	ours, bare := median(times[0]), median(times[1])
+	wait := max(0, median(times[2])-bare)
+	b.ReportMetric(ours, "ns/op")
+	b.ReportMetric(bare, "echo-ns/op")
+	b.ReportMetric((ours-wait)/bare, "x-echo")
+	b.ReportMetric(ours/bare, "x-echo-gross")
 }
 
 // BenchmarkFlood logs 300,000 lines, 30 MB, in one command, and reports how
@@ -126,7 +181,7 @@ func BenchmarkFlood(b *testing.B) {
 		c.Respond()
 		return nil
 	})
-	c := serve(b, h)
+	c := dial(b, serve(h, "127.0.0.1:0"))
 	var most, size int64
 	for b.Loop() {
 		reply, err := c.Send(b.Context(), "flood")

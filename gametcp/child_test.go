@@ -50,6 +50,9 @@ func child(role string, args []string) {
 		time.Sleep(time.Hour)
 	case "game":
 		runGame(addr)
+	case "echo":
+		serve(echoGame(), addr)
+		time.Sleep(time.Hour) // until the launcher stops it
 	case "plain":
 		runPlainGame(addr)
 	}

@@ -58,6 +58,7 @@ type Client struct {
 
 	writeMu sync.Mutex // makes the order on the wire that of the fields below
 	frame   []byte
+	renewAt time.Time // when the write deadline needs moving
 
 	mu      sync.Mutex
 	current *flight
@@ -230,7 +231,10 @@ func (c *Client) write(command string) (*flight, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNotRunning, err)
 	}
 	c.frame = appendFrame(c.frame[:0], command)
-	_ = c.conn.SetWriteDeadline(time.Now().Add(stallTimeout)) // the write reports a closed connection
+	if now := time.Now(); now.After(c.renewAt) { // not each time: a timer costs a wake-up
+		c.renewAt = now.Add(time.Second)
+		_ = c.conn.SetWriteDeadline(c.renewAt.Add(stallTimeout)) // the write reports a closed connection
+	}
 	if _, err := c.conn.Write(c.frame); err != nil {
 		_ = c.conn.Close() // half a frame may be out; the reader ends the flight
 	}

@@ -1,10 +1,12 @@
 package gametcp
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"image"
 	"io"
+	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -277,6 +279,35 @@ func TestListen(t *testing.T) {
 	}
 	_, err := h.Listen("127.0.0.1:0")
 	wantError(t, err, nil, "listening already")
+}
+
+// Small replies are written from the game's loop and large ones by a goroutine.
+func TestRepliesKeepTheirOrderOnASocket(t *testing.T) {
+	r := newRig(t, HandlerOptions{MaxReplyBytes: 4 << 20})
+	addr, err := r.Listen("127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := net.Dial("tcp", addr.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	var replies []string
+	for i := range 150 { // none is read yet, so the socket's buffer fills
+		replies = append(replies, strings.Repeat(fmt.Sprint(i%10), []int{60_000, 10, 60_000, 200_000}[i%4*(i/100)]))
+		_, _ = conn.Write(appendFrame(nil, "hold"))
+		for len(r.held) == i {
+			<-r.Wake()
+			r.Update()
+		}
+		fmt.Fprint(r, replies[i])
+		r.Respond()
+	}
+	e := &end{conn, t, bufio.NewReader(conn)}
+	for _, reply := range replies {
+		e.want(reply)
+	}
 }
 
 func TestIdleUpdateAllocatesNothing(t *testing.T) {

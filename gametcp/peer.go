@@ -30,6 +30,7 @@ type peer struct {
 
 	// Guarded by h.mu.
 	out      []byte
+	writing  bool // the writer has bytes, or is about to take some
 	dropped  bool
 	played   bool // it sent a command that the game knows
 	lastWord bool // it has finished sending, and waits for one reply
@@ -186,24 +187,24 @@ func (p *peer) leave(err error) {
 
 func (p *peer) write() {
 	defer p.conn.Close()
-	var batch []byte
-	for open := true; open; {
-		_, open = <-p.ready
-		p.h.mu.Lock()
-		batch, p.out = p.out, batch[:0]
-		p.h.mu.Unlock()
-		if len(batch) == 0 {
-			continue
-		}
-		_ = p.conn.SetWriteDeadline(time.Now().Add(stallTimeout)) // the write reports a closed connection
-		if _, err := p.conn.Write(batch); err != nil {
-			p.leave(err)
-			return
-		}
-		if cap(batch) > DefaultMaxReplyBytes {
-			batch = nil // an image's worth of memory
+	for range p.ready {
+		for batch := p.take(); len(batch) > 0; batch = p.take() {
+			_ = p.conn.SetWriteDeadline(time.Now().Add(stallTimeout)) // the write reports a closed connection
+			if _, err := p.conn.Write(batch); err != nil {
+				p.leave(err)
+				return
+			}
+			_ = p.conn.SetWriteDeadline(time.Time{})
 		}
 	}
+}
+
+func (p *peer) take() []byte {
+	p.h.mu.Lock()
+	defer p.h.mu.Unlock()
+	batch := p.out
+	p.out, p.writing = nil, len(batch) > 0
+	return batch
 }
 
 // The methods below need h.mu.
@@ -220,9 +221,17 @@ func (p *peer) send(reply string) {
 	default:
 		p.out = appendFrame(p.out, reply)
 	}
-	select {
-	case p.ready <- struct{}{}:
-	default:
+	if p.writing {
+		return
+	}
+	// Most replies fit the socket's buffer. That spares a switch of goroutines,
+	// and they arrive even if the game exits in its next statement.
+	if len(p.out) <= DefaultMaxReplyBytes {
+		p.out = p.out[tryWrite(p.conn, p.out):]
+	}
+	if len(p.out) > 0 {
+		p.writing = true
+		p.ready <- struct{}{} // empty, since the writer is idle
 	}
 }
 

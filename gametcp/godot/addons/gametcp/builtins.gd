@@ -198,6 +198,8 @@ func _send_action(action, pressed):
 	event.pressed = pressed
 	event.strength = 1.0 if pressed else 0.0
 	Input.parse_input_event(event)
+	if Input.has_method("flush_buffered_events"):  # a headless 3.6 never does it
+		Input.call("flush_buffered_events")
 
 
 # Returns the visible texts and the buttons that can be pressed, in tree order.
