@@ -20,7 +20,7 @@ const (
 type Options struct {
 	// OnChange is called after each publication that changed the table. Calls
 	// come in order, one at a time, and the table holds still during each. It
-	// must not call [Source.Flush], [Registry.AddTools] or [Registry.Close].
+	// must not call Flush, AddTools or Close.
 	OnChange func(Change)
 	// Logger receives changes and tools that a server refused. Nil is silent.
 	Logger *slog.Logger
@@ -79,6 +79,9 @@ func (r *Registry) Lookup(name string) *Tool {
 	return r.listed(name)
 }
 
+// Flush publishes what is pending now, without waiting for the settle window.
+func (r *Registry) Flush() { r.publish(nil) }
+
 // Close stops publishing, and waits for an announcement in progress.
 func (r *Registry) Close() error {
 	r.publishing.Lock()
@@ -110,7 +113,7 @@ func (r *Registry) touch(s *Source) {
 	r.dirty[s] = true
 	wait := min(SettleTime, time.Until(r.deadline))
 	if r.timer == nil {
-		r.timer = time.AfterFunc(wait, func() { r.publish(nil) })
+		r.timer = time.AfterFunc(wait, r.Flush)
 	} else {
 		r.timer.Reset(wait)
 	}
@@ -169,7 +172,9 @@ func (r *Registry) apply(only *Source) (c Change) {
 			c.Changed = append(c.Changed, now)
 		}
 	}
-	r.sorted = nil
+	if len(before) > 0 {
+		r.sorted = nil
+	}
 	return c.sorted()
 }
 

@@ -93,7 +93,7 @@ func (g Guard) forbid(r *http.Request, public bool) (reason string) {
 }
 
 func (g Guard) allows(host string) bool {
-	return slices.ContainsFunc(g.Hosts, func(h string) bool { return strings.EqualFold(hostname(h), host) })
+	return host != "" && slices.ContainsFunc(g.Hosts, func(h string) bool { return strings.EqualFold(hostname(strings.TrimSpace(h)), host) })
 }
 
 func (g Guard) isPublic(p string) bool {

@@ -76,3 +76,34 @@ func Resolve(root any, ref string) any {
 	}
 	return root
 }
+
+// Object returns a decoded copy of a schema in any Go form. Anything that is not
+// an object gives the schema of any object.
+func Object(v any) map[string]any {
+	data, _ := json.Marshal(v) // what does not encode is no object
+	if s, ok := Decode(data).(map[string]any); ok {
+		return s
+	}
+	return map[string]any{"type": "object"}
+}
+
+// Encode writes a decoded schema with sorted keys.
+func Encode(s any) json.RawMessage {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(s) // decoded JSON always encodes
+	return bytes.TrimSpace(b.Bytes())
+}
+
+// Required returns the names of a schema's required properties.
+func Required(s map[string]any) []string {
+	var names []string
+	list, _ := s["required"].([]any)
+	for _, item := range list {
+		if name, ok := item.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}

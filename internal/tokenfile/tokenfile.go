@@ -1,0 +1,59 @@
+// Package tokenfile keeps a random secret in a file that only its owner can read.
+package tokenfile
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const version = 1
+
+type stored struct {
+	Version int    `json:"version"`
+	Token   string `json:"token"`
+}
+
+// Load returns the token in the file, which it first creates if there is none.
+// Processes that do so at the same time get the same token.
+func Load(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = create(path); err == nil {
+			data, err = os.ReadFile(path)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	var s stored
+	if err := json.Unmarshal(data, &s); err == nil && s.Version > version {
+		return "", fmt.Errorf("%s has format version %d, from a later release; this one reads %d", path, s.Version, version)
+	} else if err != nil || s.Version < 1 || s.Token == "" {
+		return "", fmt.Errorf("%s is damaged: delete it to get a new token", path)
+	}
+	return s.Token, nil
+}
+
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".token-*") // mode 0600
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(json.NewEncoder(f).Encode(stored{version, rand.Text()}), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	// Unlike a rename, a link never replaces what another process has just made.
+	if err := os.Link(f.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return os.Rename(f.Name(), path) // the file system has no links
+}

@@ -1,0 +1,199 @@
+package mcpkit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// Errors that a call's error may wrap. A server's own refusal is a *jsonrpc.Error.
+var (
+	// ErrUnknownServer means that a view selects a server that is not there.
+	ErrUnknownServer = errors.New("unknown server")
+	// ErrUnknownTool means that the name is not that of exactly one tool in the view.
+	ErrUnknownTool = errors.New("unknown tool")
+	// ErrNotSent means that the call did not run, and can be made again.
+	ErrNotSent = upstream.ErrNotSent
+	// ErrOutcomeUnknown means that the call may have run.
+	ErrOutcomeUnknown = upstream.ErrOutcomeUnknown
+)
+
+const (
+	maxCalls         = 4096 // in flight in one hub
+	maxLoggedPayload = 4 << 10
+)
+
+// A Call is a call whose name has been resolved, and which its view allows.
+type Call struct {
+	Server string
+	Tool   *registry.Tool
+	// Arguments is a JSON object. Middleware may replace it; it cannot redirect the call.
+	Arguments json.RawMessage
+
+	request upstream.Request
+	tool    *registry.Tool
+}
+
+// A CallFunc runs a call. Its error reaches MCP clients as a tool error, unless
+// it is a *jsonrpc.Error.
+type CallFunc func(context.Context, *Call) (*Result, error)
+
+// Middleware wraps calls, to approve, audit, limit or answer them.
+type Middleware func(next CallFunc) CallFunc
+
+// OnSuccess returns middleware that calls f after each call that succeeded.
+func OnSuccess(f func(*Call)) Middleware {
+	return func(next CallFunc) CallFunc {
+		return func(ctx context.Context, c *Call) (*Result, error) {
+			res, err := next(ctx, c)
+			if CallStatus(res, err) == "ok" {
+				f(c)
+			}
+			return res, err
+		}
+	}
+}
+
+// Use adds middleware for all later calls. The first to be added runs first.
+func (h *Hub) Use(middleware ...Middleware) {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	h.middleware = append(h.middleware, middleware...)
+	chain := CallFunc(h.forward)
+	for _, m := range slices.Backward(h.middleware) {
+		chain = m(chain)
+	}
+	h.chain.Store(&chain)
+}
+
+// CallTool calls a tool by its exposed name, or by a bare name that is unique
+// in the view. It has the signature of [mcp.ClientSession.CallTool].
+func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	data, err := json.Marshal(params)
+	if err != nil {
+		return nil, fmt.Errorf("mcpkit.CallTool: %w: %w", ErrNotSent, err)
+	}
+	res, err := v.call(ctx, rawjson.Split(data), nil)
+	if err != nil {
+		return nil, fmt.Errorf("mcpkit.CallTool: %w", err)
+	}
+	return res.Decode()
+}
+
+// call is the one way to a tool. client is nil for callers that are not MCP
+// clients; they may use bare names.
+func (v *View) call(ctx context.Context, params rawjson.Object, client *upstream.Client) (*Result, error) {
+	name, args := params.String("name"), params.Get("arguments")
+	switch rawjson.Kind(args) {
+	case 0, 'n':
+		args = json.RawMessage("{}")
+	case '{':
+	default:
+		return nil, protocol.InvalidParams("the arguments of %.128q are not an object", name)
+	}
+	if v.search {
+		return v.callSearchTool(ctx, name, params, rawjson.Split(args), client)
+	}
+	tool, err := v.resolve(ctx, name, client == nil)
+	if err != nil {
+		v.hub.log.Warn("tool call refused", "name", fmt.Sprintf("%.128s", name), "error", fmt.Sprintf("%.200s", err))
+		return nil, err
+	}
+	if client == nil {
+		client = &upstream.Client{ID: new(int), Notify: func(context.Context, string, json.RawMessage) {}}
+	}
+	return v.hub.run(ctx, &Call{
+		Server: tool.Source, Tool: tool, Arguments: args, tool: tool,
+		request: upstream.Request{Method: protocol.CallTool, Params: params, Tool: tool.JSON, Client: client},
+	})
+}
+
+func (h *Hub) run(ctx context.Context, c *Call) (res *Result, err error) {
+	start := time.Now()
+	defer func() {
+		h.inFlight.Add(-1)
+		if p := recover(); p != nil {
+			h.log.Error("middleware panicked", "panic", p, "stack", string(debug.Stack()))
+			res, err = nil, fmt.Errorf("middleware panicked, %w: %v", ErrOutcomeUnknown, p)
+		} else if res == nil && err == nil {
+			err = fmt.Errorf("middleware returned no result, %w", ErrOutcomeUnknown)
+		}
+		h.record(ctx, c, res, err, time.Since(start))
+	}()
+	if h.inFlight.Add(1) > maxCalls {
+		return nil, fmt.Errorf("%w: overloaded: %d calls are in flight", ErrNotSent, maxCalls)
+	}
+	return (*h.chain.Load())(ctx, c)
+}
+
+// forward ends the chain of middleware.
+func (h *Hub) forward(ctx context.Context, c *Call) (*Result, error) {
+	s := h.servers.Load().byName[c.tool.Source]
+	if s == nil || s.up == nil || !s.cfg.allows(c.tool.Original) {
+		return nil, fmt.Errorf("%w: %s was removed", ErrNotSent, c.tool.Name)
+	}
+	req := c.request
+	if sent := req.Params.Get("arguments"); !bytes.Equal(sent, c.Arguments) {
+		if _, err := rawjson.Parse(c.Arguments); err != nil {
+			return nil, fmt.Errorf("%w: arguments from middleware: %w", ErrNotSent, err)
+		}
+	}
+	// Set also drops repeated keys, so the server reads what the middleware read.
+	req.Params = req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments)
+	members, err := s.up.Do(ctx, &req)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{members}, nil
+}
+
+// CallStatus sums up how a call ended: "ok", "error", "unknown" if it may or
+// may not have run, or "input_required" if the client is to continue it.
+func CallStatus(res *Result, err error) string {
+	switch {
+	case errors.Is(err, ErrOutcomeUnknown):
+		return "unknown"
+	case err != nil || res == nil || res.IsError():
+		return "error"
+	case res.members.String("resultType") == "input_required":
+		return "input_required"
+	}
+	return "ok"
+}
+
+func (h *Hub) record(ctx context.Context, c *Call, res *Result, err error, took time.Duration) {
+	e := CallEvent{c.tool.Name, c.tool.Source, CallStatus(res, err), float64(took.Microseconds()) / 1000}
+	h.events.add(Event{Type: EventCall, Data: e, tool: c.tool})
+	if !h.log.Enabled(ctx, slog.LevelInfo) {
+		return
+	}
+	attrs := append(make([]slog.Attr, 0, 7), slog.String("name", e.Name), slog.String("server", e.Server), slog.String("status", e.Status), slog.Float64("latency_ms", e.LatencyMS))
+	add := func(key, text string) {
+		if s := h.servers.Load().byName[e.Server]; s != nil && s.up != nil {
+			text = s.up.Redact(text)
+		}
+		attrs = append(attrs, slog.String(key, text[:min(len(text), maxLoggedPayload)]))
+	}
+	if err != nil {
+		add("error", err.Error())
+	}
+	if h.opts.LogPayloads {
+		if add("arguments", string(c.Arguments)); err == nil {
+			add("result", string(res.JSON()))
+		}
+	}
+	h.log.LogAttrs(ctx, slog.LevelInfo, "tool call", attrs...)
+}

@@ -1,0 +1,142 @@
+package mcpkit
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// The types of the hub's own events, each with the type of its data.
+const (
+	EventCall         = "tool_call"     // [CallEvent]
+	EventToolsChanged = "tools_changed" // [ToolsEvent]
+	EventServer       = "server_status" // [ServerStatus]
+	EventAlert        = "system_alert"  // [AlertEvent]
+)
+
+// An Event is something that happened in the hub, or that [Hub.Publish] was told of.
+type Event struct {
+	ID   int64     `json:"id"`
+	Type string    `json:"type"`
+	Time time.Time `json:"time"`
+	Data any       `json:"data"`
+
+	server string         // if set, only views of this server get it
+	tool   *registry.Tool // likewise
+}
+
+// A CallEvent reports a call that has ended.
+type CallEvent struct {
+	Name      string  `json:"name"`
+	Server    string  `json:"server"`
+	Status    string  `json:"status"` // see [CallStatus]
+	LatencyMS float64 `json:"latency_ms"`
+}
+
+// A ToolsEvent names the tools of one announced change.
+type ToolsEvent struct {
+	Added   []string `json:"added,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+	Changed []string `json:"changed,omitempty"`
+}
+
+// An AlertEvent reports a fault that needs a person.
+type AlertEvent struct {
+	Source  string `json:"source"`
+	Message string `json:"message"`
+}
+
+// Publish adds an event of the caller's own to the stream. It concerns the
+// named server, or everyone if server is empty. data must encode as JSON.
+func (h *Hub) Publish(server, eventType string, data any) {
+	h.events.add(Event{Type: eventType, Data: data, server: server})
+}
+
+// Alert logs a fault of the named server, and publishes it as an [EventAlert].
+func (h *Hub) Alert(server string, err error) { h.alert(server, server, err) }
+
+func (h *Hub) alert(server, source string, err error) {
+	h.log.Error(EventAlert, "source", source, "error", err)
+	h.Publish(server, EventAlert, AlertEvent{source, err.Error()})
+}
+
+// Events yields the view's events from the time of the call, until ctx ends or
+// the hub closes. A reader that falls 1024 events behind misses the oldest.
+func (v *View) Events(ctx context.Context) iter.Seq[Event] {
+	return v.eventsAfter(ctx, v.hub.events.lastID())
+}
+
+func (v *View) eventsAfter(ctx context.Context, id int64) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		ctx, cancel := v.hub.bind(ctx)
+		defer cancel()
+		log := &v.hub.events
+		for ctx.Err() == nil && log.added.Await(ctx, func() bool { return log.lastID() > id }) == nil {
+			e := log.after(id)
+			if id = e.ID; v.narrow(&e) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// narrow cuts an event down to what the view may see, and reports whether anything is left.
+func (v *View) narrow(e *Event) bool {
+	if c, ok := e.Data.(registry.Change); ok {
+		seen := func(tools []*registry.Tool) []string { return names(v.filter(tools)) }
+		t := ToolsEvent{seen(c.Added), seen(c.Removed), seen(c.Changed)}
+		e.Data = t
+		return len(slices.Concat(t.Added, t.Removed, t.Changed)) > 0
+	}
+	return (e.server == "" || v.has(e.server)) && (e.tool == nil || v.shows(e.tool))
+}
+
+// An eventLog keeps the latest events. Each reader has its own position in it,
+// so a slow one costs the others nothing.
+type eventLog struct {
+	added task.Signal
+
+	mu   sync.Mutex
+	last int64
+	ring [1024]Event
+}
+
+func (l *eventLog) add(e Event) {
+	l.mu.Lock()
+	l.last++
+	e.ID, e.Time = l.last, time.Now()
+	l.ring[l.last%int64(len(l.ring))] = e
+	l.mu.Unlock()
+	l.added.Send()
+}
+
+func (l *eventLog) lastID() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last
+}
+
+// after returns the oldest event that is later than id.
+func (l *eventLog) after(id int64) Event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	size := int64(len(l.ring))
+	return l.ring[(max(id, l.last-size)+1)%size]
+}
+
+// bind returns a context that also ends when the hub closes.
+func (h *Hub) bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	return either(ctx, h.ctx)
+}
+
+// either returns a context with the values of ctx that ends when ctx or other does.
+func either(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() { stop(); cancel(nil) }
+}

@@ -1,0 +1,31 @@
+package mcpkit
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+)
+
+// GuardOptions say who may make requests.
+type GuardOptions struct {
+	// Token is a bearer token that every path needs, except /healthz and those
+	// in Public. Without one, only programs on this machine are admitted, and no
+	// request that a proxy has forwarded.
+	Token string
+	// AllowedHosts are host names, besides loopback and IP addresses, that
+	// requests may carry in Host and Origin. They count only with a token.
+	AllowedHosts []string
+	// Public are paths that need no token, and that browser extensions may reach.
+	// One that ends in "/*" is a subtree.
+	Public []string
+}
+
+// Guard protects h from web pages and from other machines: it checks Host and
+// Origin on every request, and the token if there is one. opts may be nil.
+func Guard(h http.Handler, opts *GuardOptions) http.Handler {
+	opts = cmp.Or(opts, &GuardOptions{})
+	return httpguard.Guard{Token: strings.TrimSpace(opts.Token), Hosts: slices.Clone(opts.AllowedHosts), Public: slices.Clone(opts.Public)}.Wrap(h)
+}

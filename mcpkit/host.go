@@ -1,0 +1,149 @@
+package mcpkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+)
+
+// A Host runs a hub as a program: it listens, lets Setup fill the hub and add
+// routes, serves, and closes everything in the right order.
+type Host struct {
+	// Addr is where to serve HTTP; if it is empty, only stdio is served. An
+	// address other than loopback needs a token.
+	Addr  string
+	Guard GuardOptions
+	// Stdio serves standard input and output too, and ends Run when the input ends.
+	Stdio bool
+	// StateDir lets desktop clients share one program. With Stdio, a host that
+	// finds its Addr served by one with the same StateDir relays to that one and
+	// skips Setup, until the other exits and it takes over.
+	StateDir string
+	// Options configure the hub, and may be nil.
+	Options *Options
+	// Setup is called once, before anything is served.
+	Setup func(*Site) error
+}
+
+// A Site is what a [Host] serves.
+type Site struct {
+	Hub *Hub
+	// Mux has the hub's routes, and takes more. All are behind the host's guard.
+	Mux *http.ServeMux
+	// URL reaches the site from this machine. It is empty without HTTP.
+	URL string
+
+	closers []io.Closer
+}
+
+// Own has c closed when the host stops, after the hub.
+func (s *Site) Own(c io.Closer) { s.closers = append(s.closers, c) }
+
+// Run serves until ctx ends, or standard input does, and then returns nil.
+func (h *Host) Run(ctx context.Context) (err error) {
+	if h.Addr == "" && !h.Stdio {
+		return errors.New("mcpkit.Run: there is nothing to serve: set an address or stdio")
+	}
+	var l net.Listener
+	relay := false
+	if h.Addr != "" {
+		l, relay, err = h.listen(ctx)
+	}
+	switch {
+	case relay:
+		err = h.relay(ctx)
+	case err == nil:
+		err = h.serve(ctx, l, h.Stdio)
+	}
+	if err != nil {
+		return fmt.Errorf("mcpkit.Run: %w", err)
+	}
+	return nil
+}
+
+// listen returns a listener, or reports that a twin has the address.
+func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error) {
+	host, _, err := net.SplitHostPort(h.Addr)
+	if err != nil {
+		return nil, false, fmt.Errorf("%w: write it as HOST:PORT", err)
+	}
+	if !httpguard.IsLoopback(host) && strings.TrimSpace(h.Guard.Token) == "" {
+		return nil, false, fmt.Errorf("other machines could reach %s: set a token, or use 127.0.0.1", h.Addr)
+	}
+	l, err := net.Listen("tcp", h.Addr)
+	if err == nil {
+		return l, false, nil
+	}
+	if h.Stdio && h.StateDir != "" && h.isTwin(ctx) {
+		return nil, true, nil
+	}
+	if l, again := net.Listen("tcp", h.Addr); again == nil { // a twin may have just exited
+		return l, false, nil
+	}
+	return nil, false, fmt.Errorf("%w: stop what uses that address, or choose another", err)
+}
+
+func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error) {
+	site := &Site{Hub: NewHub(h.Options), Mux: http.NewServeMux()}
+	web := &http.Server{
+		ReadHeaderTimeout: ioTimeout, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(site.Hub.log.Handler(), slog.LevelWarn),
+	}
+	defer func() {
+		// The hub first, so that calls in flight are told why they end.
+		err = errors.Join(err, site.Hub.Close())
+		for _, c := range slices.Backward(site.closers) {
+			err = errors.Join(err, c.Close())
+		}
+		grace, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			err = errors.Join(err, web.Close())
+		}
+		if l != nil {
+			_ = l.Close() // closed already, unless Setup failed
+		}
+	}()
+	site.Mux.Handle("/", site.Hub.Handler())
+	if l != nil {
+		site.URL = localURL(l.Addr().String())
+	}
+	routes, err := h.proveState(site.Mux)
+	if err == nil && h.Setup != nil {
+		err = h.Setup(site)
+	}
+	if err != nil {
+		return err
+	}
+	ended := make(chan error, 2)
+	if l != nil {
+		web.Handler = Guard(routes, &h.Guard)
+		go func() { ended <- web.Serve(l) }()
+	}
+	if stdio {
+		go func() { ended <- site.Hub.ServeStream(ctx, os.Stdin, os.Stdout) }()
+	}
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	return err
+}
+
+func localURL(addr string) string {
+	host, port, _ := net.SplitHostPort(addr) // listen has checked it
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

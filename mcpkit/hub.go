@@ -1,0 +1,247 @@
+package mcpkit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// Defaults for [Options] and [ServerConfig].
+const (
+	DefaultStartupWait    = 5 * time.Second
+	DefaultGracePeriod    = 30 * time.Second
+	DefaultSessionTimeout = time.Hour
+	DefaultCallTimeout    = 10 * time.Minute
+)
+
+// Options configure a [Hub].
+type Options struct {
+	// Implementation is what the hub calls itself, to clients and to servers.
+	Implementation *mcp.Implementation
+	// Logger receives a line for each call, connection and change. Nil is silent.
+	Logger *slog.Logger
+	// LogPayloads adds arguments and results, which may be private, to those lines.
+	LogPayloads bool
+	// StartupWait is how long after a server was added a list waits for it.
+	StartupWait time.Duration
+	// GracePeriod is how long the tools of a server that is down stay listed.
+	GracePeriod time.Duration
+	// SessionTimeout ends an HTTP session that has had no request or open stream for so long.
+	SessionTimeout time.Duration
+}
+
+// A Toolset adds tools to a server, and may update them later.
+type Toolset interface {
+	AddTools(*mcp.Server)
+}
+
+// ToolsetFunc makes a function a [Toolset].
+type ToolsetFunc func(*mcp.Server)
+
+// AddTools calls f.
+func (f ToolsetFunc) AddTools(s *mcp.Server) { f(s) }
+
+// A Hub is a set of MCP servers behind one list of tools. It is safe for
+// concurrent use.
+type Hub struct {
+	// View is the whole hub.
+	*View
+
+	opts     Options
+	log      *slog.Logger
+	info     json.RawMessage // opts.Implementation
+	registry *registry.Registry
+	front    *front
+	events   eventLog
+	ctx      context.Context // ends on Close
+	stop     context.CancelCauseFunc
+	tasks    task.Group
+
+	changing sync.Mutex // held while servers are added, replaced or removed
+	servers  atomic.Pointer[serverSet]
+	news     task.Signal  // a server has reported
+	clock    atomic.Int64 // orders the arrivals of servers and clients
+	listed   atomic.Bool  // whether anyone has read a list of tools
+	snapshot atomic.Pointer[snapshot]
+
+	middleware []Middleware // guarded by changing
+	chain      atomic.Pointer[CallFunc]
+	inFlight   atomic.Int64
+	noLane     bool // for tests that compare the two paths
+}
+
+// A serverSet is immutable, so that calls take no lock.
+type serverSet struct {
+	ordered []*server // as declared
+	byName  map[string]*server
+}
+
+var errHubClosed = errors.New("the hub is closed")
+
+// NewHub returns a hub with no servers. opts may be nil.
+func NewHub(opts *Options) *Hub {
+	h := &Hub{opts: *cmp.Or(opts, &Options{})}
+	h.opts.Implementation = cmp.Or(h.opts.Implementation, &mcp.Implementation{Name: "go-mcpkit", Version: "0"})
+	h.opts.StartupWait = cmp.Or(h.opts.StartupWait, DefaultStartupWait)
+	h.opts.GracePeriod = cmp.Or(h.opts.GracePeriod, DefaultGracePeriod)
+	h.opts.SessionTimeout = cmp.Or(h.opts.SessionTimeout, DefaultSessionTimeout)
+	h.log = cmp.Or(h.opts.Logger, slog.New(slog.DiscardHandler))
+	h.info, _ = json.Marshal(h.opts.Implementation) // only strings
+	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.View = newView(h, scope{})
+	h.registry = registry.New(&registry.Options{OnChange: h.toolsChanged})
+	h.front = newFront(h)
+	h.setServers(nil)
+	h.Use()
+	return h
+}
+
+// Mount adds a toolset as an in-process server, whose tools keep their bare
+// names and are listed when Mount returns. A panic in a handler fails that call
+// alone. The caller remains the toolset's owner, and closes it.
+func (h *Hub) Mount(name string, tools Toolset) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("mcpkit.Mount: %s: %v", name, p)
+		}
+	}()
+	server := mcp.NewServer(&mcp.Implementation{Name: name}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Logging: &mcp.LoggingCapabilities{}}, //nolint:staticcheck // older clients still use logging
+	})
+	tools.AddTools(server)
+	s, err := h.add(ServerConfig{Name: name, Server: server, Prefix: new("")})
+	if err != nil {
+		return fmt.Errorf("mcpkit.Mount: %w", err)
+	}
+	if err := h.news.Await(h.ctx, func() bool { return s.reported[upstream.Tools].Load() }); err != nil {
+		return fmt.Errorf("mcpkit.Mount: %w", err)
+	}
+	s.source.Flush()
+	if st := s.status(); st.State != StateReady {
+		return errors.Join(fmt.Errorf("mcpkit.Mount: %s: %s", name, st.LastError), h.Remove(name))
+	}
+	return nil
+}
+
+// Add adds a server and connects to it in the background. It fails only for a
+// config that cannot work; see [View.Status] for how the connection went.
+func (h *Hub) Add(cfg ServerConfig) error {
+	if _, err := h.add(cfg); err != nil {
+		return fmt.Errorf("mcpkit.Add: %w", err)
+	}
+	return nil
+}
+
+func (h *Hub) add(cfg ServerConfig) (*server, error) {
+	if err := cfg.check(); err != nil {
+		return nil, fmt.Errorf("server %q: %w", cfg.Name, err)
+	}
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	if h.ctx.Err() != nil {
+		return nil, errHubClosed
+	}
+	set := h.servers.Load()
+	if set.byName[cfg.Name] != nil {
+		return nil, fmt.Errorf("there is already a server named %q", cfg.Name)
+	}
+	s := newServer(h, cfg, nil)
+	h.setServers(append(slices.Clip(set.ordered), s))
+	s.start(true)
+	return s, nil
+}
+
+// Remove disconnects a server and takes its tools off the list.
+func (h *Hub) Remove(name string) error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	set := h.servers.Load()
+	s := set.byName[name]
+	if s == nil {
+		return fmt.Errorf("mcpkit.Remove: there is no server named %q", name)
+	}
+	s.remove()
+	h.registry.Flush()
+	h.setServers(slices.DeleteFunc(slices.Clone(set.ordered), func(other *server) bool { return other == s }))
+	s.close()
+	return nil
+}
+
+func (h *Hub) setServers(ordered []*server) {
+	set := &serverSet{ordered, make(map[string]*server, len(ordered))}
+	for _, s := range ordered {
+		set.byName[s.cfg.Name] = s
+	}
+	h.servers.Store(set)
+	h.news.Send()
+}
+
+// Wait waits until each server is ready or has failed once, however long that takes.
+func (h *Hub) Wait(ctx context.Context) error {
+	defer h.registry.Flush()
+	return h.news.Await(ctx, func() bool {
+		return !slices.ContainsFunc(h.servers.Load().ordered, func(s *server) bool { return !s.reported[upstream.Tools].Load() })
+	})
+}
+
+// Close ends every session, connection and child process, and the calls in flight.
+func (h *Hub) Close() error {
+	h.stop(errHubClosed)
+	_ = h.registry.Close() // never fails
+	h.changing.Lock()
+	closeAll(h.servers.Load().ordered)
+	h.changing.Unlock()
+	h.tasks.Wait()
+	return nil
+}
+
+func closeAll(servers []*server) {
+	var wg sync.WaitGroup
+	for _, s := range servers {
+		wg.Go(s.close)
+	}
+	wg.Wait()
+}
+
+// toolsChanged tells the clients whose view a published change touches.
+func (h *Hub) toolsChanged(c registry.Change) {
+	h.log.Info("tools changed", "added", len(c.Added), "removed", len(c.Removed), "changed", len(c.Changed))
+	tools := slices.Concat(c.Added, c.Removed, c.Changed)
+	h.events.add(Event{Type: EventToolsChanged, Data: c})
+	expectedAt := map[string]int64{}
+	for _, t := range c.Added {
+		if s := h.servers.Load().byName[t.Source]; s != nil && s.expected.Swap(false) {
+			expectedAt[t.Source] = s.addedAt
+		}
+	}
+	for _, client := range h.front.listeners() {
+		if !client.view.search && slices.ContainsFunc(tools, func(t *registry.Tool) bool {
+			at, expected := expectedAt[t.Source]
+			return client.view.shows(t) && (!expected || client.joinedAt < at)
+		}) {
+			client.announce(announcement{method: protocol.ToolsChanged})
+		}
+	}
+}
+
+func names(tools []*registry.Tool) []string {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return names
+}

@@ -1,0 +1,133 @@
+// Package toolsearch ranks tools by how well their definitions match a query,
+// with BM25F.
+package toolsearch
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// BM25's usual constants.
+const (
+	saturation = 1.2
+	lengthNorm = 0.75
+)
+
+// maxQuery bounds the work for one query, in bytes.
+const maxQuery = 8 << 10
+
+// The fields of a definition, and what a word in each is worth.
+const (
+	name = iota
+	server
+	summary
+	details
+	parameters
+	numFields
+)
+
+var weights = [numFields]float64{name: 3, server: 1, summary: 1, details: 0.3, parameters: 0.3}
+
+// An Index is immutable, and safe for concurrent use.
+type Index struct {
+	tools    []*registry.Tool
+	postings map[string][]posting
+}
+
+type posting struct {
+	tool  int
+	score float64
+}
+
+// New indexes tools.
+func New(tools []*registry.Tool) *Index {
+	docs := make([][numFields][]string, len(tools))
+	var average [numFields]float64
+	for i, t := range tools {
+		for f, text := range fields(t) {
+			docs[i][f] = terms(text)
+			average[f] += float64(len(docs[i][f])) / float64(len(tools))
+		}
+	}
+	ix := &Index{tools: tools, postings: map[string][]posting{}}
+	for i, doc := range docs {
+		frequency := map[string]float64{}
+		for f, words := range doc {
+			for _, w := range words {
+				frequency[w] += weights[f] / (1 - lengthNorm + lengthNorm*float64(len(words))/average[f])
+			}
+		}
+		for w, n := range frequency {
+			ix.postings[w] = append(ix.postings[w], posting{i, n / (saturation + n)})
+		}
+	}
+	for _, list := range ix.postings {
+		rarity := math.Log(1 + (float64(len(tools)-len(list))+0.5)/(float64(len(list))+0.5))
+		for i := range list {
+			list[i].score *= rarity
+		}
+	}
+	return ix
+}
+
+// sentenceEnd separates the steps of a query, and a description's first sentence from the rest.
+var sentenceEnd = regexp.MustCompile(`[.!?;]\s+|[\n。！？；]+`)
+
+func fields(t *registry.Tool) (text [numFields]string) {
+	def := rawjson.Split(t.JSON)
+	text[name], text[server] = t.Original+" "+def.String("title"), t.Source
+	description := sentenceEnd.Split(strings.TrimSpace(def.String("description")), 2)
+	copy(text[summary:details+1], description)
+	for _, p := range def.Object("inputSchema").Object("properties") {
+		text[parameters] += " " + p.Key + " " + rawjson.Split(p.Value).String("description")
+	}
+	return text
+}
+
+// Search returns the best of the tools that allow accepts, best first.
+//
+// A query of several sentences asks for several things. A tool is ranked by the
+// sentence that it serves best as well as by the whole, so that the tools for one
+// wordy step do not crowd out those for the others.
+func (ix *Index) Search(query string, limit int, allow func(*registry.Tool) bool) []*registry.Tool {
+	query = query[:min(len(query), maxQuery)]
+	total := ix.score(query, allow)
+	best := map[int]float64{}
+	for _, step := range sentenceEnd.Split(query, -1) {
+		for tool, score := range ix.score(step, allow) {
+			best[tool] = max(best[tool], score)
+		}
+	}
+	ranked := slices.SortedFunc(maps.Keys(total), func(a, b int) int {
+		return cmp.Or(cmp.Compare(total[b]+best[b], total[a]+best[a]), cmp.Compare(a, b))
+	})
+	var found []*registry.Tool
+	for _, i := range ranked[:min(len(ranked), limit)] {
+		found = append(found, ix.tools[i])
+	}
+	return found
+}
+
+// score returns the matching tools' scores, relative to the best.
+func (ix *Index) score(query string, allow func(*registry.Tool) bool) map[int]float64 {
+	scores, top := map[int]float64{}, 0.0
+	for _, w := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
+		for _, p := range ix.postings[w] {
+			if allow(ix.tools[p.tool]) {
+				scores[p.tool] += p.score
+				top = max(top, scores[p.tool])
+			}
+		}
+	}
+	for tool := range scores {
+		scores[tool] /= top
+	}
+	return scores
+}

@@ -1,0 +1,110 @@
+package upstream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Every failure of [Server.Do] that is not the server's own answer wraps one of these.
+var (
+	ErrNotSent        = errors.New("not sent")
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// errSessionLost marks a request that did not run because its session was over.
+// It is the only kind that is sent again.
+var errSessionLost = fmt.Errorf("%w: the connection was lost", ErrNotSent)
+
+var errClosed = errors.New("the server was stopped")
+
+// A failure is a cause that knows its category, but leaves it out of its text.
+type failure struct{ category, cause error }
+
+func (f failure) Error() string   { return f.cause.Error() }
+func (f failure) Unwrap() []error { return []error{f.category, f.cause} }
+
+// explain puts a failure's category into its text, for the caller of a tool.
+func explain(err error) error {
+	f, ok := errors.AsType[failure](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(f.category, ErrNotSent):
+		return fmt.Errorf("%w: %w", ErrNotSent, f.cause)
+	}
+	return fmt.Errorf("%w, the request may have run: %w", ErrOutcomeUnknown, f.cause)
+}
+
+type httpError struct {
+	status int
+	body   string
+}
+
+func (e *httpError) Error() string {
+	text := fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status))
+	if e.body == "" || e.body == http.StatusText(e.status) {
+		return text
+	}
+	return text + ": " + e.body
+}
+
+func httpStatus(err error) int {
+	if e, ok := errors.AsType[*httpError](err); ok {
+		return e.status
+	}
+	return 0
+}
+
+// minSecret keeps values such as "1" from blanking out half of every message.
+const minSecret = 4
+
+// newRedactor hides everything in cfg that may be a secret.
+func newRedactor(cfg *Config) *strings.Replacer {
+	secrets := slices.Clone(cfg.Secrets)
+	for _, v := range cfg.Env {
+		secrets = append(secrets, v)
+	}
+	for _, v := range cfg.Headers {
+		_, credentials, _ := strings.Cut(v, " ")
+		secrets = append(secrets, v, credentials)
+	}
+	if u, err := url.Parse(cfg.URL); err == nil {
+		password, _ := u.User.Password()
+		secrets = append(secrets, u.RawQuery, u.User.String(), u.User.Username(), password)
+		for _, values := range u.Query() {
+			secrets = append(secrets, values...)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, s := range secrets {
+		if len(s) >= minSecret {
+			pairs = append(pairs, s, "[hidden]", url.PathEscape(s), "[hidden]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// A redacted error has a safe text, and still matches its cause.
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (e redacted) Error() string { return e.text }
+func (e redacted) Unwrap() error { return e.cause }
+
+// publicURL drops the parts of a URL that carry credentials.
+func publicURL(redact func(string) string, raw string) string {
+	u, err := url.Parse(raw)
+	if err != nil {
+		return ""
+	}
+	u.User, u.RawQuery, u.Fragment = nil, "", ""
+	return redact(u.String())
+}

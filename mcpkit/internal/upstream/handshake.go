@@ -1,0 +1,137 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+const (
+	connectTimeout = 2 * time.Minute // npx may have to download the server first
+	discoverWait   = 2 * time.Second
+	discoverGrace  = 100 * time.Millisecond
+)
+
+// connect opens a session. It runs on the supervisor's goroutine.
+func (s *Server) connect() (*session, error) {
+	ctx, cancel := context.WithTimeoutCause(s.ctx, connectTimeout, fmt.Errorf("no answer to the handshake in %v", connectTimeout))
+	defer cancel()
+	sess, err := s.open(ctx, s.cfg.Transport)
+	if errors.Is(err, errDiscoverKilled) {
+		s.skipDiscover = true
+		sess, err = s.open(ctx, s.cfg.Transport)
+	}
+	if s.cfg.TrySSE && slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, httpStatus(err)) {
+		if sess, err := s.open(ctx, SSE); err == nil {
+			return sess, nil
+		}
+	}
+	if err != nil {
+		s.skipDiscover = false // it may have been replaced by a newer server
+	}
+	return sess, err
+}
+
+var errDiscoverKilled = errors.New("the server exited on server/discover")
+
+func (s *Server) open(ctx context.Context, kind string) (*session, error) {
+	sess := &session{
+		server: s, kind: kind, answering: make(chan struct{}, maxAsks),
+		pending: map[int64]*exchange{}, asks: map[string]context.CancelFunc{},
+	}
+	for i := range sess.stale {
+		sess.stale[i] = make(chan struct{}, 1)
+	}
+	sess.ctx, sess.end = context.WithCancelCause(s.ctx)
+	var err error
+	switch {
+	case kind == HTTP:
+		sess.transport = &streamable{session: sess}
+	case kind == SSE:
+		err = openSSE(ctx, sess)
+	case s.cfg.Dial != nil:
+		err = openPipe(ctx, sess)
+	default:
+		err = openChild(sess)
+	}
+	if err == nil {
+		err = sess.handshake(ctx, !s.skipDiscover && kind != SSE && kind != InProcess)
+	}
+	if err != nil {
+		sess.close(err)
+		return nil, err
+	}
+	return sess, nil
+}
+
+// handshake finds the server's era. Older servers refuse server/discover, ignore
+// it or die of it, and a slow start looks like ignoring it. So after a short
+// wait both greetings are in flight, and the newer one wins if it is answered.
+func (s *session) handshake(ctx context.Context, discover bool) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var found rawjson.Object
+	probed := make(chan struct{})
+	isNew := func(wait time.Duration) bool {
+		select {
+		case <-probed:
+			if found != nil {
+				s.version, s.capabilities = protocol.New, found.Object("capabilities")
+			}
+			return found != nil
+		case <-time.After(wait):
+			s.server.skipDiscover = wait == discoverGrace
+			return false
+		}
+	}
+	if discover {
+		s.tasks.Go(func() {
+			defer close(probed)
+			data, _ := s.call(ctx, protocol.Discover, nil) // any failure means "not new"
+			var versions []string
+			if result := rawjson.Split(data); json.Unmarshal(result.Get("supportedVersions"), &versions) == nil && slices.Contains(versions, protocol.New) {
+				found = result
+			}
+		})
+	} else {
+		close(probed)
+	}
+	if isNew(discoverWait) {
+		return nil
+	}
+	data, err := s.call(ctx, protocol.Initialize, rawjson.Object{
+		{Key: "protocolVersion", Value: rawjson.Quote(protocol.Old)},
+		{Key: "capabilities", Value: s.offer(rawjson.Split([]byte(`{"sampling":{},"elicitation":{"form":{},"url":{}}}`)))},
+		{Key: "clientInfo", Value: s.server.cfg.Info},
+	})
+	switch {
+	case isNew(discoverGrace):
+		return nil
+	case err != nil && discover && s.kind == Stdio && s.ctx.Err() != nil && ctx.Err() == nil:
+		return errDiscoverKilled
+	case err != nil:
+		return err
+	}
+	result := rawjson.Split(data)
+	s.version, s.capabilities = result.String("protocolVersion"), result.Object("capabilities")
+	if s.version == "" || protocol.IsNew(s.version) { // it has just answered an old-era handshake
+		s.version = protocol.Old
+	}
+	if !slices.Contains(mcp.SupportedProtocolVersions(), s.version) && s.version != "2024-10-07" {
+		return fmt.Errorf("unsupported protocol version %q", s.version)
+	}
+	if err := s.send(wire.Message{Method: protocol.Initialized}); httpStatus(err) == 0 { // some HTTP servers refuse all notifications
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+// lines is the transport of one JSON message a line, over any pair of streams.
+type lines struct {
+	session *session
+	out     chan outgoing // unbuffered: what the writer has not taken was not sent
+	stop    func()        // releases the streams, which ends both goroutines
+	why     func() error  // explains why the other end has gone
+}
+
+type outgoing struct {
+	line []byte
+	x    *exchange
+}
+
+func openPipe(ctx context.Context, s *session) error {
+	conn, err := s.server.cfg.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	startLines(s, conn, conn, func() { _ = conn.Close() }, func() error { return errors.New("the server closed the connection") })
+	return nil
+}
+
+func startLines(s *session, r io.Reader, w io.Writer, stop func(), why func() error) {
+	t := &lines{session: s, out: make(chan outgoing), stop: stop, why: why}
+	s.transport = t
+	s.tasks.Go(func() { t.read(r) })
+	s.tasks.Go(func() { t.write(w) })
+}
+
+func (t *lines) read(r io.Reader) {
+	reader := wire.NewReader(r, 64<<10, wire.MaxMessage)
+	for {
+		line, err := reader.Line()
+		if t.session.skipped(err) {
+			continue
+		}
+		if err != nil {
+			t.session.lose(t.why())
+			return
+		}
+		m, err := wire.Decode(line)
+		if i := bytes.Index(line, []byte(`{"`)); err != nil && i > 0 { // a banner with no line break of its own
+			m, err = wire.Decode(line[i:])
+		}
+		if err == nil {
+			t.session.receive(m, nil)
+		} else if len(line) > 0 {
+			_, _ = t.session.server.output.Write(append(line, '\n')) // never fails
+		}
+	}
+}
+
+func (t *lines) write(w io.Writer) {
+	for {
+		select {
+		case o := <-t.out:
+			if n, err := w.Write(o.line); err != nil {
+				if n == 0 && o.x != nil {
+					t.session.unregister(o.x) // or it would be failed as if it might have run
+				}
+				t.session.end(t.why())
+				if n == 0 && o.x != nil {
+					o.x.fail(errSessionLost, context.Cause(t.session.ctx))
+				}
+				return
+			}
+		case <-t.session.ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *lines) enqueue(ctx context.Context, m wire.Message, x *exchange) error {
+	select {
+	case t.out <- outgoing{append(m.Append(nil), '\n'), x}:
+		return nil
+	case <-ctx.Done():
+		return failure{ErrNotSent, context.Cause(ctx)}
+	case <-t.session.ctx.Done():
+		return failure{errSessionLost, context.Cause(t.session.ctx)}
+	}
+}
+
+func (t *lines) send(ctx context.Context, m wire.Message) error { return t.enqueue(ctx, m, nil) }
+
+func (t *lines) start(ctx context.Context, m wire.Message, x *exchange) {
+	if err := t.enqueue(ctx, m, x); err != nil {
+		x.finish(nil, err)
+	}
+}
+
+func (t *lines) close() { t.stop() }

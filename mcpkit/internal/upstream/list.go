@@ -1,0 +1,159 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"golang.org/x/time/rate"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+// A List is one of the lists that a server keeps.
+type List int
+
+// The lists.
+const (
+	Tools List = iota
+	Prompts
+	Resources
+	Templates
+	numLists
+)
+
+var lists = [numLists]struct{ method, capability, key string }{
+	Tools:     {protocol.ListTools, "tools", "tools"},
+	Prompts:   {protocol.ListPrompts, "prompts", "prompts"},
+	Resources: {protocol.ListResources, "resources", "resources"},
+	Templates: {protocol.ListTemplates, "resources", "resourceTemplates"},
+}
+
+// Key returns the member of a list result that holds the items.
+func (l List) Key() string { return lists[l].key }
+
+const (
+	listTimeout  = 30 * time.Second
+	listInterval = 250 * time.Millisecond // in a storm of notifications
+	listBurst    = 4
+	pollInterval = 30 * time.Second // for an HTTP server with no way to announce changes
+	maxPages     = 1000
+)
+
+func (s *session) markStale(which ...List) {
+	for _, l := range which {
+		signal(s.stale[l])
+	}
+}
+
+// keepListed reads a list now and whenever it is stale. A failure leaves the last one in force.
+func (s *session) keepListed(l List) {
+	// Some servers that have tools do not say so.
+	if l != Tools && s.capabilities.Get(lists[l].capability) == nil {
+		s.server.listed(s, l, []json.RawMessage{}, nil)
+		return
+	}
+	limiter := rate.NewLimiter(rate.Every(listInterval), listBurst)
+	for retry := time.Second; limiter.Wait(s.ctx) == nil; {
+		select {
+		case <-s.stale[l]: // this reading covers it
+		default:
+		}
+		items, err := s.list(l)
+		if s.ctx.Err() != nil {
+			return
+		}
+		s.server.listed(s, l, items, err)
+		var again <-chan time.Time
+		if items == nil {
+			again, retry = time.After(retry), min(2*retry, maxBackoff)
+		}
+		select {
+		case <-s.stale[l]:
+		case <-again:
+		case <-s.ctx.Done():
+		}
+	}
+}
+
+// list reads all pages. It returns both items and an error if it had to stop early.
+func (s *session) list(l List) ([]json.RawMessage, error) {
+	ctx, cancel := context.WithTimeoutCause(s.ctx, listTimeout, fmt.Errorf("no answer in %v", listTimeout))
+	defer cancel()
+	all, size := []json.RawMessage{}, 0
+	cursors, seen := map[string]bool{}, map[string]bool{}
+	var params rawjson.Object
+	for {
+		data, err := s.call(ctx, lists[l].method, params)
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && params == nil && (e.Code == jsonrpc.CodeMethodNotFound || s.capabilities.Get(lists[l].capability) == nil) {
+			return all, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		result := rawjson.Split(data)
+		items := rawjson.Items(data)
+		if result != nil {
+			items = rawjson.Items(result.Get(l.Key()))
+		}
+		if items == nil && rawjson.Kind(result.Get(l.Key())) != 'n' { // Go servers write an empty list as null
+			return nil, fmt.Errorf("unreadable list: %.100s", s.server.Redact(string(data)))
+		}
+		for _, item := range items {
+			if !seen[string(item)] { // a server that ignores the cursor repeats its page
+				seen[string(item)], all = true, append(all, item)
+			}
+		}
+		cursor := result.String("nextCursor")
+		switch size += len(data); {
+		case cursor == "":
+			return all, nil
+		case cursors[cursor]:
+			return all, errors.New("stopped at a cursor that repeats")
+		case len(cursors) == maxPages || size > wire.MaxMessage:
+			return all, fmt.Errorf("stopped after %d pages and %d bytes", len(cursors), size)
+		}
+		cursors[cursor] = true
+		params = rawjson.Object{{Key: "cursor", Value: rawjson.Quote(cursor)}}
+	}
+}
+
+// watch keeps open whatever the server announces list changes on.
+func (s *session) watch() {
+	if protocol.IsNew(s.version) {
+		var filter rawjson.Object
+		for _, name := range []string{"tools", "prompts", "resources"} {
+			if s.capabilities.Object(name).Bool("listChanged") {
+				filter = filter.Set(name+"ListChanged", json.RawMessage("true"))
+			}
+		}
+		if filter != nil {
+			s.listen(s.ctx, filter)
+		}
+	} else if t, ok := s.transport.(*streamable); ok {
+		t.watch()
+	}
+	for s.kind == HTTP && sleep(s.ctx, pollInterval) {
+		s.markStale(Tools, Prompts, Resources, Templates)
+	}
+}
+
+// listen holds a new-era subscription, and renews it when it ends: a restarted
+// server answers calls as before, but has forgotten who listens.
+func (s *session) listen(ctx context.Context, filter rawjson.Object) {
+	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
+		opened := time.Now()
+		_, err := s.call(ctx, protocol.Listen, rawjson.Object{{Key: "notifications", Value: filter.JSON()}})
+		if time.Since(opened) > time.Second {
+			delay = minBackoff
+		}
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound || !sleep(ctx, delay) {
+			return
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package upstream
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+)
+
+// A new-era client cannot be sent a request. When an older server asks it for
+// input, the call is parked: it stays in flight, the client gets an
+// input_required result, and its retry delivers the answer. The server's
+// timeout and its limit on calls in flight bound what is parked.
+
+const keepEnded = time.Minute
+
+func (s *session) mustPark(req *Request) bool {
+	c := req.Client
+	if !c.New || req.target() == "" {
+		return false
+	}
+	if protocol.IsNew(s.version) {
+		return s.server.cfg.Roots != nil // the hub has to answer some of the questions
+	}
+	return c.Capabilities.Get("elicitation") != nil || c.Capabilities.Get("sampling") != nil
+}
+
+type parking struct {
+	prefix string // of its requestState values: random, since the server may be a hub too
+
+	mu      sync.Mutex
+	flights map[string]*flight // by requestState
+}
+
+// A flight is a call that may outlive the client's request.
+type flight struct {
+	method, target string
+	cancel         context.CancelCauseFunc
+	questions      chan *question
+	done           chan struct{}
+	result         rawjson.Object
+	err            error
+	asked          atomic.Bool
+	open           *question // the one that the client was last given
+
+	mu     sync.Mutex
+	notify func(method string, params json.RawMessage) // of the request that is waiting, if any
+}
+
+type question struct {
+	request json.RawMessage
+	answer  chan json.RawMessage
+}
+
+func (p *parking) start(ctx context.Context, s *session, req *Request) (rawjson.Object, error) {
+	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	f := &flight{method: req.Method, target: req.target(), cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
+	client, inner := *req.Client, *req
+	client.Ask, client.Notify, inner.Client = f.ask, f.relay, &client
+	return p.wait(ctx, f, req, func() {
+		started := s.server.tasks.Go(func() {
+			defer cancel(nil)
+			f.result, f.err = s.do(running, &inner)
+			close(f.done)
+			p.expire(s.server, f)
+		})
+		if !started {
+			f.err = failure{ErrNotSent, errClosed}
+			close(f.done)
+		}
+	})
+}
+
+// resume continues a parked call, if req is the retry of one.
+func (p *parking) resume(ctx context.Context, req *Request) (_ rawjson.Object, resumed bool, _ error) {
+	state := req.Params.String("requestState")
+	if !strings.HasPrefix(state, p.prefix) {
+		return nil, false, nil
+	}
+	p.mu.Lock()
+	f := p.flights[state]
+	valid := f != nil && f.method == req.Method && f.target == req.target()
+	if valid {
+		delete(p.flights, state)
+	}
+	p.mu.Unlock()
+	if !valid {
+		return nil, true, protocol.InvalidParams("requestState is not that of a waiting call; if it has expired, the call's outcome is unknown")
+	}
+	answer := req.Params.Object("inputResponses").Get("input")
+	if answer == nil && f.running() {
+		return p.park(f), true, nil
+	}
+	result, err := p.wait(ctx, f, req, func() { f.open.answer <- answer })
+	return result, true, err
+}
+
+// wait lets the flight proceed on behalf of req, until it ends or has a question.
+func (p *parking) wait(ctx context.Context, f *flight, req *Request, proceed func()) (rawjson.Object, error) {
+	f.attach(func(method string, params json.RawMessage) {
+		if method == protocol.Progress { // each round has a token of its own
+			token := req.Params.Object("_meta").Get("progressToken")
+			if token == nil {
+				return
+			}
+			params = rawjson.Split(params).Set("progressToken", token).JSON()
+		}
+		req.Client.Notify(ctx, method, params)
+	})
+	defer f.attach(nil)
+	proceed()
+	select {
+	case f.open = <-f.questions:
+		return p.park(f), nil
+	case <-ctx.Done():
+		f.cancel(context.Cause(ctx))
+		<-f.done
+	case <-f.done:
+	}
+	return f.result, f.err
+}
+
+func (p *parking) park(f *flight) rawjson.Object {
+	state := p.prefix + rand.Text()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.flights[state] = f
+	return rawjson.Object{
+		{Key: "resultType", Value: rawjson.Quote(inputRequired)},
+		{Key: "inputRequests", Value: fmt.Appendf(nil, `{"input":%s}`, f.open.request)},
+		{Key: "requestState", Value: rawjson.Quote(state)},
+	}
+}
+
+// expire keeps a call that ended while parked for a while, so that a retry learns how.
+func (p *parking) expire(s *Server, f *flight) {
+	if !f.asked.Load() {
+		return
+	}
+	sleep(s.ctx, keepEnded)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.flights, func(_ string, other *flight) bool { return other == f })
+}
+
+func (f *flight) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	f.asked.Store(true)
+	request := rawjson.Object{{Key: "method", Value: rawjson.Quote(method)}}.Set("params", params)
+	q := &question{request.JSON(), make(chan json.RawMessage, 1)}
+	select {
+	case f.questions <- q:
+	case <-ctx.Done():
+	}
+	select {
+	case answer := <-q.answer:
+		return answer, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (f *flight) running() bool {
+	select {
+	case <-f.done:
+		return false
+	default:
+		return true
+	}
+}
+
+func (f *flight) attach(notify func(string, json.RawMessage)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.notify = notify
+}
+
+func (f *flight) relay(_ context.Context, method string, params json.RawMessage) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.notify != nil {
+		f.notify(method, params)
+	}
+}

@@ -1,0 +1,179 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+// A Request is what a client asks of a server, in the form of either era.
+type Request struct {
+	Method string
+	Params rawjson.Object
+	Tool   json.RawMessage // the definition of the tool that is called, if any
+	Client *Client         // nil for the hub's own requests
+}
+
+// A Client is the far end of a request.
+type Client struct {
+	ID           any // comparable; the same for all requests of one client
+	New          bool
+	Capabilities rawjson.Object
+	LogLevel     string
+	// Notify sends the client a notification that belongs to the request.
+	Notify func(ctx context.Context, method string, params json.RawMessage)
+	// Ask sends the client a request. It is nil if the client cannot take one.
+	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+}
+
+// Do sends req, at most once, and returns its result without the marks of the
+// server's era. An error is the server's own *jsonrpc.Error, or wraps
+// [ErrNotSent] or [ErrOutcomeUnknown].
+func (s *Server) Do(ctx context.Context, req *Request) (rawjson.Object, error) {
+	result, resumed, err := s.parked.resume(ctx, req)
+	for attempt := 0; !resumed && attempt < 2; attempt++ {
+		var sess *session
+		if sess, err = s.session(ctx); err != nil {
+			break
+		}
+		if sess.mustPark(req) {
+			result, err = s.parked.start(ctx, sess, req)
+		} else {
+			result, err = sess.do(ctx, req)
+		}
+		if !errors.Is(err, errSessionLost) {
+			break
+		}
+	}
+	if _, ours := errors.AsType[failure](err); ours {
+		err = explain(err)
+		err = redacted{fmt.Sprintf("server %q: %s", s.cfg.Name, s.Redact(err.Error())), err}
+	}
+	return result, err
+}
+
+// do runs a request to its end: where the server asks for input that the client
+// cannot be left to supply, it collects the input and goes on.
+func (s *session) do(ctx context.Context, req *Request) (rawjson.Object, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.server.cfg.Timeout, s.server.errTimeout)
+	defer cancel()
+	s.lowerLogLevel(ctx, req.Client.LogLevel)
+	for round := 0; ; round++ {
+		data, err := s.roundTrip(ctx, req)
+		if f, ok := errors.AsType[failure](err); ok && round > 0 {
+			return nil, failure{ErrOutcomeUnknown, f.cause} // its first rounds ran
+		}
+		if err != nil {
+			return nil, err
+		}
+		result := rawjson.Split(data)
+		if result == nil {
+			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("the result is not an object: %.100s", data)}
+		}
+		if meta := result.Object("_meta"); meta.Get(mcp.MetaKeyServerInfo) != nil {
+			result = result.Set("_meta", meta.Without(mcp.MetaKeyServerInfo).OrNil())
+		}
+		switch result.String("resultType") {
+		case "complete":
+			return result.Without("resultType"), nil
+		case inputRequired:
+			if req.Client.New && req.Client.Ask == nil {
+				return result, nil
+			}
+			if req, err = s.nextRound(ctx, req, result, round); err != nil {
+				return nil, failure{ErrOutcomeUnknown, err}
+			}
+		default:
+			return result, nil
+		}
+	}
+}
+
+// encode writes a request in the server's era.
+func (s *session) encode(x *exchange) wire.Message {
+	req := x.req
+	id := strconv.AppendInt(nil, x.id, 10)
+	params := req.Params.Without("task") // the hub does not offer tasks
+	meta := params.Object("_meta").Without(mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, mcp.MetaKeyLogLevel)
+	if meta.Get("progressToken") != nil {
+		meta = meta.Set("progressToken", id) // two clients may have chosen the same one
+	}
+	version := s.versionFor(req.Method)
+	if protocol.IsNew(version) {
+		client := cmp.Or(req.Client, &Client{})
+		meta = append(slices.Clip(meta),
+			rawjson.Member{Key: mcp.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
+			rawjson.Member{Key: mcp.MetaKeyClientInfo, Value: s.server.cfg.Info},
+			rawjson.Member{Key: mcp.MetaKeyClientCapabilities, Value: s.offer(client.Capabilities)})
+		if client.LogLevel != "" {
+			meta = meta.Set(mcp.MetaKeyLogLevel, rawjson.Quote(client.LogLevel))
+		}
+	} else {
+		params = params.Without("inputResponses", "requestState")
+	}
+	if s.kind == HTTP {
+		x.header = requestHeader(version, req)
+	}
+	return wire.Message{ID: id, Method: req.Method, Params: params.Set("_meta", meta.OrNil()).JSON()}
+}
+
+func (s *session) versionFor(method string) string {
+	switch method {
+	case protocol.Discover:
+		return protocol.New
+	case protocol.Initialize:
+		return ""
+	}
+	return s.version
+}
+
+// offer returns the capabilities to declare on behalf of a client.
+func (s *session) offer(client rawjson.Object) json.RawMessage {
+	client = client.Without("tasks")
+	if ext := client.Object("extensions"); ext != nil {
+		client = client.Set("extensions", ext.Without("io.modelcontextprotocol/tasks").OrNil())
+	}
+	if s.server.cfg.Roots != nil {
+		client = client.Set("roots", json.RawMessage("{}"))
+	}
+	return client.JSON()
+}
+
+func requestHeader(version string, req *Request) http.Header {
+	h := http.Header{}
+	if version != "" {
+		h.Set(protocol.HeaderVersion, version)
+	}
+	if !protocol.IsNew(version) {
+		return h
+	}
+	h.Set(protocol.HeaderMethod, req.Method)
+	if name := req.target(); name != "" {
+		h.Set(protocol.HeaderName, wire.EncodeHeader(name))
+	}
+	maps.Copy(h, wire.ParamHeaders(req.Tool, req.Params.Get("arguments")))
+	return h
+}
+
+// target names the tool, prompt or resource of a request that may ask for input.
+func (r *Request) target() string {
+	switch r.Method {
+	case protocol.CallTool, protocol.GetPrompt:
+		return r.Params.String("name")
+	case protocol.ReadResource:
+		return r.Params.String("uri")
+	}
+	return ""
+}

@@ -1,0 +1,281 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+const (
+	maxInFlight = 1024    // requests to one server
+	maxBacklog  = 8 << 20 // bytes of notifications that wait for one slow caller
+	sendTimeout = 5 * time.Second
+	// lingerTime is how long a cancelled call still counts as in flight, because
+	// its handler may yet send something that is not meant for anyone else.
+	lingerTime = 5 * time.Second
+)
+
+// A transport moves messages. It hands what it receives to [session.receive].
+type transport interface {
+	// send sends a message that expects no response.
+	send(ctx context.Context, m wire.Message) error
+	// start sends a request. Whatever becomes of it, x is finished, unless ctx ends.
+	start(ctx context.Context, m wire.Message, x *exchange)
+	close()
+}
+
+// A session is one connection to a server.
+type session struct {
+	server    *Server
+	transport transport
+	kind      string
+	ctx       context.Context // ends when the connection does
+	end       context.CancelCauseFunc
+	tasks     task.Group
+	answering chan struct{} // bounds the server's own requests
+
+	// Set by the handshake.
+	version      string
+	capabilities rawjson.Object
+
+	stale [numLists]chan struct{} // signalled when a list should be read again
+
+	mu       sync.Mutex
+	lastID   int64
+	pending  map[int64]*exchange
+	asks     map[string]context.CancelFunc // the server's requests, by id
+	logLevel string                        // the last one set on an older server
+}
+
+// An exchange is one request in flight. The connection's reader queues what
+// arrives for it, and the caller's goroutine passes that on, so that a slow
+// caller holds up nobody else and gets all its progress before its result.
+type exchange struct {
+	id     int64
+	req    *Request
+	header http.Header
+	wake   chan struct{}
+
+	mu      sync.Mutex
+	queue   []wire.Message
+	backlog int
+	done    bool
+	result  json.RawMessage
+	err     error
+}
+
+func (x *exchange) push(m wire.Message) (queued bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.done || x.backlog > maxBacklog {
+		return false
+	}
+	x.queue, x.backlog = append(x.queue, m), x.backlog+len(m.Params)+128
+	signal(x.wake)
+	return true
+}
+
+func (x *exchange) finish(result json.RawMessage, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.done {
+		x.done, x.result, x.err = true, result, err
+		signal(x.wake)
+	}
+}
+
+func (x *exchange) fail(category, cause error) { x.finish(nil, failure{category, cause}) }
+
+func (x *exchange) take() (queue []wire.Message, done bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	queue, x.queue, x.backlog = x.queue, nil, 0
+	return queue, x.done
+}
+
+func (x *exchange) finished() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.done
+}
+
+func (x *exchange) answered() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.result != nil
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// roundTrip sends one request and relays what comes with it until it is answered.
+func (s *session) roundTrip(ctx context.Context, req *Request) (json.RawMessage, error) {
+	if ctx.Err() != nil {
+		return nil, failure{ErrNotSent, context.Cause(ctx)}
+	}
+	x := &exchange{req: req, wake: make(chan struct{}, 1)}
+	if err := s.register(x); err != nil {
+		return nil, err
+	}
+	m := s.encode(x)
+	s.transport.start(ctx, m, x)
+	var relaying context.Context // of the server's requests, which end with the call
+	for {
+		select {
+		case <-x.wake:
+		case <-ctx.Done():
+			if !x.finished() {
+				s.abandon(x, m, context.Cause(ctx))
+				return nil, failure{ErrOutcomeUnknown, context.Cause(ctx)}
+			}
+		}
+		queue, done := x.take()
+		for _, m := range queue {
+			if !m.IsRequest() {
+				req.Client.Notify(ctx, m.Method, m.Params)
+				continue
+			}
+			if relaying == nil {
+				var stop context.CancelFunc
+				relaying, stop = context.WithCancel(ctx)
+				defer stop()
+			}
+			s.answer(relaying, m, req.Client)
+		}
+		if done {
+			s.unregister(x)
+			return x.result, x.err
+		}
+	}
+}
+
+// call makes a request of the hub's own.
+func (s *session) call(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return s.roundTrip(ctx, &Request{Method: method, Params: params})
+}
+
+func (s *session) register(x *exchange) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		return failure{errSessionLost, context.Cause(s.ctx)}
+	}
+	if len(s.pending) >= maxInFlight && x.req.Client != nil {
+		return failure{ErrNotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
+	}
+	s.lastID++
+	x.id = s.lastID
+	s.pending[x.id] = x
+	return nil
+}
+
+func (s *session) unregister(x *exchange) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.pending, x.id)
+}
+
+// find returns the exchange for a response's id or a progress token.
+func (s *session) find(id json.RawMessage) *exchange {
+	n, err := strconv.ParseInt(strings.Trim(string(id), `"`), 10, 64) // some servers echo it as a string
+	if err != nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pending[n]
+}
+
+// abandon tells the server that nobody waits for x any more.
+func (s *session) abandon(x *exchange, m wire.Message, reason error) {
+	x.finish(nil, reason)
+	handshake := m.Method == protocol.Initialize || m.Method == protocol.Discover
+	if handshake || s.kind == HTTP && protocol.IsNew(s.version) { // there, closing the stream says it
+		s.unregister(x)
+		return
+	}
+	s.tasks.Go(func() {
+		defer s.unregister(x)
+		params := rawjson.Object{{Key: "requestId", Value: m.ID}, {Key: "reason", Value: rawjson.Quote(reason.Error())}}
+		_ = s.send(wire.Message{Method: protocol.Cancelled, Params: params.JSON()}) // cancellation is best effort
+		sleep(s.ctx, lingerTime)
+	})
+}
+
+func (s *session) send(m wire.Message) error {
+	ctx, cancel := context.WithTimeout(s.ctx, sendTimeout)
+	defer cancel()
+	return s.transport.send(ctx, m)
+}
+
+// lose ends a session whose responses all come over the one connection that just broke.
+func (s *session) lose(cause error) {
+	s.end(cause)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, x := range s.pending {
+		x.fail(ErrOutcomeUnknown, context.Cause(s.ctx))
+	}
+}
+
+// receive takes one message. tied is the request on whose stream it came, if any.
+func (s *session) receive(m wire.Message, tied *exchange) {
+	if m.Method != "" {
+		s.route(m, tied)
+		return
+	}
+	x := s.find(m.ID)
+	if m.ID == nil {
+		x = tied // an error about a request that the server could not read
+	}
+	if x != nil && (tied == nil || x == tied) {
+		x.finish(m.Result, m.Err())
+	}
+}
+
+// skipped fails the call whose response was too large, and reports whether err was that.
+func (s *session) skipped(err error) bool {
+	large, ok := errors.AsType[*wire.TooLargeError](err)
+	if ok && !large.IsRequest {
+		if x := s.find(large.ID); x != nil {
+			x.fail(ErrOutcomeUnknown, err)
+		}
+	}
+	return ok
+}
+
+func (s *session) close(cause error) {
+	s.end(cause)
+	if s.transport != nil {
+		s.transport.close()
+	}
+	s.tasks.Wait()
+}
+
+// sleep waits for d, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration) bool {
+	t := time.NewTimer(d)
+	defer t.Stop()
+	select {
+	case <-t.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,124 @@
+package mcpkit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+// The fast lane answers tools/call and tools/list from raw bytes, ahead of the
+// SDK, which scans each message several times. It takes only requests that are
+// plainly valid. All others go to the SDK, which words the refusal.
+
+var sdkVersions = mcp.SupportedProtocolVersions()
+
+// fastParams returns the params of a request that the lane may take.
+func (c *client) fastParams(m wire.Message) (params rawjson.Object, ok bool) {
+	if c.view.hub.noLane || !m.Strict || m.Method != protocol.CallTool && m.Method != protocol.ListTools {
+		return nil, false
+	}
+	if _, err := strconv.ParseInt(string(m.ID), 10, 64); err != nil && rawjson.Kind(m.ID) != '"' {
+		return nil, false
+	}
+	params = rawjson.Split(m.Params)
+	known := 0
+	for _, member := range []struct {
+		key  string
+		kind byte
+	}{{"name", '"'}, {"arguments", '{'}, {"_meta", '{'}} {
+		if rawjson.Kind(params.Get(member.key)) == member.kind {
+			known++
+		}
+	}
+	if known != len(params) || params == nil && m.Params != nil || m.Method == protocol.CallTool && params.Get("name") == nil {
+		return nil, false
+	}
+	meta := params.Object("_meta")
+	if meta.Get(mcp.MetaKeyProtocolVersion) == nil {
+		// Asking a client needs the SDK's table of outgoing requests.
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return params, c.initialized && len(c.capabilities) == 0
+	}
+	info := meta.Get(mcp.MetaKeyClientInfo)
+	return params, meta.String(mcp.MetaKeyProtocolVersion) == protocol.New &&
+		decodes(meta.Get(mcp.MetaKeyClientCapabilities), new(mcp.ClientCapabilities)) &&
+		(info == nil || decodes(info, new(mcp.Implementation)))
+}
+
+func decodes(data json.RawMessage, into any) bool {
+	return rawjson.Kind(data) == '{' && fastjson.Unmarshal(data, into) == nil
+}
+
+// fastHeaders reports whether the headers of a request that the lane may take agree with it.
+func fastHeaders(h http.Header, method string, params rawjson.Object, hasSession bool) bool {
+	only := func(name, want string) bool { return len(h[name]) == 1 && h[name][0] == want }
+	accept := strings.ReplaceAll(h.Get("Accept"), " ", "")
+	if !only("Content-Type", "application/json") || h["Last-Event-Id"] != nil ||
+		accept != "application/json,text/event-stream" && accept != "text/event-stream,application/json" {
+		return false
+	}
+	if params.Object("_meta").Get(mcp.MetaKeyProtocolVersion) == nil {
+		version := h.Get(protocol.HeaderVersion)
+		return hasSession && (h[protocol.HeaderVersion] == nil || only(protocol.HeaderVersion, version) && !protocol.IsNew(version) && slices.Contains(sdkVersions, version))
+	}
+	return !hasSession && only(protocol.HeaderVersion, protocol.New) && only(protocol.HeaderMethod, method) &&
+		(method != protocol.CallTool || only(protocol.HeaderName, wire.EncodeHeader(params.String("name"))))
+}
+
+// serveFast answers one request, and hands write its notifications on the way.
+func (c *client) serveFast(ctx context.Context, m wire.Message, params rawjson.Object, write func(wire.Message)) (wire.Message, error) {
+	result, err := c.serve(ctx, request{method: m.Method, params: params, notify: func(_ context.Context, method string, params json.RawMessage) {
+		write(wire.Message{Method: method, Params: params})
+	}})
+	if err != nil {
+		return wire.Response(m.ID, nil, err), err
+	}
+	return wire.Response(m.ID, result.JSON(), nil), nil
+}
+
+// serveFastHTTP answers with plain JSON, or with an event stream once there is more to say.
+func (c *client) serveFastHTTP(w http.ResponseWriter, m wire.Message, params rawjson.Object, hasSession bool) {
+	ctx := c.ctx
+	if hasSession { // there only a notification cancels, not a lost connection
+		var done func()
+		var err error
+		if ctx, done, err = c.begin(ctx, m.ID); err != nil {
+			writeMessage(w, http.StatusBadRequest, wire.Response(m.ID, nil, err))
+			return
+		}
+		defer done()
+	}
+	stream := newEventStream(w)
+	reply, err := c.serveFast(ctx, m, params, stream.message)
+	if stream.stopKeepAlive() {
+		stream.message(reply)
+	} else {
+		writeMessage(w, statusOf(err, !hasSession), reply)
+	}
+}
+
+// statusOf gives an error the HTTP status that the SDK would.
+func statusOf(err error, isNew bool) int {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case !ok:
+	case e.Code == mcp.CodeUnsupportedProtocolVersion, isNew && (e.Code == jsonrpc.CodeInvalidParams || e.Code == mcp.CodeMissingRequiredClientCapabilities):
+		return http.StatusBadRequest
+	case isNew && e.Code == jsonrpc.CodeMethodNotFound:
+		return http.StatusNotFound
+	}
+	return http.StatusOK
+}

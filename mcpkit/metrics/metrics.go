@@ -1,0 +1,113 @@
+package metrics
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+)
+
+// maxNames bounds the series, since servers and web pages choose the names.
+// Later ones count as "(other)".
+const maxNames = 10_000
+
+var serverUp = prometheus.NewDesc("mcp_server_up", "Whether a server is ready.", []string{"server"}, nil)
+
+// Metrics counts what happens in one hub. It is safe for concurrent use.
+type Metrics struct {
+	hub          *mcpkit.Hub
+	calls        *prometheus.CounterVec
+	latency      *prometheus.HistogramVec
+	homeFailures prometheus.Counter
+	visionSkips  *prometheus.CounterVec
+
+	mu    sync.Mutex
+	names map[string]bool
+}
+
+// New starts counting the hub's calls. Those that middleware added earlier refuses are not counted.
+func New(hub *mcpkit.Hub) *Metrics {
+	m := &Metrics{
+		hub:   hub,
+		names: map[string]bool{},
+		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_tool_calls_total", Help: "Tool calls."}, []string{"name", "status"}),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "mcp_tool_latency_ms", Help: "Duration of tool calls, in milliseconds.",
+			Buckets: []float64{1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000},
+		}, []string{"name"}),
+		homeFailures: prometheus.NewCounter(prometheus.CounterOpts{Name: "ha_api_failures_total", Help: "Failed requests to Home Assistant."}),
+		visionSkips:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "vision_checks_skipped_total", Help: "Screen checks that needed no analysis."}, []string{"reason"}),
+	}
+	hub.Use(m.observe)
+	return m
+}
+
+func (m *Metrics) observe(next mcpkit.CallFunc) mcpkit.CallFunc {
+	return func(ctx context.Context, call *mcpkit.Call) (*mcpkit.Result, error) {
+		name, start := m.label(call.Tool.Name), time.Now()
+		res, err := next(ctx, call)
+		m.calls.WithLabelValues(name, mcpkit.CallStatus(res, err)).Inc()
+		m.latency.WithLabelValues(name).Observe(time.Since(start).Seconds() * 1000)
+		return res, err
+	}
+}
+
+func (m *Metrics) label(name string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.names[name] {
+		if len(m.names) == maxNames {
+			return "(other)"
+		}
+		m.names[name] = true
+	}
+	return name
+}
+
+// HomeFailure counts a failed request. It fits the OnFailure option of a Home Assistant client.
+func (m *Metrics) HomeFailure(error) { m.homeFailures.Inc() }
+
+// VisionSkip counts a skipped check. It fits the OnSkip option of a vision scheduler.
+func (m *Metrics) VisionSkip(reason string) { m.visionSkips.WithLabelValues(reason).Inc() }
+
+// Handler serves these metrics and those of the process.
+func (m *Metrics) Handler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return httpguard.Default(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+}
+
+func (m *Metrics) parts() []prometheus.Collector {
+	return []prometheus.Collector{m.calls, m.latency, m.homeFailures, m.visionSkips}
+}
+
+// Describe implements [prometheus.Collector].
+func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
+	for _, c := range m.parts() {
+		c.Describe(out)
+	}
+	out <- serverUp
+}
+
+// Collect implements [prometheus.Collector].
+func (m *Metrics) Collect(out chan<- prometheus.Metric) {
+	for _, c := range m.parts() {
+		c.Collect(out)
+	}
+	for _, s := range m.hub.Status() {
+		up := 0.0
+		if s.State == mcpkit.StateReady {
+			up = 1
+		}
+		if metric, err := prometheus.NewConstMetric(serverUp, prometheus.GaugeValue, up, s.Name); err == nil && s.State != mcpkit.StateDisabled {
+			out <- metric
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package mcpkit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+)
+
+const watchInterval = 500 * time.Millisecond
+
+// Load makes the hub's configured servers those of cfg, and connects to them in
+// the background. Servers of an earlier Load keep their connection if they are
+// unchanged; those from [Hub.Mount] and [Hub.Add] are left alone.
+//
+// The error lists the bad entries. The rest are loaded all the same, and a
+// running server whose entry has gone bad keeps its old config.
+func (h *Hub) Load(cfg *Config) error { return h.load(cfg, true) }
+
+func (h *Hub) load(cfg *Config, awaited bool) error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	if h.ctx.Err() != nil {
+		return fmt.Errorf("mcpkit.Load: %w", errHubClosed)
+	}
+	old := h.servers.Load()
+	next := slices.Clone(old.ordered)
+	var started, stopped []*server
+	var errs []error
+	declared := map[string]bool{}
+	for _, c := range cfg.Servers {
+		was, err := old.byName[c.Name], c.check()
+		taken := declared[c.Name] || was != nil && !was.fromFile
+		if taken {
+			err = errors.New("there is already a server of that name")
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err))
+		}
+		declared[c.Name] = true
+		if taken || was != nil && (reflect.DeepEqual(was.cfg, c) || err != nil && was.up != nil) {
+			continue
+		}
+		if was != nil {
+			was.retire()
+			stopped = append(stopped, was)
+		}
+		s := newServer(h, c, was)
+		s.fromFile, started = true, append(started, s)
+		if was != nil {
+			next[slices.Index(next, was)] = s
+		} else {
+			next = append(next, s)
+		}
+	}
+	next = slices.DeleteFunc(next, func(s *server) bool {
+		gone := s.fromFile && !declared[s.cfg.Name]
+		if gone {
+			s.remove()
+			stopped = append(stopped, s)
+		}
+		return gone
+	})
+	if stopped != nil {
+		h.registry.Flush()
+	}
+	h.setServers(next)
+	closeAll(stopped) // first: a replacement may need the same port or file
+	for _, s := range started {
+		s.start(awaited)
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Config) where() string {
+	if c.path == "" {
+		return ""
+	}
+	return c.path + ": "
+}
+
+// Watch loads cfg's file again whenever its content changes, until the hub
+// closes. A file that cannot be read raises an alert, and changes nothing.
+func (h *Hub) Watch(cfg *Config) {
+	if cfg.path == "" {
+		return
+	}
+	h.tasks.Go(func() {
+		ticker := time.NewTicker(watchInterval)
+		defer ticker.Stop()
+		for loaded, previous := cfg.data, cfg.data; ; {
+			select {
+			case <-ticker.C:
+			case <-h.ctx.Done():
+				return
+			}
+			data, err := os.ReadFile(cfg.path)
+			steady := bytes.Equal(data, previous) // or an editor may be half way through saving it
+			if previous = data; !steady || bytes.Equal(data, loaded) {
+				continue
+			}
+			loaded = data
+			var next *Config
+			if err == nil {
+				next, err = ParseConfig(cfg.path, data)
+			}
+			if err != nil {
+				err = fmt.Errorf("the old config stays in force: %w", err)
+			} else {
+				h.log.Info("config reloaded", "path", cfg.path)
+				err = h.load(next, false)
+			}
+			if err != nil && h.ctx.Err() == nil {
+				h.alert("", "config", err)
+			}
+		}
+	})
+}

@@ -1,0 +1,72 @@
+package mcpkit
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/toolname"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// resolve finds the tool that a name means in the view. With bare, that may be
+// the name that its server gave it, if no other server uses the same.
+func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.Tool, error) {
+	var matches []*registry.Tool
+	find := func() bool {
+		matches = nil
+		if t := v.hub.registry.Lookup(name); t != nil && v.shows(t) {
+			matches = []*registry.Tool{t}
+			return !v.contested(t)
+		}
+		for _, t := range v.hub.registry.Tools() {
+			if bare && t.Original == name && v.shows(t) {
+				matches = append(matches, t)
+			}
+		}
+		return matches != nil
+	}
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	if !find() { // it may belong to a server that is starting
+		if err := v.await(ctx, upstream.Tools, find); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
+		}
+		find()
+	}
+	switch len(matches) {
+	case 0:
+		return nil, v.unknownTool(name)
+	case 1:
+		return matches[0], nil
+	}
+	return nil, fmt.Errorf("%w %q: several servers have it; use one of %s", ErrUnknownTool, name, strings.Join(names(matches), ", "))
+}
+
+// contested reports whether a server that is still starting could take t's name.
+func (v *View) contested(t *registry.Tool) bool {
+	if t.Name != t.Original {
+		return false
+	}
+	for s := range v.eachServer {
+		if s.cfg.Name == t.Source {
+			break
+		}
+		if s.pending(upstream.Tools) && s.cfg.prefix() == "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) unknownTool(name string) error {
+	text := toolname.Suggest(name, names(v.filter(v.hub.registry.Tools())))
+	for _, st := range v.Status() {
+		if st.State == StateFailed || st.State == StateConnecting {
+			text += fmt.Sprintf("; server %q is not connected", st.Name)
+		}
+	}
+	return fmt.Errorf("%w %.128q; %s", ErrUnknownTool, name, text)
+}

@@ -1,0 +1,102 @@
+package mcpkit
+
+import (
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+const (
+	ioTimeout = 30 * time.Second // for a client to take one write, or to send its request
+	keepAlive = 30 * time.Second
+)
+
+// A patientWriter gives each write a deadline, so that a client that has
+// stopped reading holds nothing for long, while a stream may last for ever.
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w patientWriter) Write(p []byte) (n int, err error) {
+	w.timed(func(*http.ResponseController) { n, err = w.ResponseWriter.Write(p) })
+	return n, err
+}
+
+func (w patientWriter) Flush() {
+	w.timed(func(rc *http.ResponseController) { _ = rc.Flush() }) // the next write fails too
+}
+
+func (w patientWriter) timed(write func(*http.ResponseController)) {
+	// A writer without deadlines is not on a network.
+	rc := http.NewResponseController(w.ResponseWriter)
+	_ = rc.SetWriteDeadline(time.Now().Add(ioTimeout))
+	write(rc)
+	_ = rc.SetWriteDeadline(time.Time{})
+}
+
+func writeMessage(w http.ResponseWriter, status int, m wire.Message) {
+	body := m.Append(nil)
+	w.Header()["Content-Type"] = []string{"application/json"}
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client has left
+}
+
+// An eventStream is a response of server-sent events. It starts with its first
+// event, or with the first comment that keeps proxies from closing it.
+type eventStream struct {
+	w     http.ResponseWriter
+	timer *time.Timer
+
+	mu               sync.Mutex
+	started, stopped bool
+}
+
+func newEventStream(w http.ResponseWriter) *eventStream {
+	s := &eventStream{w: w}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.timer = time.AfterFunc(keepAlive, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !s.stopped {
+			s.writeLocked([]byte(":\n\n"))
+			s.timer.Reset(keepAlive)
+		}
+	})
+	return s
+}
+
+func (s *eventStream) message(m wire.Message) {
+	s.write(append(m.Append([]byte("event: message\ndata: ")), "\n\n"...))
+}
+
+func (s *eventStream) write(event []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.writeLocked(event)
+}
+
+func (s *eventStream) writeLocked(event []byte) {
+	if !s.started {
+		s.started = true
+		s.w.Header().Set("Content-Type", "text/event-stream")
+		s.w.Header().Set("Cache-Control", "no-cache, no-transform")
+		s.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+	}
+	// A failed write ends the request's context.
+	_, _ = s.w.Write(event)
+	_ = http.NewResponseController(s.w).Flush()
+}
+
+// stopKeepAlive must be called before the handler returns. It reports whether the stream has started.
+func (s *eventStream) stopKeepAlive() (started bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopped = true
+	s.timer.Stop()
+	return s.started
+}

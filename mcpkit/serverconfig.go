@@ -1,0 +1,119 @@
+package mcpkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A ServerConfig says how to reach one server. Exactly one of Command, URL,
+// Server and Dial is set.
+type ServerConfig struct {
+	Name string
+
+	// Command starts a stdio server. The child gets Env, and of the hub's
+	// environment only what it needs to run, such as PATH and HOME.
+	Command string
+	Args    []string
+	Env     map[string]string
+	Dir     string
+
+	// URL is a remote server. Transport is "http" or "sse"; if it is empty,
+	// streamable HTTP is tried first.
+	URL        string
+	Transport  string
+	Headers    map[string]string
+	OAuth      auth.OAuthHandler
+	HTTPClient *http.Client
+
+	// Server runs in this process. The hub adds middleware to it that recovers panics.
+	Server *mcp.Server
+
+	// Dial connects to a server that speaks the stdio protocol over something
+	// else, such as a Unix socket.
+	Dial func(context.Context) (io.ReadWriteCloser, error)
+
+	// Prefix goes before the names of tools and prompts. Nil means Name, and
+	// "" keeps them bare.
+	Prefix *string
+	// IncludeTools, unless nil, and ExcludeTools are [path.Match] patterns for
+	// the server's own tool names.
+	IncludeTools, ExcludeTools []string
+	// Roots are the folders or URIs that the server is told it may work in.
+	Roots []string
+	// Timeout bounds each call. Zero means [DefaultCallTimeout].
+	Timeout time.Duration
+	// Disabled keeps the server in the status without connecting to it.
+	Disabled bool
+
+	secrets []string // values that variables were expanded to
+	fault   string   // why the config file's entry could not be read
+}
+
+func (c *ServerConfig) check() error {
+	ways := 0
+	for _, set := range []bool{c.Command != "", c.URL != "", c.Server != nil, c.Dial != nil} {
+		if set {
+			ways++
+		}
+	}
+	switch {
+	case c.Name == "" || strings.Contains(c.Name, ","):
+		return errors.New("a server needs a name, with no comma in it")
+	case c.Disabled:
+		return nil
+	case c.fault != "":
+		return errors.New(c.fault)
+	case ways == 0:
+		return errors.New("it has neither a command nor a url")
+	case ways > 1:
+		return errors.New("it has more than one way to connect: keep either the command or the url")
+	case c.Timeout < 0:
+		return errors.New("the timeout is negative")
+	case !slices.Contains([]string{"", "http", "sse"}, c.Transport):
+		return fmt.Errorf(`unknown transport %q: use "http" or "sse"`, c.Transport)
+	}
+	if u, err := url.Parse(c.URL); c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return errors.New("the url is not of the form http://host/path or https://host/path") // not quoted: it may hold a secret
+	}
+	return checkPatterns(slices.Concat(c.IncludeTools, c.ExcludeTools))
+}
+
+func (c *ServerConfig) prefix() string {
+	if c.Prefix == nil {
+		return c.Name
+	}
+	return *c.Prefix
+}
+
+func (c *ServerConfig) allows(tool string) bool {
+	return (c.IncludeTools == nil || matchAny(c.IncludeTools, tool)) && !matchAny(c.ExcludeTools, tool)
+}
+
+func checkPatterns(patterns []string) error {
+	for _, p := range patterns {
+		if _, err := path.Match(p, ""); err != nil {
+			return fmt.Errorf("tool pattern %q: %w", p, err)
+		}
+	}
+	return nil
+}
+
+func matchAny(patterns []string, name string) bool {
+	// A slash is nothing special in a tool's name.
+	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") }
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		matched, _ := path.Match(flat(p), flat(name)) // checkPatterns has passed
+		return matched || p == name
+	})
+}

@@ -1,0 +1,98 @@
+package mcpkit
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+)
+
+const maxSessions = 4096 // of one handler
+
+// A sessionTable holds the HTTP sessions of older clients. The SDK's own expiry
+// would drop a client that only listens, or that only uses the fast lane.
+type sessionTable struct {
+	timeout time.Duration
+
+	mu   sync.Mutex
+	byID map[string]*session
+}
+
+type session struct {
+	client    *client
+	busy      int // requests and open streams
+	idleSince time.Time
+	expiry    *time.Timer
+}
+
+// hasRoom makes room for a session by ending the one that has been idle
+// longest. If none is idle, it refuses the request.
+func (t *sessionTable) hasRoom(w http.ResponseWriter) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.byID) < maxSessions {
+		return true
+	}
+	oldest := ""
+	for id, s := range t.byID {
+		if s.busy == 0 && (oldest == "" || s.idleSince.Before(t.byID[oldest].idleSince)) {
+			oldest = id
+		}
+	}
+	if oldest == "" {
+		httpguard.Error(w, http.StatusServiceUnavailable, "too many sessions")
+		return false
+	}
+	t.byID[oldest].client.end()
+	delete(t.byID, oldest)
+	return true
+}
+
+// add keeps a session until its client ends. It counts as busy until leave is called.
+func (t *sessionTable) add(id string, c *client) (leave func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := &session{client: c, busy: 1}
+	t.byID[id] = s
+	s.expiry = time.AfterFunc(t.timeout, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		switch left := t.timeout - time.Since(s.idleSince); {
+		case c.ctx.Err() != nil:
+		case s.busy > 0:
+			s.expiry.Reset(t.timeout)
+		case left > 0:
+			s.expiry.Reset(left)
+		default:
+			c.end()
+		}
+	})
+	context.AfterFunc(c.ctx, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		s.expiry.Stop()
+		delete(t.byID, id)
+	})
+	return func() { t.leave(s) }
+}
+
+// enter returns the client of a session that was opened on the same view, or nil.
+func (t *sessionTable) enter(id string, v *View) (_ *client, leave func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := t.byID[id]
+	if s == nil || s.client.view.key != v.key || s.client.ctx.Err() != nil {
+		return nil, nil
+	}
+	s.busy++
+	return s.client, func() { t.leave(s) }
+}
+
+func (t *sessionTable) leave(s *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.busy--
+	s.idleSince = time.Now()
+}

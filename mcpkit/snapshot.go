@@ -1,0 +1,79 @@
+package mcpkit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/toolsearch"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// maxEncoded bounds the cached lists, since clients choose the views.
+const maxEncoded = 32
+
+// A snapshot is one published list of tools, with what is derived from it.
+type snapshot struct {
+	tools []*registry.Tool
+	index func() *toolsearch.Index
+
+	mu      sync.Mutex
+	encoded map[listKey]json.RawMessage
+}
+
+type listKey struct {
+	view  string
+	isNew bool
+}
+
+// current returns the snapshot that a list should show.
+func (v *View) current(ctx context.Context) (*snapshot, error) {
+	if err := v.await(ctx, upstream.Tools, nil); err != nil {
+		return nil, err
+	}
+	v.hub.listed.Store(true)
+	tools := v.hub.registry.Tools() // the same slice until the next change
+	snap := v.hub.snapshot.Load()
+	if snap == nil || len(snap.tools) != len(tools) || len(tools) > 0 && &snap.tools[0] != &tools[0] {
+		snap = &snapshot{tools: tools, encoded: map[listKey]json.RawMessage{}}
+		snap.index = sync.OnceValue(func() *toolsearch.Index { return toolsearch.New(tools) })
+		v.hub.snapshot.Store(snap)
+	}
+	return snap, nil
+}
+
+func (v *View) listed(snap *snapshot) []*registry.Tool {
+	if v.search {
+		return slices.Clone(searchTools)
+	}
+	return v.filter(snap.tools)
+}
+
+// encode returns the view's tools as a JSON array.
+func (v *View) encode(snap *snapshot, isNew bool) json.RawMessage {
+	snap.mu.Lock()
+	defer snap.mu.Unlock()
+	key := listKey{v.key, isNew}
+	if snap.encoded[key] == nil {
+		var defs []json.RawMessage
+		for _, t := range v.listed(snap) {
+			def := t.JSON
+			// Older clients reject the whole list for an output that is not an object.
+			if !isNew && bytes.Contains(def, []byte(`"outputSchema"`)) {
+				if o := rawjson.Split(def); o.Object("outputSchema").String("type") != "object" {
+					def = o.Without("outputSchema").JSON()
+				}
+			}
+			defs = append(defs, def)
+		}
+		if len(snap.encoded) == maxEncoded {
+			clear(snap.encoded)
+		}
+		snap.encoded[key] = rawjson.Array(defs)
+	}
+	return snap.encoded[key]
+}

@@ -1,0 +1,56 @@
+package mcpkit
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
+)
+
+// openSSE serves the transport of 2024-11-05: the session lasts as long as this
+// event stream, and the client POSTs to the URL in its first event.
+func (h *handler) openSSE(w http.ResponseWriter, r *http.Request, v *View) {
+	if !usable(w, v) || !h.sseSessions.hasRoom(w) {
+		return
+	}
+	stream := newEventStream(w)
+	defer stream.stopKeepAlive()
+	c := v.newClient(r.Context())
+	conn := newConn(c, func(m wire.Message) error { stream.message(m); return nil })
+	conn.oldOnly, c.sse = true, conn
+	defer conn.send(wire.Message{}) // writes nothing by then, but waits for a write in progress
+	defer c.end()
+	if err := conn.connect(); err != nil {
+		httpguard.Error(w, http.StatusInternalServerError, err.Error())
+		return
+	}
+	id := rand.Text()
+	defer h.sseSessions.add(id, c)()
+	query := r.URL.Query()
+	query.Set("sessionid", id)
+	// The path as the client wrote it, which http.StripPrefix leaves alone.
+	path, _, _ := strings.Cut(r.RequestURI, "?")
+	stream.write(fmt.Appendf(nil, "event: endpoint\ndata: %s?%s\n\n", path, query.Encode()))
+	<-c.ctx.Done()
+}
+
+func (h *handler) postSSE(w http.ResponseWriter, r *http.Request, v *View) {
+	c, leave := h.sseSessions.enter(r.URL.Query().Get("sessionid"), v)
+	if c == nil {
+		httpguard.Error(w, http.StatusNotFound, "session not found")
+		return
+	}
+	defer leave()
+	body, m, ok := readMessage(w, r)
+	if !ok {
+		return
+	}
+	if err := c.sse.receive(m, body); err != nil {
+		writeMessage(w, http.StatusBadRequest, malformed(body, err))
+		return
+	}
+	w.WriteHeader(http.StatusAccepted)
+}
