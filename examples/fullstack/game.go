@@ -1,0 +1,37 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"os"
+	"path/filepath"
+
+	"github.com/gomcpkit/go-mcpkit/gametcp"
+)
+
+// demoGameArg makes this program the demo game, so that it needs no other file.
+const demoGameArg = "demogame"
+
+var gameCommand = flag.String("game", "", "the `command` that starts a game, with {port} in it or --port=N appended (default the demo game)")
+
+func (s *system) addGame() error {
+	var opts gametcp.LauncherOptions
+	err := s.config.Section("game", &opts)
+	if err == nil && *gameCommand != "" {
+		opts.Command, err = gametcp.SplitCommand(*gameCommand)
+	} else if err == nil && opts.Command == nil && opts.Attach == "" {
+		var self string
+		self, err = os.Executable()
+		opts.Command, opts.Discover, opts.RandomToken = []string{self, demoGameArg}, true, opts.Token == ""
+	}
+	if err != nil {
+		return err
+	}
+	opts.Logger, opts.LogPath = s.log, cmp.Or(opts.LogPath, filepath.Join(*stateDir, "game.log"))
+	game, err := gametcp.NewLauncher(&opts)
+	if err != nil {
+		return err
+	}
+	s.Own(game)
+	return s.Hub.Mount("game", game)
+}

@@ -1,0 +1,108 @@
+// Fullstack serves everything in go-mcpkit from one hub: the screen, a home, a
+// game, browser tabs, and the servers of a config file. It needs no set-up.
+//
+// It reads HA_URL, HA_TOKEN and HA_LIGHTS for the home; OPENAI_MODEL,
+// OPENAI_BASE_URL and OPENAI_API_KEY for the model; and MCPKIT_TOKEN and
+// MCPKIT_BRIDGE_TOKEN.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/gomcpkit/go-mcpkit/internal/demogame"
+	"github.com/gomcpkit/go-mcpkit/internal/snippet"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
+)
+
+var (
+	addr       = flag.String("addr", "127.0.0.1:8003", "serve HTTP on this `address`; any but loopback needs MCPKIT_TOKEN")
+	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
+	stdio      = flag.Bool("stdio", false, "serve standard input and output as well")
+	configPath = flag.String("config", "", "a `file` with servers, and optional home, game and vision sections")
+	stateDir   = flag.String("state", defaultStateDir(), "the `folder` for tokens, logs and saved settings")
+	workDir    = flag.String("dir", ".", "change to this `folder` first")
+	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls")
+)
+
+// A system is what the parts are wired to.
+type system struct {
+	*mcpkit.Site
+	ctx     context.Context
+	config  *mcpkit.Config
+	metrics *metrics.Metrics
+	model   *openai.Client // nil without OPENAI_MODEL
+	log     *slog.Logger
+}
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == demoGameArg {
+		os.Exit(demogame.Main(os.Args[2:]))
+	}
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fullstack:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	if flag.NArg() > 0 || *stateDir == "" {
+		return errors.New("it takes only flags, and needs a -state folder: see -h")
+	}
+	if err := os.Chdir(*workDir); err != nil {
+		return err
+	}
+	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	if s.config, err = mcpkit.ReadConfig(*configPath); err != nil {
+		return err
+	}
+	if s.model, err = openai.FromEnv(&openai.Options{Logger: s.log}); err != nil && !errors.Is(err, openai.ErrNoModel) {
+		return err
+	}
+	host := mcpkit.Host{
+		Addr: *addr, Stdio: *stdio, StateDir: *stateDir, Setup: s.setup,
+		Guard:   mcpkit.GuardOptions{Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ",")},
+		Options: &mcpkit.Options{Logger: s.log, LogPayloads: *payloads},
+	}
+	return host.Run(ctx)
+}
+
+func (s *system) setup(site *mcpkit.Site) error {
+	s.Site, s.metrics = site, metrics.New(site.Hub)
+	s.Mux.Handle("GET /metrics", s.metrics.Handler())
+	for _, add := range []func() error{s.addVision, s.addHome, s.addGame} {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	if err := s.Hub.Load(s.config); err != nil {
+		s.log.Error("some servers were not loaded", "error", err)
+	}
+	s.Hub.Watch(s.config)
+	if !*stdio {
+		fmt.Fprint(os.Stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
+	}
+	return nil
+}
+
+func defaultStateDir() string {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "go-mcpkit")
+}

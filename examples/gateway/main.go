@@ -1,0 +1,91 @@
+// Gateway serves the MCP servers of a config file as one, and reloads the file
+// when it changes. MCPKIT_TOKEN, if set, is the bearer token that clients need.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
+)
+
+var (
+	configPath = flag.String("config", "", "the `file` that lists the servers (required)")
+	addr       = flag.String("addr", "", "serve HTTP on this `address` (default 127.0.0.1:8003, or none with -stdio)")
+	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
+	stdio      = flag.Bool("stdio", false, "serve standard input and output")
+	check      = flag.Bool("check", false, "connect, print a status table, and exit 1 if a server failed")
+	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "gateway:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, log *slog.Logger) error {
+	if *configPath == "" || flag.NArg() > 0 {
+		return errors.New("name the config file with -config")
+	}
+	cfg, err := mcpkit.ReadConfig(*configPath)
+	if err != nil {
+		return err
+	}
+	if *check {
+		return checkServers(ctx, cfg)
+	}
+	if *addr == "" && !*stdio {
+		*addr = "127.0.0.1:8003"
+	}
+	host := mcpkit.Host{
+		Addr: *addr, Stdio: *stdio,
+		Guard:   mcpkit.GuardOptions{Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ",")},
+		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads},
+		Setup: func(site *mcpkit.Site) error {
+			site.Mux.Handle("GET /metrics", metrics.New(site.Hub).Handler())
+			if err := site.Hub.Load(cfg); err != nil {
+				log.Error("some servers were not loaded", "error", err)
+			}
+			site.Hub.Watch(cfg)
+			if site.URL != "" {
+				log.Info("serving", "url", site.URL+"/mcp", "servers", len(cfg.Servers))
+			}
+			return nil
+		},
+	}
+	return host.Run(ctx)
+}
+
+func checkServers(ctx context.Context, cfg *mcpkit.Config) error {
+	if len(cfg.Servers) == 0 {
+		return fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath)
+	}
+	hub := mcpkit.NewHub(nil)
+	defer hub.Close()
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	err := errors.Join(hub.Load(cfg), hub.Wait(ctx))
+	status := hub.Status()
+	if slices.ContainsFunc(status, func(s mcpkit.ServerStatus) bool {
+		return s.State != mcpkit.StateReady && s.State != mcpkit.StateDisabled
+	}) {
+		err = errors.Join(errors.New("not every server is ready"), err)
+	}
+	return errors.Join(err, mcpkit.WriteStatus(os.Stdout, status))
+}
