@@ -14,8 +14,19 @@ type report struct {
 }
 
 type sceneVerdict struct {
-	Present bool   `json:"present"`
-	Quote   string `json:"quote"`
+	present bool
+	quote   string
+}
+
+// parseVerdict reads a verdict as asked for, or as small models give it: bare,
+// or as "yes" and "no". Anything else is no verdict.
+func parseVerdict(v any) (verdict sceneVerdict, ok bool) {
+	if fields, isObject := v.(map[string]any); isObject {
+		v = fields["present"]
+		verdict.quote, _ = fields["quote"].(string)
+	}
+	verdict.present, ok = map[string]bool{"true": true, "yes": true, "false": false, "no": false}[strings.ToLower(fmt.Sprint(v))]
+	return verdict, ok
 }
 
 // checkPrompt asks about all the rules at once, so that a check is one analysis.
@@ -46,11 +57,17 @@ func parseReport(answer string) report {
 			break
 		}
 		var r struct {
-			Description string                  `json:"description"`
-			Scenes      map[string]sceneVerdict `json:"scenes"`
+			Description string         `json:"description"`
+			Scenes      map[string]any `json:"scenes"`
 		}
 		if json.NewDecoder(strings.NewReader(rest[i:])).Decode(&r) == nil && (r.Scenes != nil || r.Description != "") {
-			return report{text: r.Description, scenes: r.Scenes}
+			rep := report{text: r.Description, scenes: map[string]sceneVerdict{}}
+			for name, v := range r.Scenes {
+				if verdict, ok := parseVerdict(v); ok {
+					rep.scenes[name] = verdict
+				}
+			}
+			return rep
 		}
 		rest = rest[i+1:]
 	}

@@ -115,7 +115,7 @@ func TestScenes(t *testing.T) {
 	got := told(t, rule, false,
 		verdict("false", ""),
 		"Sure {here} it is:\n```json\n"+verdict("true", "Support is calling")+"\n```",
-		verdict("true", "support is calling..."),
+		verdict(`"Yes"`, "support is calling... Accept Decline"),
 		verdict("true", "Reception wants to talk"),
 		strings.Replace(verdict("true", "Sales is calling"), "A desktop", "Muted", 1),
 		verdict("true", ""),
@@ -123,6 +123,10 @@ func TestScenes(t *testing.T) {
 	)
 	equal(t, "messages", got[:6], []string{"", "call: Support is calling", "", "call: Reception wants to talk", "", "call: A desktop."})
 	contains(t, got[6], `no verdict on the scene of rule "call"`)
+
+	got = told(t, rule, false, `{"scenes":{"call":true}}`, `{"scenes":{"call":{"quote":"Ringing"}}}`)
+	equal(t, "a bare verdict", got[0], "call: A video call is ringing.")
+	contains(t, got[1], "no verdict")
 
 	equal(t, "a verdict outranks keywords", told(t, vision.DefaultRules()[0], false,
 		`{"description":"An article titled Fatal error: a history.","scenes":{"error_on_screen":{"present":false}}}`), []string{""})

@@ -6,15 +6,16 @@ import "image"
 
 // hasStayed reports whether a change has outlasted what a clock or a spinner
 // would do. Its neighbours count, for a clock's hours hold still beside its
-// minutes. Where all was calm there is no clock, and one more frame is enough.
+// minutes, but a caret does not. Where all was calm there is no clock, and one
+// more frame is enough.
 func (t *Tracker) hasStayed(r region) bool {
 	const minCells = 3 // fewer are specks
-	if r.cells < minCells {
+	if r.cells-t.count(r.box, func(h cellHistory) bool { return h.caret }) < minCells {
 		return false
 	}
 	reach := image.Pt(max(40/cellSize, 4*min(r.box.Dy(), messageLength*2)), 1)
 	return t.count(image.Rectangle{r.box.Min.Sub(reach), r.box.Max.Add(reach)}, func(h cellHistory) bool {
-		return h.moved && (h.still == 0 || !h.calm && t.lastAt-h.movedAt < clockPeriod)
+		return h.moved && !h.caret && (h.still == 0 || !h.calm && t.lastAt-h.movedAt < clockPeriod)
 	}) == 0
 }
 

@@ -52,6 +52,7 @@ type cellHistory struct {
 	moved   bool
 	calm    bool  // it was seen still for a clockPeriod before it moved
 	again   bool  // it had moved within that time
+	caret   bool  // it last moved as part of a caret
 	motion  uint8 // one bit a frame: it lay in an area of significant motion
 }
 
@@ -119,7 +120,8 @@ func (t *Tracker) Forget() { t.base = nil }
 // record notes what moved since the last frame.
 func (t *Tracker) record(g *Grid, now time.Duration) {
 	d := newDiff(t.last, g)
-	moving := boxes(filter(d.regions(), func(r region) bool { return r.significant && !r.isGlyphs() }))
+	regions := d.regions()
+	moving := boxes(filter(regions, func(r region) bool { return r.significant && !r.isGlyphs() }))
 	for i := range t.history {
 		h := &t.history[i]
 		if h.motion <<= 1; len(moving) == 0 {
@@ -135,7 +137,10 @@ func (t *Tracker) record(g *Grid, now time.Duration) {
 			h.returns = 0
 		}
 		h.calm, h.again = quiet >= clockPeriod, h.moved && quiet < clockPeriod
-		h.movedAt, h.prior, h.still, h.moved = now, t.last.cells[i], 0, true
+		h.movedAt, h.prior, h.still, h.moved, h.caret = now, t.last.cells[i], 0, true, false
+	}
+	for _, r := range filter(regions, d.isCaret) {
+		g.each(r.box, func(i int) { t.history[i].caret = true })
 	}
 	covered, changed := 0, 0
 	for _, box := range moving {

@@ -63,6 +63,16 @@ func TestTracker(t *testing.T) {
 				d.Text(50, 50, d.Alarm, "FAIL")
 			}
 		}, []int{390}},
+		"a word above a blinking prompt": {30, 900, func(d desk.Desk, s int) {
+			y := 50
+			if s >= 300 {
+				d.Text(50, y, d.Alarm, "FAIL")
+				y += 16
+			}
+			if s/30%2 == 0 {
+				d.Fill(66, y, 8, 16, d.Ink)
+			}
+		}, []int{390}},
 		"a caret in step with us": {30, 900, func(d desk.Desk, s int) {
 			if s > 200 {
 				d.Fill(103, 50, 2, 18, d.Ink)

@@ -1,0 +1,37 @@
+//go:build !windows && !darwin
+
+package capture
+
+import (
+	"bytes"
+	"image"
+	"slices"
+	"testing"
+)
+
+// Real X servers are in internal/e2e. These are the cases that they do not produce.
+
+func TestTruncatedSetupIsAnError(t *testing.T) {
+	head, format, screen, depth, visual := make([]byte, 32), []byte{24, 32, 32, 7: 0}, make([]byte, 40), []byte{24, 0, 1, 7: 0}, make([]byte, 24)
+	head[20], head[21] = 1, 1                                   // screens, formats
+	screen[0], screen[32], screen[38], screen[39] = 7, 9, 24, 1 // root, its visual, its depth, depths
+	visual[0], visual[10] = 9, 0xff                             // ID, red mask
+	setup := slices.Concat(head, format, screen, depth, visual)
+	var x xConn
+	if err := x.readSetup(setup, 0); err != nil || x.root != 7 {
+		t.Fatalf("root %d, %v", x.root, err)
+	}
+	for n := range len(setup) - 13 { // the rest of a visual is not used
+		if x.readSetup(setup[:n], 0) == nil {
+			t.Errorf("%d bytes were accepted", n)
+		}
+	}
+}
+
+func TestFromBGRXInPlace(t *testing.T) {
+	pix := []byte{1, 2, 3, 0, 4, 5, 6, 9, 7, 8, 9, 0}
+	got := fromBGRX(pix, pix, image.Rect(0, 0, 3, 1)).Pix
+	if want := []byte{3, 2, 1, 255, 6, 5, 4, 255, 9, 8, 7, 255}; !bytes.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
