@@ -86,6 +86,35 @@ func BenchmarkFind(b *testing.B) {
 	})
 }
 
+// BenchmarkFindWhileRenaming includes a change of one name before each search.
+func BenchmarkFindWhileRenaming(b *testing.B) {
+	eachSize(b, func(b *testing.B, ha *hatest.Server, entities []hatest.Entity) {
+		home := openLive(b, ha, Options{})
+		defer home.Close()
+		session := connect(b, home)
+		defer session.Close()
+		for i := 0; b.Loop(); i++ {
+			name := fmt.Sprint("Renamed ", i)
+			ha.Update(entities[0].ID, func(e *hatest.Entity) { e.Attributes["friendly_name"] = name })
+			if _, err := home.client.WaitFor(b.Context(), entities[0].ID, func(e Entity) bool { return e.Name == name }); err != nil {
+				b.Fatal(err)
+			}
+			callTool(b, session, "ha_find", `{"query":"renamed"}`).ok(name)
+		}
+	})
+}
+
+// BenchmarkIndex is what a search costs on top just after an entity has come or gone.
+func BenchmarkIndex(b *testing.B) {
+	eachSize(b, func(b *testing.B, ha *hatest.Server, _ []hatest.Entity) {
+		home := openLive(b, ha, Options{})
+		home.Close()
+		for cache := home.client.cache; b.Loop(); cache.catalog = nil {
+			cache.snapshot(nil).catalog.index()
+		}
+	})
+}
+
 // BenchmarkCache times a full synchronisation, and weighs what the client then holds.
 func BenchmarkCache(b *testing.B) {
 	heap := func() float64 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,8 +51,11 @@ func (r *record) members() []string {
 
 // A cache holds the latest record of each entity.
 type cache struct {
-	mu       sync.RWMutex
+	mu       sync.Mutex
 	records  map[string]*record
+	catalog  *catalog  // nil until it is needed again
+	sorted   []*record // by the catalog's slots
+	renamed  []int     // the slots whose labels are newer than the catalog
 	registry *registry
 	fed      bool      // a socket is applying its changes
 	current  time.Time // when records was last known to be complete
@@ -169,22 +173,38 @@ func (c *cache) putAll(records []*record, complete bool) {
 }
 
 func (c *cache) put(r *record) {
-	c.relabel(r)
+	switch old := c.records[r.id]; {
+	case old == nil || old.class != r.text("device_class"):
+		r.label, c.catalog = newLabel(r, c.registry), nil
+	case old.name == r.displayName():
+		r.label = old.label
+	default:
+		r.label = newLabel(r, c.registry)
+		c.noteRename(r.id)
+	}
 	c.records[r.id] = r
+	if c.catalog != nil {
+		c.sorted[c.catalog.slot[r.id]] = r
+	}
 	c.notify(r.id, r)
 }
 
-func (c *cache) remove(id string) {
-	delete(c.records, id)
-	c.notify(id, nil)
+// noteRename keeps the catalog in use: some entities' names change all day.
+func (c *cache) noteRename(id string) {
+	const maxRenamed = 100
+	if c.catalog == nil || slices.Contains(c.renamed, c.catalog.slot[id]) {
+		return
+	}
+	if c.renamed = append(c.renamed, c.catalog.slot[id]); len(c.renamed) > maxRenamed {
+		c.catalog = nil
+	}
 }
 
-// relabel gives r the label of its last version, if that still fits.
-func (c *cache) relabel(r *record) {
-	if old := c.records[r.id]; old != nil && old.fits(r) {
-		r.label = old.label
-	} else {
-		r.label = newLabel(r, c.registry)
+func (c *cache) remove(id string) {
+	if c.records[id] != nil {
+		delete(c.records, id)
+		c.catalog = nil
+		c.notify(id, nil)
 	}
 }
 
@@ -200,7 +220,7 @@ func (c *cache) notify(id string, r *record) {
 func (c *cache) setRegistry(reg *registry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.registry = reg
+	c.registry, c.catalog = reg, nil
 	for id, old := range c.records {
 		r := *old
 		r.label = newLabel(&r, reg)
@@ -212,18 +232,21 @@ func (c *cache) setRegistry(reg *registry) {
 type snapshot struct {
 	records  []*record
 	registry *registry
+	catalog  *catalog // if it is all of the home
+	renamed  []int
 }
 
 // snapshot returns the records of those ids that exist, or all if ids is nil.
 func (c *cache) snapshot(ids []string) snapshot {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	s := snapshot{registry: c.registry}
 	if ids == nil {
-		s.records = make([]*record, 0, len(c.records))
-		for _, r := range c.records {
-			s.records = append(s.records, r)
+		if c.catalog == nil {
+			c.sorted = slices.SortedFunc(maps.Values(c.records), func(a, b *record) int { return strings.Compare(a.id, b.id) })
+			c.catalog, c.renamed = newCatalog(c.sorted), nil
 		}
+		s.records, s.catalog, s.renamed = slices.Clone(c.sorted), c.catalog, slices.Clone(c.renamed)
 	}
 	for _, id := range ids {
 		if r := c.records[id]; r != nil {
@@ -242,8 +265,8 @@ func (s snapshot) byID() map[string]*record {
 }
 
 func (c *cache) currentRegistry() *registry {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.registry
 }
 
@@ -254,8 +277,8 @@ func (c *cache) markCurrent() {
 }
 
 func (c *cache) lastCurrent() time.Time {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.current
 }
 

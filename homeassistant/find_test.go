@@ -56,6 +56,15 @@ func TestFindFiltersAndCaps(t *testing.T) {
 		if want := `{"entities":[{"area":"Living Room","id":"light.floor_lamp","name":"Floor Lamp","state":"on"}],"total":1}`; p.data != want || p.text != "light.floor_lamp | Floor Lamp | on | Living Room" {
 			r.Errorf("got %s and %s", p.text, p.data)
 		}
+		r.ha.Update("light.hall", func(e *hatest.Entity) { e.Attributes["friendly_name"] = "Chandelier" })
+		r.ha.Update("light.kitchen", func(e *hatest.Entity) { e.Attributes["friendly_name"] = "Spot" })
+		r.pass(time.Millisecond)
+		r.call("ha_find", `{"query":"chandlier"}`).ok("light.hall | Chandelier | off")
+		r.call("ha_find", `{"query":"ceiling light"}`).ok("light.bedroom").lacks("light.kitchen")
+		r.ha.Remove("light.bedroom")
+		r.ha.SetState("light.hall", "on")
+		r.pass(time.Millisecond)
+		r.call("ha_find", `{"domain":"light"}`).ok("light.hall | Chandelier | on").lacks("light.bedroom")
 		r.call("ha_find", `{"area":"attic"}`).fails("Bedroom, Garage")
 		r.call("ha_find", `{"domain":"lamp"}`).fails("light, lock")
 

@@ -1,7 +1,6 @@
 package homeassistant
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +27,7 @@ type Home struct {
 	client   *Client
 	opts     HomeOptions
 	exposure atomic.Pointer[exposure]
+	census   atomic.Pointer[census]
 	owned    []io.Closer // what Open made
 }
 
@@ -81,23 +81,4 @@ func (h *Home) Close() (err error) {
 		err = errors.Join(err, c.Close())
 	}
 	return err
-}
-
-// view reads the whole home. Only a view for reading may be stale.
-func (h *Home) view(ctx context.Context, forReading bool) (*view, error) {
-	s, stale, err := h.client.readOrRecall(ctx, nil)
-	if stale != nil && !forReading {
-		err = stale
-	}
-	if err != nil {
-		return nil, err
-	}
-	return h.police(ctx, &view{snapshot: s, stale: stale})
-}
-
-func (h *Home) police(ctx context.Context, v *view) (_ *view, err error) {
-	if v.policy = &h.opts.Policy; v.policy.ExposedOnly {
-		v.exposure, err = h.currentExposure(ctx)
-	}
-	return v, err
 }

@@ -77,38 +77,6 @@ func (p *Policy) guards(id string, r *record) bool {
 	return sensitive && !matches(p.AllowSensitive, id)
 }
 
-// A view is the home at one moment, as a policy lets the tools have it.
-type view struct {
-	policy   *Policy
-	exposure *exposure // nil unless the policy needs it
-	snapshot           // with hidden entities
-	stale    error     // why the records are old, if they are
-
-	index map[string]*record // of records; made on demand
-}
-
-func (v *view) known() map[string]*record {
-	if v.index == nil {
-		v.index = v.byID()
-	}
-	return v.index
-}
-
-func (v *view) sees(r *record) bool {
-	return r != nil && v.policy.lists(r.id) && (v.exposure == nil || v.exposure.covers(r))
-}
-
-// visible returns the entities that the tools know and keep accepts.
-func (v *view) visible(keep func(*record) bool) []*record {
-	records := make([]*record, 0, len(v.records))
-	for _, r := range v.records {
-		if (keep == nil || keep(r)) && v.sees(r) {
-			records = append(records, r)
-		}
-	}
-	return records
-}
-
 // mayOperate says why r must not be acted on, or returns nil. Every write passes it.
 func (v *view) mayOperate(r *record) error {
 	switch {
@@ -178,32 +146,4 @@ func (v *view) checkData(data any) error {
 		}
 	}
 	return nil
-}
-
-// conceal blanks the ids of hidden entities in a value that a model will read.
-func (v *view) conceal(value any) any {
-	switch value := value.(type) {
-	case object:
-		out := make(object, len(value))
-		for field, item := range value {
-			if v.conceal(field) == field {
-				out[field] = v.conceal(item)
-			}
-		}
-		return out
-	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = v.conceal(item)
-		}
-		return out
-	case string:
-		return mention.ReplaceAllStringFunc(value, func(id string) string {
-			if r := v.known()[id]; r != nil && !v.sees(r) {
-				return "(hidden)"
-			}
-			return id
-		})
-	}
-	return value
 }

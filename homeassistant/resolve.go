@@ -29,8 +29,6 @@ func (u *unresolved) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-func byID(a, b *record) int { return cmp.Compare(a.id, b.id) }
-
 // resolve turns targets into entities, without repeats. It never guesses: a
 // name must be spelt right, but for case, accents and spacing. Where several
 // entities share a name, suits may tell them apart.
@@ -68,7 +66,6 @@ func (h *Home) resolveOne(v *view, t target, suits func(*record) bool) ([]*recor
 		if len(found) == 0 {
 			return nil, fmt.Errorf("there is no %s in %s", show(t.domain), show(t.area))
 		}
-		slices.SortFunc(found, byID)
 		return found, nil
 	}
 	if r := v.known()[strings.ToLower(t.name)]; v.sees(r) && within(r) {
@@ -88,14 +85,13 @@ func (h *Home) resolveOne(v *view, t target, suits func(*record) bool) ([]*recor
 	case 1:
 		return found, nil
 	case 0:
-		near, _, _ := search(v.visible(within), t.name, maxCandidates)
+		near, _, _ := v.search(t.name, within, maxCandidates)
 		advice := "look for it with ha_find"
 		if len(near) > 0 {
 			advice = "if one of these is meant, use its id:"
 		}
 		return nil, &unresolved{fmt.Sprintf("no entity is called %q; %s", show(t.name), advice), rows(near)}
 	}
-	slices.SortFunc(found, byID)
 	return nil, &unresolved{
 		fmt.Sprintf("%q is ambiguous: %d entities have that name; use an id:", show(t.name), len(found)),
 		rows(found[:min(len(found), maxCandidates)]),
@@ -116,7 +112,7 @@ func (r *record) isCalled(want string) bool {
 // filter returns a test for an area or floor and a domain; either may be empty.
 // Only if lenient may the area be misspelt.
 func (v *view) filter(area, domain string, lenient bool) (func(*record) bool, error) {
-	var places map[*place]bool
+	var places map[*place]int
 	var err error
 	if area != "" && area != wholeHome {
 		if places, err = v.places(area, lenient); err != nil {
@@ -129,37 +125,30 @@ func (v *view) filter(area, domain string, lenient bool) (func(*record) bool, er
 		}
 		domain += "."
 	}
-	return func(r *record) bool { return strings.HasPrefix(r.id, domain) && (places == nil || places[r.place]) }, nil
+	return func(r *record) bool {
+		return (domain == "" || strings.HasPrefix(r.id, domain)) && (places == nil || places[r.place] > 0)
+	}, nil
 }
 
 func (v *view) domain(name string) (string, error) {
 	name = strings.ReplaceAll(strings.ToLower(name), " ", "_")
 	for _, domain := range []string{name, strings.TrimSuffix(name, "s"), strings.TrimSuffix(name, "es")} {
-		if slices.ContainsFunc(v.records, func(r *record) bool { return r.domain() == domain && v.sees(r) }) {
+		if v.census.domains[domain] > 0 {
 			return domain, nil
 		}
 	}
-	domains := map[string]bool{}
-	for _, r := range v.visible(nil) {
-		domains[r.domain()] = true
-	}
-	return "", fmt.Errorf("no entity has the domain %q; the domains are: %s", show(name), joinSome(slices.Sorted(maps.Keys(domains)), ", ", maxOverview))
+	return "", fmt.Errorf("no entity has the domain %q; the domains are: %s", show(name), joinSome(slices.Sorted(maps.Keys(v.census.domains)), ", ", maxOverview))
 }
 
 // places returns the area with that id, name or alias, or the areas of such a floor.
-func (v *view) places(name string, lenient bool) (map[*place]bool, error) {
+func (v *view) places(name string, lenient bool) (map[*place]int, error) {
 	if !v.registry.known {
 		return nil, errors.New("areas are not known, as they need Home Assistant's WebSocket API; use names or ids")
 	}
-	inUse := map[*place]bool{} // an area with nothing visible in it stays unmentioned
-	for _, r := range v.records {
-		if r.place != nil && !inUse[r.place] && v.sees(r) {
-			inUse[r.place] = true
-		}
-	}
-	pick := func(keep func(*place) bool) map[*place]bool {
+	inUse := v.census.places // an area with nothing visible in it stays unmentioned
+	pick := func(keep func(*place) bool) map[*place]int {
 		picked := maps.Clone(inUse)
-		maps.DeleteFunc(picked, func(p *place, _ bool) bool { return !keep(p) })
+		maps.DeleteFunc(picked, func(p *place, _ int) bool { return !keep(p) })
 		return picked
 	}
 	want := key(name)
@@ -186,7 +175,7 @@ func (v *view) places(name string, lenient bool) (map[*place]bool, error) {
 	return areas, nil
 }
 
-func placeNames(places map[*place]bool, asIDs bool) string {
+func placeNames(places map[*place]int, asIDs bool) string {
 	var names []string
 	for p := range places {
 		name := p.Name

@@ -100,6 +100,7 @@ func (c *Client) session(token string) (wasLive bool, err error) {
 		}
 		return false, err
 	}
+	c.cache.snapshot(nil).catalog.index() // so that the first search is as quick as the rest
 	c.goLive(n)
 	c.opts.Logger.Info("connected to Home Assistant", "url", c.base.String())
 	wg.Go(func() { n.end(c.followRegistry(n, registryChanged)) })
@@ -213,6 +214,7 @@ func (c *Client) followRegistry(n *conn, changed chan struct{}) error {
 		if err := c.loadRegistry(n); err != nil {
 			return err
 		}
+		c.cache.snapshot(nil).catalog.index()
 		delay = max(registryDelay, 2*time.Since(began)) // spares a large home that keeps changing
 	}
 }

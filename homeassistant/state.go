@@ -1,7 +1,6 @@
 package homeassistant
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -96,7 +95,6 @@ func (c *Client) Entities(ctx context.Context) ([]Entity, error) {
 	for i, r := range s.records {
 		entities[i] = r.entity(stale != nil)
 	}
-	slices.SortFunc(entities, func(a, b Entity) int { return cmp.Compare(a.ID, b.ID) })
 	return entities, nil
 }
 

@@ -71,10 +71,9 @@ func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
 	if text == wholeHome {
 		text = ""
 	}
-	pool := v.visible(func(r *record) bool {
+	found, total, partial := v.search(cmp.Or(h.opts.Lights[text], text), func(r *record) bool {
 		return within(r) && (wantState == "" || strings.EqualFold(r.state, wantState) && !r.secret())
-	})
-	found, total, partial := search(pool, cmp.Or(h.opts.Lights[text], text), limit)
+	}, limit)
 
 	a.data["entities"], a.data["total"] = rows(found), total
 	if partial {
@@ -93,26 +92,16 @@ func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
 }
 
 func overview(v *view, a *answer) {
-	domains, areas, floors, unavailable := map[string]int{}, map[string]int{}, map[string]int{}, 0
-	records := v.visible(nil)
-	places := map[*place]int{}
-	for _, r := range records {
-		domains[r.domain()]++
-		if r.place != nil {
-			places[r.place]++
-		}
-		if r.state == "unavailable" {
-			unavailable++
-		}
-	}
-	for p, n := range places {
+	domains, areas, floors := maps.Clone(v.census.domains), map[string]int{}, map[string]int{}
+	total, unavailable := len(v.census.slots), len(v.visible(func(r *record) bool { return r.state == "unavailable" }))
+	for p, n := range v.census.places {
 		areas[show(p.Name)] += n
 		if p.floor.Name != "" {
 			floors[show(p.floor.Name)] += n
 		}
 	}
-	a.data["total"], a.data["unavailable"] = len(records), unavailable
-	a.lines = append(a.lines, fmt.Sprintf("%d entities, %d unavailable.", len(records), unavailable))
+	a.data["total"], a.data["unavailable"] = total, unavailable
+	a.lines = append(a.lines, fmt.Sprintf("%d entities, %d unavailable.", total, unavailable))
 	for _, part := range []struct {
 		title  string
 		counts map[string]int
