@@ -52,6 +52,7 @@ type ClientOptions struct {
 // caller has given up, and a reply always goes to the command that caused it.
 type Client struct {
 	conn    net.Conn
+	r       *bufio.Reader // for whoever has set reading
 	timeout time.Duration
 	turn    chan struct{} // full while a command is in flight
 	done    chan struct{} // closed when the connection has ended
@@ -66,6 +67,9 @@ type Client struct {
 	held    *string // a frame that came after game_quit overtook current
 	late    []*Reply
 	err     error // why the connection ended
+
+	reading  bool
+	pauseEnd time.Time
 }
 
 // A flight is a command that has been sent.
@@ -104,10 +108,10 @@ func wrap(op string, err error) error {
 func openClient(ctx context.Context, conn net.Conn, opts *ClientOptions) (*Client, error) {
 	opts = cmp.Or(opts, new(ClientOptions))
 	c := &Client{
-		conn: conn, timeout: cmp.Or(opts.CommandTimeout, DefaultCommandTimeout),
+		conn: conn, r: bufio.NewReader(conn), timeout: cmp.Or(opts.CommandTimeout, DefaultCommandTimeout),
 		turn: make(chan struct{}, 1), done: make(chan struct{}),
 	}
-	go c.read()
+	c.startReader()
 	if opts.Token == "" {
 		return c, nil
 	}
@@ -153,6 +157,9 @@ func (c *Client) send(ctx context.Context, command string) (*Reply, error) {
 	f, err := c.write(command)
 	if err != nil {
 		return nil, err
+	}
+	if c.readOwn(); isClosed(f.done) {
+		return f.reply, f.err
 	}
 	timer := time.NewTimer(c.timeout)
 	defer timer.Stop()
@@ -239,21 +246,6 @@ func (c *Client) write(command string) (*flight, error) {
 		_ = c.conn.Close() // half a frame may be out; the reader ends the flight
 	}
 	return f, nil
-}
-
-func (c *Client) read() {
-	r := bufio.NewReader(c.conn)
-	for {
-		frame, err := readFrame(r, maxFrameBytes)
-		if err != nil {
-			c.end(err)
-			return
-		}
-		if c.route(frame) {
-			c.end(nil)
-			return
-		}
-	}
 }
 
 // route gives a frame to its command, and reports whether it was the last.
@@ -347,6 +339,7 @@ func (c *Client) Done() <-chan struct{} { return c.done }
 // Close disconnects. Most games then quit.
 func (c *Client) Close() error {
 	_ = c.conn.Close() // it may be closed already
+	c.startReader()
 	<-c.done
 	return nil
 }

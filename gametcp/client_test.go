@@ -107,6 +107,24 @@ func TestClientOrder(t *testing.T) {
 		start(t, c, "b")
 		game.want("b")
 	})
+	bubble(t, "replies reach a caller that reads for itself", func(t *testing.T) {
+		c, game := connected(t)
+		// Within the pause, cut by its end, and after it.
+		for _, delay := range []time.Duration{0, 0, readerPause, 0, readerPause / 3, time.Second, 0} {
+			f := start(t, c, "a")
+			game.want("a")
+			for _, piece := range []string{"\x02o", "k"} {
+				time.Sleep(delay)
+				_, _ = io.WriteString(game, piece)
+			}
+			f.want(t, "ok")
+			f = start(t, c, "b")
+			game.send("for " + game.read())
+			f.want(t, "for b")
+		}
+		game.hangUp()
+		<-c.Done() // noticed with no command in flight
+	})
 	bubble(t, "concurrent callers each get their own", func(t *testing.T) {
 		c, game := connected(t)
 		futures := map[string]future{}

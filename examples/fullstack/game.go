@@ -18,6 +18,7 @@ func (s *system) addGame() error {
 	var opts gametcp.LauncherOptions
 	err := s.config.Section("game", &opts)
 	if err == nil && *gameCommand != "" {
+		opts.Attach = "" // the flag wins over the config
 		opts.Command, err = gametcp.SplitCommand(*gameCommand)
 	} else if err == nil && opts.Command == nil && opts.Attach == "" {
 		var self string

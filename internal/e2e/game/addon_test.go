@@ -24,6 +24,10 @@ func TestAddonCommands(t *testing.T) {
 		c.want("game_input ui_accept", "accept down 1\naccept up 0")
 		c.want("game_input ui_accept press", "accept down 1")
 		c.want("game_input ui_accept release", "accept up 0")
+		// A response point ends a press, and waits for the end of a tap.
+		c.want("game_input ui_cancel press", "cancel")
+		c.want("game_input ui_cancel release", "cancel")
+		c.want("game_input ui_cancel", "cancel\ncancel")
 		wantContains(t, c.ask("game_input fly"), "[EXCEPTION]", "ui_accept")
 
 		c.want("game_pause true", "Paused.")
@@ -49,9 +53,12 @@ func TestAddonCommands(t *testing.T) {
 
 		c.ask("system_list_commands")
 		c.ask("learn")
+		c.ask("usurp")
+		c.want("show_node_tree", "")
 		if commands := catalog(t, c.ask("forget")); commands["learnt"].Name != "" {
 			t.Error("a command outlived its target")
 		}
+		wantContains(t, c.ask("show_node_tree"), "Vault")
 	})
 }
 

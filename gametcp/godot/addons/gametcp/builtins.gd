@@ -59,8 +59,7 @@ func game_select_option(index):
 	button.emit_signal("pressed")
 	if is_instance_valid(button):
 		button.emit_signal("button_up")
-	if _host._call != null:
-		_after(SETTLE_FRAMES, false, "_respond")
+	_after(SETTLE_FRAMES, false, "_respond")
 
 
 func show_node_tree():
@@ -100,8 +99,8 @@ func game_input(action, mode, frames):
 	elif _host.get_tree().paused and (mode == null or mode == "tap"):
 		_host.fail("the game is paused and would miss a tap: press, game_step, then release")
 	elif mode != null and mode != "tap":
-		_send_action(action, mode == "press")
-		_after(SETTLE_FRAMES, false, "_respond")
+		if _after(SETTLE_FRAMES, false, "_respond"):
+			_send_action(action, mode == "press")
 	elif _after(2 if frames == null else frames, true, "_release", action):
 		_send_action(action, true)
 
@@ -146,6 +145,8 @@ func _after(frames, physics, method, argument = null):
 		return false
 	while _wait != null:  # its command ended early; its key must still come up
 		_end_wait()
+	if _host._call == null:  # the game has responded already
+		return false
 	# A command starts a drawn frame, but comes between two physics frames.
 	_wait = {"frames": frames + int(physics), "physics": physics, "method": method, "argument": argument, "ticket": _host._call.ticket}
 	_host._call.held = true

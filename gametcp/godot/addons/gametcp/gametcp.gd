@@ -35,6 +35,7 @@ var _builtins
 var _lines = Capture.new(MAX_REPLY, "")
 var _earlier = Capture.new(MAX_REPLY >> 2, "[EARLIER] ")
 var _commands = {}
+var _defaults = {}  # the built-in ones
 var _call  # the running command, or null
 var _tickets = 0
 var _played = false  # the client has sent a command that the game knows
@@ -46,7 +47,7 @@ var _quitting = false
 # Adds a command, or replaces one, even a built-in one. params is a list such as
 # [{"name": "amount", "type": "integer"}], and target's method gets one argument
 # for each. The reply is what it prints until it returns, unless it calls hold().
-# The command goes away when target is freed.
+# When target is freed the command goes away, or is the built-in one again.
 func define(command, description, params, target, method):
 	if _server == null:
 		return
@@ -130,6 +131,7 @@ func _init():
 	_reader = LogReader.new(_engine, "gametcp: listening on 127.0.0.1:" + port)
 	_params = Params.new(_engine)
 	_builtins = Builtins.new(self, _engine)
+	_defaults = _commands.duplicate()
 	if not _reader.is_open():
 		_note("[WARN] gametcp cannot read the game's log, so replies lack print() and script errors. Turn on file logging in the project settings.")
 
@@ -178,6 +180,7 @@ func _on_disconnect():
 
 
 func _on_command(text):
+	_forget_freed()
 	var word = text.split(" ", true, 1)[0]
 	if text == "game_quit":
 		_abandon()
@@ -193,7 +196,7 @@ func _on_command(text):
 		_played = true
 		_listed = true
 		_server.send(_catalog())
-	elif _commands.has(word) and _commands[word].target.get_ref() != null and _server.is_one_line(text):
+	elif _commands.has(word) and _server.is_one_line(text):
 		_run(word, text)
 	else:
 		_server.send('[EXCEPTION] unknown command "%s"' % text.substr(0, 200).c_escape())
@@ -244,9 +247,7 @@ func _finish():
 	_read_log()
 	var lines = _earlier.drain() + _lines.drain() + _call.images
 	_call = null
-	for command in _commands.values():
-		if _listed and command.target.get_ref() == null:
-			_stale = true
+	_forget_freed()
 	if _stale:
 		lines.append(_catalog())
 	_server.send(_engine.join(lines, "\n"))
@@ -260,14 +261,19 @@ func _abandon():
 		_add_line(line)
 
 
+func _forget_freed():
+	for word in _commands.keys():
+		if _commands[word].target.get_ref() == null:
+			_stale = _listed
+			_commands.erase(word)
+			if _defaults.has(word):
+				_commands[word] = _defaults[word]
+
+
 func _catalog():
 	var list = []
-	for word in _commands.keys():
-		var command = _commands[word]
-		if command.target.get_ref() == null:
-			_commands.erase(word)
-		else:
-			list.append({"name": word, "description": command.description, "params": command.params})
+	for word in _commands:
+		list.append({"name": word, "description": _commands[word].description, "params": _commands[word].params})
 	_stale = false
 	return "[COMMANDS] " + _engine.encode_json({"version": 1, "commands": list})
 

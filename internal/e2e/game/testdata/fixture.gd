@@ -22,7 +22,7 @@ func _ready():
 	], self, "echo")
 	for command in ["wait", "flood", "long"]:
 		GameTCP.define(command, "", count, self, command)
-	for command in ["hang", "boom", "boom_later", "later", "threaded", "picture", "learn", "forget", "clock"]:
+	for command in ["hang", "boom", "boom_later", "later", "threaded", "picture", "learn", "usurp", "forget", "clock"]:
 		GameTCP.define(command, "", [], self, command)
 	if Engine.get_version_info().major < 4:
 		GameTCP.call("connect", "quitting", self, "farewell")
@@ -49,6 +49,9 @@ func _physics_process(_delta):
 
 
 func _input(event):
+	if event.is_action("ui_cancel"):
+		print("cancel")
+		GameTCP.respond()
 	if event.is_action("ui_accept"):
 		print("accept ", "down" if event.is_pressed() else "up", " ", int(Input.is_action_pressed("ui_accept")))
 
@@ -133,6 +136,10 @@ var teacher
 func learn():
 	teacher = Teacher.new()
 	GameTCP.define("learnt", "", [], teacher, "learnt")
+
+
+func usurp():
+	GameTCP.define("show_node_tree", "", [], teacher, "learnt")
 
 
 func forget():
