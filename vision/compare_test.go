@@ -47,7 +47,13 @@ var noise = map[string]edit{
 	"row of big spinners":   spinners(5, 40, 60, 0),
 	"tight row of spinners": spinners(10, 16, 24, 0),
 	"column of spinners":    spinners(8, 16, 0, 22),
-	"scroll bar":            func(_, b desk.Desk, x, y int, _ *rand.Rand) { b.Fill(x, y, 8, 150, b.Ink) },
+	"marching dots": func(a, b desk.Desk, x, y int, _ *rand.Rand) {
+		for i := range 8 {
+			a.Fill(x+i*24, y, 16, 12, a.Accent)
+			b.Fill(x+i*24, y+18, 16, 12, b.Accent)
+		}
+	},
+	"scroll bar": func(_, b desk.Desk, x, y int, _ *rand.Rand) { b.Fill(x, y, 8, 150, b.Ink) },
 	"pointer moves": func(a, b desk.Desk, x, y int, rng *rand.Rand) {
 		a.Fill(x, y, 14, 20, a.Ink)
 		b.Fill(x+rng.IntN(60), y+rng.IntN(30), 14, 20, b.Ink)

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 )
 
 const (
@@ -40,9 +38,6 @@ type Rule struct {
 	// within it is told when it ends, if it is still there.
 	Cooldown time.Duration `json:"cooldown,omitzero"`
 }
-
-// MarshalJSON writes the cooldown as a string such as "1m0s".
-func (r Rule) MarshalJSON() ([]byte, error) { return jsonopt.Marshal(r) }
 
 // DefaultRules returns one rule, for an error on the screen. Its keywords are
 // the forms that messages take, for the bare word "error" is all over source code.

@@ -26,7 +26,7 @@ func (s *system) addVision() error {
 		cfg.Analyzer = s.model
 	case err == nil && cmp.Or(*analyzer, "ocr") == "ocr":
 		cfg.Analyzer = ocr
-	case *analyzer == "ocr":
+	case *analyzer == "ocr", *analyzer == "" && cfg.OCR != vision.OCROptions{}:
 		return err
 	case *analyzer != "" && *analyzer != "none":
 		return fmt.Errorf("-analyzer %s: use ocr, none, or model with OPENAI_MODEL set", *analyzer)

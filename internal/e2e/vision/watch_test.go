@@ -86,7 +86,7 @@ func afterChecks(t *testing.T, s *testenv.Server, n int) (st vision.Status) {
 func TestClockCostsNothingAndAnErrorIsToldOnce(t *testing.T) {
 	env, show := clockWindow(t)
 	s := testenv.Fullstack(t, env, "-vision-interval", "300ms", "-analyzer", "ocr")
-	events, err := http.Get(s.URL + "/events")
+	events, err := http.Get(s.URL + "/events") //nolint:bodyclose // the defer closes it; the goroutine hides that from the linter
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -87,7 +87,7 @@ func (t *Tracker) Observe(g *Grid, now time.Time) (Verdict, []image.Rectangle) {
 		rest = d.regions()
 	}
 	news := filter(rest, func(r region) bool {
-		return r.significant && !r.isGlyphs() && !t.isTicking(r) || !d.isCaret(r) && !t.isBlinking(r) && t.hasStayed(r)
+		return r.significant && !r.isGlyphs() && !t.isTicking(r) || !t.isBlinking(r) && t.hasStayed(r)
 	})
 	switch {
 	case len(news) > 0:

@@ -50,7 +50,7 @@ func TestTracker(t *testing.T) {
 		"a clock with seconds":                {7, 600, func(d desk.Desk, s int) { clock(d, 300, 220, s, "15:04:05") }, nil},
 		"a lock screen's clock":               {30, 1500, func(d desk.Desk, s int) { d.Size, d.Mono = 110, false; clock(d, 20, 20, s, "15:04") }, nil},
 		"a spinner":                           {30, 900, func(d desk.Desk, s int) { d.Spinner(50, 50, 48, float64(s*s), false) }, nil},
-		"a clock with seconds, in large type": {7, 600, func(d desk.Desk, s int) { d.Size = 32; clock(d, 20, 20, s, "15:04:05") }, nil},
+		"a clock with seconds, in large type": {1, 120, func(d desk.Desk, s int) { d.Size, d.Mono = 32, false; clock(d, 20, 20, s, "15:04:05") }, nil},
 		"a caret on a letter": {30, 3600, func(d desk.Desk, s int) {
 			if d.Text(100, 50, d.Ink, "name"); s/30%2 == 1 && s < 120 || s >= 120 && coin(s) {
 				d.Fill(108, 50, 8, 17, d.Ink)
