@@ -96,7 +96,7 @@ func (c *cache) apply(data json.RawMessage, complete bool) error {
 			Plus  compressed `json:"+"`
 			Minus struct {
 				Attrs []string `json:"a"`
-			} `json:"-,"` // a bare "-" would mean to skip the field
+			} `json:"-,"` //nolint:staticcheck // the key is "-", and encoding/json has no other way to name it
 		} `json:"c"`
 	}
 	if err := json.Unmarshal(data, &event); err != nil {

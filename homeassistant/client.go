@@ -196,14 +196,19 @@ func (c *Client) refuse(epoch int, err error) {
 	first := c.refused == nil && epoch == c.epoch
 	if first {
 		c.refused = err
-		c.settle()
 	}
 	c.mu.Unlock()
-	if first {
-		c.opts.Logger.Error("Home Assistant refused the token", "url", c.base.String(), "error", plain(err))
-		if c.opts.OnAlert != nil {
-			c.opts.OnAlert(err)
-		}
+	if !first {
+		return
+	}
+	c.opts.Logger.Error("Home Assistant refused the token", "url", c.base.String(), "error", plain(err))
+	if c.opts.OnAlert != nil {
+		c.opts.OnAlert(err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if epoch == c.epoch { // no attempt is coming for those who wait
+		c.settle()
 	}
 }
 

@@ -134,6 +134,7 @@ func simulate(cfg *Config) *hatest.Server {
 		}
 	}
 	cfg.URL, cfg.Token, cfg.HTTPClient = ha.URL, ha.Token, ha.Client()
+	cfg.Logger = nil // it would speak of a Home Assistant
 	return ha
 }
 

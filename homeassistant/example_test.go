@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,7 +20,7 @@ func Example() {
 		Lights: map[string]string{"lamp1": "light.living_room"},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer home.Close()
 	server := mcp.NewServer(&mcp.Implementation{Name: "my-agent"}, nil)
@@ -30,11 +29,11 @@ func Example() {
 	ctx := context.Background()
 	near, far := mcp.NewInMemoryTransports()
 	if _, err := server.Connect(ctx, far, nil); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "model"}, nil).Connect(ctx, near, nil)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer session.Close()
 	for _, call := range []*mcp.CallToolParams{
@@ -44,7 +43,7 @@ func Example() {
 	} {
 		result, err := session.CallTool(ctx, call)
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(result.Content[0].(*mcp.TextContent).Text)
 	}
@@ -59,7 +58,7 @@ func ExampleClient_Light() {
 	defer ha.Close()
 	client, err := homeassistant.NewClient(ha.URL, ha.Token, nil)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer client.Close()
 	ctx := context.Background()
@@ -79,7 +78,7 @@ func ExampleClient_WaitFor() {
 	defer ha.Close()
 	client, err := homeassistant.NewClient(ha.URL, ha.Token, nil)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer client.Close()
 
@@ -96,13 +95,13 @@ func ExampleClient_Subscribe() {
 	defer ha.Close()
 	client, err := homeassistant.NewClient(ha.URL, ha.Token, nil)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer client.Close()
 
 	events, err := client.Subscribe(context.Background(), "tag_scanned")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	ha.Fire("tag_scanned", map[string]any{"tag_id": "keys"})
 	fmt.Printf("%s\n", (<-events).Data)

@@ -28,7 +28,7 @@ func TestFindRanksTheRightEntityFirst(t *testing.T) {
 		for query, want := range map[string]string{
 			"floor lamp": "light.floor_lamp", "reading": "light.floor_lamp", "light.hall": "light.hall", "lamp1": "light.living_room",
 			"the lights in the kitchen": "light.kitchen", "upstairs light": "light.bedroom", "lounge temp": "sensor.living_room_temperature",
-			"thermostta": "climate.thermostat", "vaccum": "vacuum.robot", "bedrom blnid": "cover.bedroom_blind", "livingroom lamp": "light.living_room",
+			"thermostta": "climate.thermostat", "vacum": "vacuum.robot", "bedrom blnid": "cover.bedroom_blind", "livingroom lamp": "light.living_room",
 			"CAFE": "switch.coffee_maker", "kuche": "light.a", "strasse": "light.b", "annas desk": "light.i", "ｔｖ": "media_player.tv",
 			"spot 1": "light.e", "spot12": "light.f", "люстра": "light.g", "照明": "light.h", "거실": "light.k",
 			"落地灯": "light.floor_lamp", "卧室的灯": "light.bedroom", "客厅温度": "sensor.living_room_temperature", "书房灯": "light.d",

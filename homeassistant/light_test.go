@@ -113,7 +113,8 @@ func TestAuthenticationFailure(t *testing.T) {
 				}
 
 				r.client.Retry()
-				if _, err := r.client.Entities(r.Context()); !errors.Is(err, ErrAuth) || r.alerts.Load() != 2 {
+				_, err := r.client.Entities(r.Context())
+				if r.pass(time.Second); !errors.Is(err, ErrAuth) || r.alerts.Load() != 2 {
 					r.Errorf("after Retry: %v, %d alerts", err, r.alerts.Load())
 				}
 				r.ha.SetBanned(false)

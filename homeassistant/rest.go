@@ -26,11 +26,11 @@ func (c *Client) rest(ctx context.Context, method, path string, body []byte, out
 		return err
 	}
 	err = c.roundTrip(ctx, token, method, path, body, out)
-	if errors.Is(err, ErrAuth) {
-		c.refuse(epoch, err)
-	}
 	if !errors.Is(err, ErrNotFound) { // that is an answer
 		c.failed(ctx, err)
+	}
+	if errors.Is(err, ErrAuth) {
+		c.refuse(epoch, err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -3,7 +3,6 @@ package hatest_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/homeassistant"
@@ -18,7 +17,7 @@ func Example() {
 
 	client, err := homeassistant.NewClient(ha.URL, ha.Token, &homeassistant.Options{ConfirmTimeout: 50 * time.Millisecond})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer client.Close()
 	_, err = client.Light("light.hall").TurnOn(context.Background())

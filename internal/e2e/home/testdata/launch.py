@@ -13,11 +13,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from homeassistant import bootstrap, config_entries, core, loader
 from homeassistant.auth.const import GROUP_ID_ADMIN, GROUP_ID_USER
 from homeassistant.auth.models import TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN
+from homeassistant.bootstrap import async_load_base_functionality
+from homeassistant.config_entries import ConfigEntries
+from homeassistant.core import HomeAssistant
 from homeassistant.core_config import async_process_ha_core_config
-from homeassistant.helpers import recorder
+from homeassistant.helpers.recorder import async_initialize_recorder
+from homeassistant.loader import async_get_custom_components
+from homeassistant.loader import async_setup as setup_loader
 from homeassistant.setup import async_setup_component
 
 CONFIG: dict[str, Any] = {
@@ -77,7 +81,7 @@ def bind_loopback(folder: Path, port: int) -> None:
     (folder / ".storage" / "http").write_text(json.dumps(store))
 
 
-async def write_tokens(hass: core.HomeAssistant, path: Path) -> None:
+async def write_tokens(hass: HomeAssistant, path: Path) -> None:
     """Create an administrator and two ordinary users, each with a token."""
     tokens = {}
     users = {"admin": GROUP_ID_ADMIN, "user": GROUP_ID_USER, "guest": GROUP_ID_USER}
@@ -97,14 +101,14 @@ async def main(folder: Path, port: int) -> None:
     """Set up the components in CONFIG and serve until SIGTERM."""
     bind_loopback(folder, port)
     config = {name: value for name, value in CONFIG.items() if value is not None}
-    hass = core.HomeAssistant(str(folder))
+    hass = HomeAssistant(str(folder))
     hass.config.skip_pip = True
-    loader.async_setup(hass)
-    hass.config_entries = config_entries.ConfigEntries(hass, config)
-    await loader.async_get_custom_components(hass)
-    await bootstrap.async_load_base_functionality(hass)
+    setup_loader(hass)
+    hass.config_entries = ConfigEntries(hass, config)
+    await async_get_custom_components(hass)
+    await async_load_base_functionality(hass)
     await async_process_ha_core_config(hass, {"time_zone": "UTC"})
-    recorder.async_initialize_recorder(hass)
+    async_initialize_recorder(hass)
     for name in CONFIG:
         if not await async_setup_component(hass, name, config):
             sys.exit(f"cannot set up {name}")
