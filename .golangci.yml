@@ -10,6 +10,10 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Roots, sampling and logging are deprecated in MCP, and a hub has to relay them.
+      - linters: [staticcheck]
+        text: SEP-2577
 formatters:
   enable: [gofmt, goimports]
 issues:

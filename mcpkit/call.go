@@ -154,6 +154,7 @@ func (h *Hub) forward(ctx context.Context, c *Call) (*Result, error) {
 	// Set also drops repeated keys, so the server reads what the middleware read.
 	req.Params = req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments)
 	members, err := s.up.Do(ctx, &req)
+	s.lastCall.Store(new(time.Now()))
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,10 @@ package mcpkit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
@@ -36,7 +38,7 @@ func newFront(h *Hub) *front {
 			Prompts:     &mcp.PromptCapabilities{ListChanged: true},
 			Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
 			Completions: &mcp.CompletionCapabilities{},
-			Logging:     &mcp.LoggingCapabilities{}, //nolint:staticcheck // older clients still use logging
+			Logging:     &mcp.LoggingCapabilities{},
 		},
 		SubscribeHandler: func(ctx context.Context, req *mcp.SubscribeRequest) error {
 			return clientOf(ctx).subscribe(ctx, req.Params.URI)
@@ -104,6 +106,9 @@ func (f *front) serve(ctx context.Context, c *client, session *mcp.ServerSession
 			return json.Marshal(answer)
 		},
 	})
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
+		return nil, verbatim{e}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +129,12 @@ func paramsOf(req mcp.Request) rawjson.Object {
 	data, _ := json.Marshal(req.GetParams()) // part of a batch, and just decoded from JSON
 	return rawjson.Split(data)
 }
+
+// verbatim keeps the SDK from replacing the message of a "method not found". Its data is still lost.
+type verbatim struct{ err *jsonrpc.Error }
+
+func (v verbatim) Error() string      { return v.err.Message }
+func (v verbatim) As(target any) bool { return errors.As(v.err, target) }
 
 type rawParams struct {
 	mcp.ParamsBase

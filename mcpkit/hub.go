@@ -120,7 +120,7 @@ func (h *Hub) Mount(name string, tools Toolset) (err error) {
 		}
 	}()
 	server := mcp.NewServer(&mcp.Implementation{Name: name}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Logging: &mcp.LoggingCapabilities{}}, //nolint:staticcheck // older clients still use logging
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Logging: &mcp.LoggingCapabilities{}},
 	})
 	tools.AddTools(server)
 	s, err := h.add(ServerConfig{Name: name, Server: server, Prefix: new("")})

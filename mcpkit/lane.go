@@ -29,7 +29,7 @@ func (c *client) fastParams(m wire.Message) (params rawjson.Object, ok bool) {
 	if c.view.hub.noLane || !m.Strict || m.Method != protocol.CallTool && m.Method != protocol.ListTools {
 		return nil, false
 	}
-	if _, err := strconv.ParseInt(string(m.ID), 10, 64); err != nil && rawjson.Kind(m.ID) != '"' {
+	if _, err := strconv.ParseInt(string(m.ID), 10, 64); err != nil && rawjson.Kind(m.ID) != '"' || string(m.ID) == "-0" {
 		return nil, false
 	}
 	params = rawjson.Split(m.Params)

@@ -62,11 +62,11 @@ func (v *View) contested(t *registry.Tool) bool {
 }
 
 func (v *View) unknownTool(name string) error {
-	text := toolname.Suggest(name, names(v.filter(v.hub.registry.Tools())))
+	hints := []string{toolname.Suggest(name, names(v.filter(v.hub.registry.Tools())))}
 	for _, st := range v.Status() {
 		if st.State == StateFailed || st.State == StateConnecting {
-			text += fmt.Sprintf("; server %q is not connected", st.Name)
+			hints = append(hints, fmt.Sprintf("server %q is not connected", st.Name))
 		}
 	}
-	return fmt.Errorf("%w %.128q; %s", ErrUnknownTool, name, text)
+	return fmt.Errorf("%w %.128q; %s", ErrUnknownTool, name, strings.Join(hints, "; "))
 }

@@ -26,8 +26,10 @@ import (
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
-// alertAfter is how many failures in a row raise an alert.
-const alertAfter = 3
+const (
+	alertAfter  = 3 // failures in a row
+	catchUpTime = 500 * time.Millisecond
+)
 
 // A server joins one supervised upstream to the hub's lists.
 type server struct {
@@ -46,6 +48,8 @@ type server struct {
 	// expected is set while its first tools are to be published, if every list
 	// waits for them. They are then no news to a client that came after it.
 	expected atomic.Bool
+
+	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
 	mu      sync.Mutex
 	catalog catalog
@@ -170,6 +174,20 @@ func (s *server) reportAll() {
 
 // pending reports whether a list should wait for the server.
 func (s *server) pending(l upstream.List) bool { return s.awaited.Load() && !s.reported[l].Load() }
+
+// catchUp publishes what a call has just done to the server's tools, so that the
+// caller's next step finds them without waiting for the settle window.
+func (s *server) catchUp(ctx context.Context) {
+	ended := s.lastCall.Load()
+	if ended == nil || time.Since(*ended) > catchUpTime {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, catchUpTime)
+	defer cancel()
+	s.up.CatchUp(ctx)
+	s.source.Flush()
+	s.lastCall.CompareAndSwap(ended, nil)
+}
 
 func (s *server) onList(l upstream.List, items []json.RawMessage, settled bool) {
 	s.mu.Lock()

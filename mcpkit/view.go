@@ -138,6 +138,11 @@ func (v *View) await(ctx context.Context, l upstream.List, enough func() bool) e
 	if err := v.check(); err != nil {
 		return err
 	}
+	for s := range v.eachServer {
+		if l == upstream.Tools {
+			s.catchUp(ctx)
+		}
+	}
 	return v.hub.news.Await(ctx, func() bool {
 		pending := false
 		for s := range v.eachServer {

@@ -75,7 +75,10 @@ func run(ctx context.Context) (err error) {
 	}
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio, StateDir: *stateDir, Setup: s.setup,
-		Guard:   mcpkit.GuardOptions{Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ",")},
+		Guard: mcpkit.GuardOptions{
+			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
+			Public: []string{"/", "/console/assets/*", "/webmcp", "/demo/*"},
+		},
 		Options: &mcpkit.Options{Logger: s.log, LogPayloads: *payloads},
 	}
 	return host.Run(ctx)
@@ -84,7 +87,7 @@ func run(ctx context.Context) (err error) {
 func (s *system) setup(site *mcpkit.Site) error {
 	s.Site, s.metrics = site, metrics.New(site.Hub)
 	s.Mux.Handle("GET /metrics", s.metrics.Handler())
-	for _, add := range []func() error{s.addVision, s.addHome, s.addGame} {
+	for _, add := range []func() error{s.addVision, s.addHome, s.addGame, s.addBrowser, s.addConsole} {
 		if err := add(); err != nil {
 			return err
 		}

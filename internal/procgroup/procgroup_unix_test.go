@@ -5,6 +5,7 @@ package procgroup_test
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
-		os.Stdout.WriteString("started\n") //nolint:errcheck // the test notices a missing line
+		fmt.Println("started")
 		_ = p.Wait()
 		return
 	}

@@ -118,9 +118,9 @@ func Array(items []json.RawMessage) json.RawMessage {
 
 // Get returns a key's value, or nil. Of repeated keys the last counts, as in decoders.
 func (o Object) Get(key string) json.RawMessage {
-	for i := len(o) - 1; i >= 0; i-- {
-		if o[i].Key == key {
-			return o[i].Value
+	for _, m := range slices.Backward(o) {
+		if m.Key == key {
+			return m.Value
 		}
 	}
 	return nil

@@ -75,10 +75,11 @@ func (r *reply) add(resp *http.Response, data []byte, key string) error {
 		return &Error{Status: resp.StatusCode, Code: r.finish, Message: "the reply was stopped: " + r.finish}
 	}
 	m := choice.Object(key)
-	text := m.String("content") + m.String("refusal")
+	pieces := []string{m.String("content"), m.String("refusal")}
 	for _, part := range rawjson.Items(m.Get("content")) {
-		text += rawjson.Split(part).String("text")
+		pieces = append(pieces, rawjson.Split(part).String("text"))
 	}
+	text := strings.Join(pieces, "")
 	if r.text.WriteString(text); text != "" && r.onText != nil {
 		r.shown = true
 		r.onText(text)

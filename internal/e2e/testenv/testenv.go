@@ -89,3 +89,14 @@ func Eventually(t testing.TB, what string, ok func() bool) {
 		}
 	}
 }
+
+// Shared returns the path of a file in the data folder that MCPKIT_SHARED names.
+// The data is not part of the repository, so without the variable the test skips.
+func Shared(t testing.TB, elem ...string) string {
+	t.Helper()
+	dir := os.Getenv("MCPKIT_SHARED")
+	if dir == "" {
+		t.Skip("MCPKIT_SHARED does not name a data folder")
+	}
+	return filepath.Join(dir, filepath.Join(elem...))
+}

@@ -50,7 +50,7 @@ func (s *Server) open(ctx context.Context, kind string) (*session, error) {
 		pending: map[int64]*exchange{}, asks: map[string]context.CancelFunc{},
 	}
 	for i := range sess.stale {
-		sess.stale[i] = make(chan struct{}, 1)
+		sess.stale[i], sess.reading[i] = make(chan struct{}, 1), make(chan struct{}, 1)
 	}
 	sess.ctx, sess.end = context.WithCancelCause(s.ctx)
 	var err error

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -49,13 +48,7 @@ func (t *lines) read(r io.Reader) {
 			t.session.lose(t.why())
 			return
 		}
-		m, err := wire.Decode(line)
-		if i := bytes.Index(line, []byte(`{"`)); err != nil && i > 0 { // a banner with no line break of its own
-			m, err = wire.Decode(line[i:])
-		}
-		if err == nil {
-			t.session.receive(m, nil)
-		} else if len(line) > 0 {
+		if !t.session.receiveData(line, nil) && len(line) > 0 {
 			_, _ = t.session.server.output.Write(append(line, '\n')) // never fails
 		}
 	}

@@ -64,13 +64,9 @@ func (s *session) keepListed(l List) {
 		case <-s.stale[l]: // this reading covers it
 		default:
 		}
-		items, err := s.list(l)
-		if s.ctx.Err() != nil {
-			return
-		}
-		s.server.listed(s, l, items, err)
+		s.reading[l] <- struct{}{}
 		var again <-chan time.Time
-		if items == nil {
+		if !s.read(l) {
 			again, retry = time.After(retry), min(2*retry, maxBackoff)
 		}
 		select {
@@ -78,6 +74,42 @@ func (s *session) keepListed(l List) {
 		case <-again:
 		case <-s.ctx.Done():
 		}
+	}
+}
+
+// read reports a list to the hub and releases s.reading, which the caller holds.
+func (s *session) read(l List) (ok bool) {
+	defer func() { <-s.reading[l] }()
+	announced := s.announced.Load()
+	items, err := s.list(l)
+	if s.server.listed(s, l, items, err); l == Tools {
+		s.caughtUp.Store(announced)
+	}
+	return items != nil
+}
+
+// CatchUp reads the tools now if the server has announced a change that has not
+// been read. An in-process server is always read: the SDK delays its announcements.
+func (s *Server) CatchUp(ctx context.Context) {
+	s.mu.Lock()
+	sess := s.current
+	s.mu.Unlock()
+	if sess == nil || sess.kind != InProcess && sess.caughtUp.Load() == sess.announced.Load() {
+		return
+	}
+	select {
+	case sess.reading[Tools] <- struct{}{}:
+	case <-ctx.Done():
+		return
+	}
+	done := make(chan struct{})
+	if !sess.tasks.Go(func() { sess.read(Tools); close(done) }) {
+		<-sess.reading[Tools]
+		return
+	}
+	select {
+	case <-done:
+	case <-ctx.Done():
 	}
 }
 

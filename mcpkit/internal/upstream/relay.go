@@ -54,6 +54,7 @@ func (s *session) route(m wire.Message, tied *exchange) {
 		}
 	case protocol.ToolsChanged:
 		s.server.settled.Store(params.Object("_meta").Bool(protocol.MetaSettled))
+		s.announced.Add(1)
 		s.markStale(Tools)
 	case protocol.PromptsChanged:
 		s.markStale(Prompts)

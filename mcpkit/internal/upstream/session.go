@@ -3,12 +3,11 @@ package upstream
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
@@ -49,71 +48,16 @@ type session struct {
 	version      string
 	capabilities rawjson.Object
 
-	stale [numLists]chan struct{} // signalled when a list should be read again
+	stale   [numLists]chan struct{} // signalled when a list should be read again
+	reading [numLists]chan struct{} // held while it is read, so that readings apply in order
+	// How many changes of its tools the server has announced, and how many have been read.
+	announced, caughtUp atomic.Int64
 
 	mu       sync.Mutex
 	lastID   int64
 	pending  map[int64]*exchange
 	asks     map[string]context.CancelFunc // the server's requests, by id
 	logLevel string                        // the last one set on an older server
-}
-
-// An exchange is one request in flight. The connection's reader queues what
-// arrives for it, and the caller's goroutine passes that on, so that a slow
-// caller holds up nobody else and gets all its progress before its result.
-type exchange struct {
-	id     int64
-	req    *Request
-	header http.Header
-	wake   chan struct{}
-
-	mu      sync.Mutex
-	queue   []wire.Message
-	backlog int
-	done    bool
-	result  json.RawMessage
-	err     error
-}
-
-func (x *exchange) push(m wire.Message) (queued bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.done || x.backlog > maxBacklog {
-		return false
-	}
-	x.queue, x.backlog = append(x.queue, m), x.backlog+len(m.Params)+128
-	signal(x.wake)
-	return true
-}
-
-func (x *exchange) finish(result json.RawMessage, err error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if !x.done {
-		x.done, x.result, x.err = true, result, err
-		signal(x.wake)
-	}
-}
-
-func (x *exchange) fail(category, cause error) { x.finish(nil, failure{category, cause}) }
-
-func (x *exchange) take() (queue []wire.Message, done bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	queue, x.queue, x.backlog = x.queue, nil, 0
-	return queue, x.done
-}
-
-func (x *exchange) finished() bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.done
-}
-
-func (x *exchange) answered() bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	return x.result != nil
 }
 
 func signal(c chan struct{}) {
@@ -233,32 +177,6 @@ func (s *session) lose(cause error) {
 	for _, x := range s.pending {
 		x.fail(ErrOutcomeUnknown, context.Cause(s.ctx))
 	}
-}
-
-// receive takes one message. tied is the request on whose stream it came, if any.
-func (s *session) receive(m wire.Message, tied *exchange) {
-	if m.Method != "" {
-		s.route(m, tied)
-		return
-	}
-	x := s.find(m.ID)
-	if m.ID == nil {
-		x = tied // an error about a request that the server could not read
-	}
-	if x != nil && (tied == nil || x == tied) {
-		x.finish(m.Result, m.Err())
-	}
-}
-
-// skipped fails the call whose response was too large, and reports whether err was that.
-func (s *session) skipped(err error) bool {
-	large, ok := errors.AsType[*wire.TooLargeError](err)
-	if ok && !large.IsRequest {
-		if x := s.find(large.ID); x != nil {
-			x.fail(ErrOutcomeUnknown, err)
-		}
-	}
-	return ok
 }
 
 func (s *session) close(cause error) {

@@ -19,7 +19,7 @@ type sse struct {
 
 func openSSE(ctx context.Context, s *session) error {
 	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
-	resp, err := s.server.fetch(s.ctx, http.MethodGet, s.server.cfg.URL, nil, nil) //nolint:bodyclose // by the reader
+	resp, err := s.server.fetch(s.ctx, http.MethodGet, s.server.cfg.URL, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func (s *session) readEvents(events *wire.Reader, tied *exchange) error {
 		if err != nil {
 			return err
 		}
-		if m, err := wire.Decode(data); err == nil && (name == "" || name == "message") {
-			s.receive(m, tied)
+		if name == "" || name == "message" {
+			s.receiveData(data, tied)
 		}
 	}
 }

@@ -174,18 +174,23 @@ func (t *streamable) follow(ctx context.Context, resp *http.Response, x *exchang
 // turns out not to have one or the session ends.
 func (t *streamable) watch() {
 	s := t.session
-	for first, delay := true, minBackoff; ; first, delay = false, min(2*delay, maxBackoff) {
+	everOpened := false
+	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
 		resp, err := t.fetch(s.ctx, http.MethodGet, nil, nil)
 		if err == nil && !isEventStream(resp) {
 			e, _ := s.server.refusal(resp)
-			if first {
-				return
-			}
-			if e.status != http.StatusConflict { // it has not yet noticed the end of the last one
+			switch {
+			case e.status == http.StatusConflict: // it has not yet noticed the end of the last one
+			case e.status > http.StatusNotImplemented: // a proxy, while the server is away
+			case everOpened:
 				s.end(e)
+			default:
+				s.markStale(Tools) // a 404 may also mean a restart, which this finds out
+				return
 			}
 		} else if err == nil {
 			opened := time.Now()
+			everOpened = true
 			s.markStale(Tools, Prompts, Resources, Templates) // changes made while nobody listened
 			_ = s.readEvents(wire.NewReader(resp.Body, 4<<10, wire.MaxMessage), nil)
 			_ = resp.Body.Close()

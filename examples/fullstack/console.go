@@ -1,0 +1,3 @@
+package main
+
+func (s *system) addConsole() error { return nil }
