@@ -66,16 +66,24 @@ func (h *Hub) alert(server, source string, err error) {
 }
 
 // Events yields the view's events from the time of the call, until ctx ends or
-// the hub closes. A reader that falls 1024 events behind misses the oldest.
+// the hub closes. It starts with each source's latest alert of the last ten
+// minutes, since many are raised at start-up, before anyone listens. A reader
+// that falls 1024 events behind misses the oldest.
 func (v *View) Events(ctx context.Context) iter.Seq[Event] {
-	return v.eventsAfter(ctx, v.hub.events.lastID())
+	alerts, id := v.hub.events.recentAlerts()
+	return v.eventsAfter(ctx, id, alerts...)
 }
 
-func (v *View) eventsAfter(ctx context.Context, id int64) iter.Seq[Event] {
+func (v *View) eventsAfter(ctx context.Context, id int64, first ...Event) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
+		for _, e := range first {
+			if v.narrow(&e) && !yield(e) {
+				return
+			}
+		}
 		ctx, cancel := v.hub.bind(ctx)
 		defer cancel()
-		log := &v.hub.events
+		log, id := &v.hub.events, id
 		for ctx.Err() == nil && log.added.Await(ctx, func() bool { return log.lastID() > id }) == nil {
 			e := log.after(id)
 			if id = e.ID; v.narrow(&e) && !yield(e) {
@@ -104,6 +112,19 @@ type eventLog struct {
 	mu   sync.Mutex
 	last int64
 	ring [1024]Event
+	// alerts has the latest of each source, oldest first. Calls would soon push them out of the ring.
+	alerts []Event
+}
+
+const alertReplay = 10 * time.Minute
+
+func isOld(e Event) bool { return time.Since(e.Time) > alertReplay }
+
+// recentAlerts returns what a new reader starts with, and the id to go on from.
+func (l *eventLog) recentAlerts() ([]Event, int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.alerts), isOld), l.last
 }
 
 func (l *eventLog) add(e Event) {
@@ -111,6 +132,9 @@ func (l *eventLog) add(e Event) {
 	l.last++
 	e.ID, e.Time = l.last, time.Now()
 	l.ring[l.last%int64(len(l.ring))] = e
+	if alert, ok := e.Data.(AlertEvent); ok {
+		l.alerts = append(slices.DeleteFunc(l.alerts, func(old Event) bool { return isOld(old) || old.Data.(AlertEvent).Source == alert.Source }), e)
+	}
 	l.mu.Unlock()
 	l.added.Send()
 }

@@ -118,14 +118,15 @@ func serveEvents(w http.ResponseWriter, r *http.Request, v *View) {
 	if !usable(w, v) {
 		return
 	}
-	last := v.hub.events.lastID()
-	if id, err := strconv.ParseInt(r.Header.Get("Last-Event-ID"), 10, 64); err == nil && id >= 0 {
-		last = min(id, last)
+	events := v.Events(r.Context())
+	// An id from the future is one of an earlier process.
+	if id, err := strconv.ParseInt(r.Header.Get("Last-Event-ID"), 10, 64); err == nil && id >= 0 && id <= v.hub.events.lastID() {
+		events = v.eventsAfter(r.Context(), id)
 	}
 	stream := newEventStream(w)
 	defer stream.stopKeepAlive()
 	stream.write([]byte(": connected\n\n"))
-	for e := range v.eventsAfter(r.Context(), last) {
+	for e := range events {
 		data, err := json.Marshal(e)
 		if err != nil {
 			v.hub.log.Warn("event cannot be encoded", "type", e.Type, "error", err)
