@@ -39,5 +39,5 @@ parts=("$@")
 for part in "${parts[@]}"; do
 	echo "setup: $part"
 	# shellcheck source=/dev/null
-	(source "$E2E_SRC/setup.d/$part.sh")
+	(flock 9; source "$E2E_SRC/setup.d/$part.sh") 9>"$MCPKIT_E2E_DIR/.$part.lock"
 done
