@@ -44,7 +44,7 @@ func TestAddTools(t *testing.T) {
 				}
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: tool + string(args)}}}, nil
 			}})
-			refused := &mcp.Tool{Name: "refused", InputSchema: json.RawMessage(`{"type":"object","x-mcp-header":"A"}`)}
+			refused := &mcp.Tool{Name: "refused", InputSchema: json.RawMessage(`{"type":"string"}`)}
 			for range 10 {
 				tab.Set(append(tools("search", "open"), refused))
 				time.Sleep(time.Second)

@@ -106,7 +106,11 @@ func repairInput(data json.RawMessage) (fixed json.RawMessage, repairs []string,
 	if req := s.Get("required"); req != nil && (rawjson.Kind(req) != '[' || json.Unmarshal(req, new([]string)) != nil) {
 		s, repairs = s.Without("required"), append(repairs, "dropped required: not a list of names")
 	}
-	return objectProperties(s).JSON(), repairs, nil
+	fixed = objectProperties(s).JSON()
+	if bare := withoutBadMarks(fixed); bare != nil {
+		fixed, repairs = bare, append(repairs, "dropped "+headerMark+": misplaced, repeated or not a header's name")
+	}
+	return fixed, repairs, nil
 }
 
 // objectProperties spells out boolean property schemas, for which the

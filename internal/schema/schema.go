@@ -15,7 +15,7 @@ var (
 		"additionalItems", "additionalProperties", "allOf", "anyOf", "contains", "contentSchema", "else", "if",
 		"items", "not", "oneOf", "prefixItems", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
 	}
-	mapKeywords = []string{"$defs", "definitions", "dependentSchemas", "patternProperties", "properties"}
+	mapKeywords = []string{"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
 )
 
 // Decode decodes JSON with exact numbers. Invalid JSON gives nil.
