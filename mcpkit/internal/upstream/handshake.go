@@ -82,16 +82,15 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	defer cancel()
 	var found rawjson.Object
 	probed := make(chan struct{})
-	isNew := func(wait time.Duration) bool {
+	probe := func(wait time.Duration) (isNew, answered bool) {
 		select {
 		case <-probed:
 			if found != nil {
 				s.version, s.capabilities = protocol.New, found.Object("capabilities")
 			}
-			return found != nil
+			return found != nil, true
 		case <-time.After(wait):
-			s.server.skipDiscover = wait == discoverGrace
-			return false
+			return false, false
 		}
 	}
 	if discover {
@@ -106,7 +105,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	} else {
 		close(probed)
 	}
-	if isNew(discoverWait) {
+	if isNew, _ := probe(discoverWait); isNew {
 		return nil
 	}
 	data, err := s.call(ctx, protocol.Initialize, rawjson.Object{
@@ -114,8 +113,12 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 		{Key: "capabilities", Value: s.offer(rawjson.Split([]byte(`{"sampling":{},"elicitation":{"form":{},"url":{}}}`)))},
 		{Key: "clientInfo", Value: s.server.cfg.Info},
 	})
+	isNew, answered := probe(discoverGrace)
+	if !answered {
+		s.server.skipDiscover = true // a restart need not wait for it again
+	}
 	switch {
-	case isNew(discoverGrace):
+	case isNew:
 		return nil
 	case err != nil && discover && s.kind == Stdio && s.ctx.Err() != nil && ctx.Err() == nil:
 		return errDiscoverKilled
