@@ -1,3 +1,41 @@
 package main
 
-func (s *system) addBrowser() error { return nil }
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gomcpkit/go-mcpkit/internal/snippet"
+	"github.com/gomcpkit/go-mcpkit/internal/tokenfile"
+	"github.com/gomcpkit/go-mcpkit/registry/webmcp"
+)
+
+// bridgeToken returns the token that pairs the extension, and its file if it has one.
+func bridgeToken() (token, file string, err error) {
+	if token = os.Getenv("MCPKIT_BRIDGE_TOKEN"); token != "" {
+		return token, "", nil
+	}
+	file = filepath.Join(*stateDir, "bridge.json")
+	token, err = tokenfile.Load(file)
+	return token, file, err
+}
+
+func (s *system) addBrowser() error {
+	opts := webmcp.Options{Logger: s.log}
+	token, tokenFile, err := bridgeToken()
+	if err = errors.Join(err, s.config.Section("browser", &opts)); err != nil || s.URL == "" {
+		return err // without HTTP no browser can connect
+	}
+	opts.AllowedOrigins = append(opts.AllowedOrigins, s.URL) // the demo page
+	bridge, err := webmcp.NewBridge(token, &opts)
+	if err != nil {
+		return err
+	}
+	s.Own(bridge)
+	s.Mux.Handle("/webmcp", bridge)
+	s.Mux.Handle("GET /demo/", webmcp.DemoHandler())
+	dir := filepath.Join(*stateDir, "extension")
+	fmt.Fprint(os.Stderr, snippet.Pairing(s.URL, dir, tokenFile))
+	return errors.Join(webmcp.WriteExtension(dir, s.URL+"/webmcp"), s.Hub.Mount("browser", bridge))
+}
