@@ -1,5 +1,7 @@
 // Gateway serves the MCP servers of a config file as one, and reloads the file
 // when it changes. MCPKIT_TOKEN, if set, is the bearer token that clients need.
+// The console at / chats with the model that OPENAI_MODEL, OPENAI_BASE_URL and
+// OPENAI_API_KEY name.
 package main
 
 import (
@@ -16,7 +18,9 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
 var (
@@ -53,18 +57,30 @@ func run(ctx context.Context, log *slog.Logger) error {
 	if *addr == "" && !*stdio {
 		*addr = "127.0.0.1:8003"
 	}
+	var chat console.Options
+	if model, err := openai.FromEnv(&openai.Options{Logger: log}); err == nil {
+		chat.Agent.Model = model
+	} else if !errors.Is(err, openai.ErrNoModel) {
+		return err
+	}
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio,
-		Guard:   mcpkit.GuardOptions{Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ",")},
+		Guard: mcpkit.GuardOptions{
+			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
+			Public: []string{"/", "/console/assets/*"},
+		},
 		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads},
 		Setup: func(site *mcpkit.Site) error {
 			site.Mux.Handle("GET /metrics", metrics.New(site.Hub).Handler())
+			page := console.New(site.Hub.View, &chat)
+			site.Mux.Handle("GET /{$}", page)
+			site.Mux.Handle("/console/", page)
 			if err := site.Hub.Load(cfg); err != nil {
 				log.Error("some servers were not loaded", "error", err)
 			}
 			site.Hub.Watch(cfg)
 			if site.URL != "" {
-				log.Info("serving", "url", site.URL+"/mcp", "servers", len(cfg.Servers))
+				log.Info("serving", "url", site.URL+"/mcp", "console", site.URL+"/", "servers", len(cfg.Servers))
 			}
 			return nil
 		},

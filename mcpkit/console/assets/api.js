@@ -1,0 +1,73 @@
+// Requests to the console's routes, with the token if the server wants one.
+
+import { $ } from "./dom.js";
+import { parse, tryParse } from "./json.js";
+import { load, save } from "./store.js";
+
+// A Refusal is the server's own answer, so nothing ran. After any other error
+// that is not known.
+export class Refusal extends Error {}
+
+let token = load("token");
+let login = null;
+
+$("forget").hidden = !token;
+$("forget").onclick = () => {
+  save("token", null);
+  location.reload();
+};
+
+function askForToken() {
+  login ??= new Promise((resolve) => {
+    $("login-error").hidden = !token;
+    $("login").showModal();
+    $("login").onsubmit = (event) => {
+      event.preventDefault();
+      token = $("token").value.trim();
+      save("token", token);
+      $("login").close();
+    };
+    $("login").onclose = () => {
+      $("token").value = "";
+      $("forget").hidden = !token;
+      login = null;
+      resolve();
+    };
+  });
+  return login;
+}
+
+// request posts body if there is one. It repeats only what the guard turned away.
+export async function request(path, { body, headers, signal } = {}) {
+  for (;;) {
+    const sent = token;
+    const response = await fetch(`console/api/${path}`, {
+      method: body ? "POST" : "GET",
+      body: body && JSON.stringify(body),
+      headers: { ...headers, ...(body && { "Content-Type": "application/json" }), ...(sent && { Authorization: `Bearer ${sent}` }) },
+      signal,
+    });
+    if (response.ok) return response;
+    const detail = tryParse(await response.text())?.detail;
+    if (response.status !== 401) throw detail ? new Refusal(detail) : new Error(`HTTP ${response.status}`);
+    if (sent === token) await askForToken();
+  }
+}
+
+export const json = async (path, options) => parse(await (await request(path, options)).text());
+
+// lines yields a response's whole lines as they arrive.
+export async function* lines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let partial = "";
+  try {
+    for (let chunk; !(chunk = await reader.read()).done; ) {
+      const parts = chunk.value.split("\n");
+      parts[0] = partial + parts[0];
+      partial = parts.pop();
+      yield* parts;
+    }
+  } finally {
+    reader.cancel().catch(() => {}); // it has failed already
+  }
+}

@@ -1,0 +1,153 @@
+// The conversation. The page holds its transcript, and sends it with each prompt.
+
+import * as api from "./api.js";
+import { CallCard } from "./callcard.js";
+import { prose } from "./content.js";
+import { $, fill, h } from "./dom.js";
+import { parse } from "./json.js";
+import { picked } from "./servers.js";
+import { load, save } from "./store.js";
+
+let transcript = null;
+let run = null;
+
+export function setModel(present) {
+  $("no-model").hidden = present;
+  $("chat-empty").hidden = $("composer").hidden = !present;
+}
+
+// A Run shows the answer to one prompt.
+class Run {
+  #id = null;
+  #connection = new AbortController();
+  #cards = new Map(); // of the calls that have no result yet
+  #reply = null; // the text that is arriving
+  #silent = true;
+
+  async play(body) {
+    try {
+      for await (const line of api.lines(await api.request("runs", { body, signal: this.#connection.signal }))) {
+        const update = parse(line);
+        keepAtEnd(() => this.#show(update));
+        if (update.end) return;
+      }
+      throw new Error("the stream ended");
+    } catch (error) {
+      this.#endReply();
+      for (const card of this.#cards.values()) card.abandon();
+      const lost = `The connection ended (${error.message}). The model will not remember this turn, or its calls.`;
+      keepAtEnd(() => note(error instanceof api.Refusal ? `Not sent: ${error.message}` : lost, true));
+      if (!this.#id) $("prompt").value ||= body.prompt;
+    }
+  }
+
+  // stop asks first, so that the transcript still arrives. Hanging up ends the run too.
+  stop() {
+    const hangUp = () => this.#connection.abort(new Error("you stopped it"));
+    if (!this.#id) hangUp();
+    else this.#post("stop", {}, hangUp);
+  }
+
+  // A refusal means that the run has moved on, and its stream says how.
+  #post(action, body, onLost) {
+    api.request(`runs/${this.#id}/${action}`, { body }).catch((error) => error instanceof api.Refusal || onLost(error));
+  }
+
+  #show({ run: id, text, call, ask, result, retry, end }) {
+    this.#id ??= id;
+    if (text) {
+      this.#reply ??= $("log").appendChild(h("div.reply"));
+      this.#reply.append(text);
+    }
+    if (call || retry || end) this.#endReply();
+    if (call) {
+      this.#cards.set(call.id, new CallCard(call));
+      $("log").append(this.#cards.get(call.id).element);
+    }
+    if (ask) this.#ask(ask);
+    if (result) {
+      this.#cards.get(result.call_id).finish(result);
+      this.#cards.delete(result.call_id);
+    }
+    if (retry) note(`The model is asked to write its call again: ${retry}`);
+    if (end) this.#end(end);
+    if (text || result) this.#silent = !text;
+  }
+
+  #ask({ number, call }) {
+    const card = this.#cards.get(call.id);
+    card.ask(call, (approved) => this.#post("answer", { question: number, approved }, (error) => this.#connection.abort(error)));
+    // The card takes the focus, not its button: a stray Enter must approve nothing.
+    if (!$("prompt").value) card.element.focus();
+  }
+
+  #end(end) {
+    transcript = end.transcript;
+    if (end.stopped) note("Stopped.");
+    else if (end.error) note(end.error, true).append(" ", h("button.link.again", { onclick: () => send("") }, "Try again"));
+    else if (this.#silent) note("The model ended its turn without a word.");
+  }
+
+  #endReply() {
+    if (this.#reply) fill(this.#reply, prose(this.#reply.textContent));
+    this.#reply = null;
+  }
+}
+
+const note = (text, bad) => $("log").appendChild(h(bad ? "p.notice.bad" : "p.note", null, text));
+
+// keepAtEnd follows a growing log, unless the user has scrolled back.
+let following = true;
+function keepAtEnd(change) {
+  const box = $("chat-scroll");
+  following = box.scrollHeight - box.scrollTop - box.clientHeight < 80;
+  change();
+  if (following) box.scrollTop = box.scrollHeight;
+}
+$("log").addEventListener("load", () => following && $("log").scrollIntoView(false), true); // an image has its height only now
+
+function setRunning(next) {
+  run = next;
+  $("send").hidden = $("new-chat").disabled = Boolean(run);
+  $("stop").hidden = !run;
+  $("log").classList.toggle("running", Boolean(run));
+}
+
+// send with an empty prompt has the model go on from where it failed.
+async function send(prompt) {
+  $("log").querySelector(".again")?.remove();
+  if (prompt) $("log").append(h("p.prompt", null, prompt));
+  setRunning(new Run());
+  $("log").scrollIntoView(false);
+  await run.play({ prompt, transcript, servers: picked(), trust_read_only: $("trust").checked });
+  setRunning(null);
+  if (document.activeElement === document.body || $("chat").contains(document.activeElement)) $("prompt").focus();
+}
+
+$("composer").onsubmit = (event) => {
+  event.preventDefault();
+  const prompt = $("prompt").value.trim();
+  if (run || !prompt) return;
+  $("prompt").value = "";
+  send(prompt);
+};
+
+$("prompt").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  $("composer").requestSubmit();
+};
+
+$("stop").onclick = () => run?.stop();
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !event.isComposing && document.body.dataset.view === "chat") run?.stop();
+});
+
+$("new-chat").onclick = () => {
+  transcript = null;
+  fill($("log"));
+  $("prompt").focus();
+};
+
+$("trust").checked = load("trust") === true;
+$("trust").onchange = () => save("trust", $("trust").checked);
