@@ -17,7 +17,7 @@ apt_install() {
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || sudo=sudo
 	$sudo apt-get -qq update
-	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=600 install "${missing[@]}"
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=600 --no-install-recommends install "${missing[@]}" >/dev/null
 }
 
 # conda_env NAME SPEC... makes $MCPKIT_E2E_DIR/NAME from conda-forge.
