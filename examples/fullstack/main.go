@@ -20,6 +20,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/demogame"
 	"github.com/gomcpkit/go-mcpkit/internal/snippet"
+	"github.com/gomcpkit/go-mcpkit/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
@@ -29,10 +30,11 @@ var (
 	addr       = flag.String("addr", "127.0.0.1:8003", "serve HTTP on this `address`; any but loopback needs MCPKIT_TOKEN")
 	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
 	stdio      = flag.Bool("stdio", false, "serve standard input and output as well")
-	configPath = flag.String("config", "", "a `file` with servers, and optional home, game and vision sections")
+	configPath = flag.String("config", "", "a `file` with servers, and optional home, game, vision and browser sections")
 	stateDir   = flag.String("state", defaultStateDir(), "the `folder` for tokens, logs and saved settings")
 	workDir    = flag.String("dir", ".", "change to this `folder` first")
 	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls")
+	takeTour   = flag.Bool("tour", false, "walk through every part as an MCP client, print what happens, and exit")
 )
 
 // A system is what the parts are wired to.
@@ -62,6 +64,9 @@ func main() {
 func run(ctx context.Context) (err error) {
 	if flag.NArg() > 0 || *stateDir == "" {
 		return errors.New("it takes only flags, and needs a -state folder: see -h")
+	}
+	if *takeTour {
+		return tour.Run(ctx, os.Stdout, os.Args[1:], *screenFile)
 	}
 	if err := os.Chdir(*workDir); err != nil {
 		return err
