@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 )
 
 const stateVersion = 1
@@ -83,26 +84,10 @@ func saveState(initial, current *settings) error {
 	}
 	data, err := json.MarshalIndent(saved, "", "  ")
 	if err == nil {
-		err = writeAtomically(initial.StateFile, append(data, '\n'))
+		err = atomicfile.Replace(initial.StateFile, append(data, '\n'), 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotSaved, err)
 	}
 	return nil
-}
-
-func writeAtomically(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }

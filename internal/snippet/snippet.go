@@ -2,15 +2,15 @@
 package snippet
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 )
 
 // Variables that the program reads. The secret ones are never printed.
@@ -96,20 +96,5 @@ func lastingExecutable(stateDir string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(stateDir, "bin", filepath.Base(self))
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, program) {
-		return path, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(program)
-	if err := errors.Join(err, f.Close(), os.Chmod(f.Name(), 0o700)); err != nil {
-		return "", err
-	}
-	return path, os.Rename(f.Name(), path) // the old copy may be running
+	return path, atomicfile.Replace(path, program, 0o700) // the old copy may be running
 }

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 )
 
 const version = 1
@@ -40,20 +41,6 @@ func Load(path string) (string, error) {
 }
 
 func create(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".token-*") // mode 0600
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(json.NewEncoder(f).Encode(stored{version, rand.Text()}), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	// Unlike a rename, a link never replaces what another process has just made.
-	if err := os.Link(f.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return os.Rename(f.Name(), path) // the file system has no links
+	data, _ := json.Marshal(stored{version, rand.Text()}) // a number and a string
+	return atomicfile.Create(path, append(data, '\n'), 0o600)
 }

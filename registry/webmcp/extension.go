@@ -1,7 +1,6 @@
 package webmcp
 
 import (
-	"bytes"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
@@ -49,32 +49,13 @@ func writeExtension(dir, bridgeURL string) error {
 	if old, err := rawjson.Parse(existing); err == nil && old.String("name") != rawjson.Split(files[manifest]).String("name") {
 		return fmt.Errorf("%s holds another %s: choose an empty folder", dir, manifest)
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
 	for name, data := range files {
 		if name == manifest {
 			continue // last, so that it never names a file that is not there
 		}
-		if err := replaceFile(filepath.Join(dir, name), data); err != nil {
+		if err := atomicfile.Replace(filepath.Join(dir, name), data, 0o600); err != nil {
 			return err
 		}
 	}
-	return replaceFile(filepath.Join(dir, manifest), files[manifest])
-}
-
-func replaceFile(path string, data []byte) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-		return nil
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomicfile.Replace(filepath.Join(dir, manifest), files[manifest], 0o600)
 }
