@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -29,6 +32,9 @@ func validate(inputSchema, args json.RawMessage) error {
 	if json.Unmarshal(args, &value) != nil {
 		return errors.New("the arguments must be a JSON object, with numbers that JavaScript can hold")
 	}
+	if n := rounded(schema.Decode(args)); n != "" {
+		return fmt.Errorf("the page would get another number than %.40s: JavaScript rounds it", n)
+	}
 	if text := rawjson.String(inputSchema); text != "" { // as older browsers report it
 		inputSchema = []byte(text)
 	}
@@ -49,6 +55,27 @@ func validate(inputSchema, args json.RawMessage) error {
 		return fmt.Errorf("invalid arguments: %.1000s", strings.TrimPrefix(err.Error(), "validating root: "))
 	}
 	return nil
+}
+
+// rounded returns an integer in v that a page would read as another, or "". It may be an id.
+func rounded(v any) json.Number {
+	var items []any
+	switch v := v.(type) {
+	case json.Number:
+		if f, _ := v.Float64(); math.Abs(f) >= 1<<53 && !strings.ContainsAny(string(v), ".eE") && strconv.FormatFloat(f, 'f', -1, 64) != string(v) {
+			return v
+		}
+	case map[string]any:
+		items = slices.Collect(maps.Values(v))
+	case []any:
+		items = v
+	}
+	for _, item := range items {
+		if n := rounded(item); n != "" {
+			return n
+		}
+	}
+	return ""
 }
 
 // depth returns how many levels of values lie inside v.

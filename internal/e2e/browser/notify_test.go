@@ -21,7 +21,7 @@ func TestNotificationCounts(t *testing.T) {
 			first.Eval(`(async () => { for (let i = 0; i < 100; i++) { (i % 2 ? six() : six().reverse()).forEach(t => add(t)); await sleep(5) } })()`)
 		})
 		r.expect(0, "100 quick remove-and-add cycles", func() {
-			first.Eval(`(async () => { for (let i = 0; i < 100; i++) { six().forEach(t => drop(t.name)); await sleep(i % 10 ? 5 : 300); for (const t of six()) await add(t); await sleep(5) } })()`)
+			first.Eval(`(async () => { for (let i = 0; i < 100; i++) { six().forEach(t => drop(t.name)); await sleep(i % 10 ? 5 : 300); for (const t of six()) await add(t); await sleep(0) } })()`)
 		})
 		r.expect(0, "a reload", func() { first.Do(chromedp.Reload()) })
 		r.expect(0, "a second tab", func() { second = r.open(r.site + "/?six") })

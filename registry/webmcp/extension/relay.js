@@ -12,7 +12,11 @@ let timer = null;
 let shown = true;
 let usedAt = 0;
 
+const reported = new Set(); // names
+const glimpsed = new Map(); // the tools of those names that the page has had since the last report
+
 function update() {
+  for (const tool of [...fromContext, ...fromMessage]) if (reported.has(tool?.name)) glimpsed.set(tool.name, tool);
   timer ??= setTimeout(flush, coalesceTime);
 }
 
@@ -21,6 +25,13 @@ function flush() {
   timer = null;
   const tools = [...fromContext, ...fromMessage];
   if (!port && tools.length > 0 && shown && !document.prerendering) connect();
+  for (const tool of tools) {
+    reported.add(tool?.name);
+    glimpsed.delete(tool?.name);
+  }
+  // A page that re-renders in step with the timer would seem to have dropped its tools for good.
+  if (glimpsed.size > 0) port?.postMessage({ type: "tools", tools: [...tools, ...glimpsed.values()], usedAt });
+  glimpsed.clear();
   port?.postMessage({ type: "tools", tools, usedAt });
 }
 
