@@ -1,0 +1,129 @@
+// Agent is a chat in the terminal, with the tools of a config file's servers. The
+// model's text goes to standard output, and everything else to standard error.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
+)
+
+var (
+	configPath = flag.String("config", "", "the `file` that lists the servers")
+	servers    = flag.String("servers", "", "use only the servers of these `names`, separated by commas (default all)")
+	textCalls  = flag.Bool("text-calls", false, "for a model without native tool calls")
+	yes        = flag.Bool("yes", false, "approve every call")
+	savePath   = flag.String("transcript", "", "continue the conversation in this `file`, and save it there")
+)
+
+func main() {
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "Usage: agent [flags] [prompt]\n\nOPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY name the model.\n\n")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	if err := run(ctx); err != nil && ctx.Err() == nil {
+		fmt.Fprintln(os.Stderr, "agent:", plain(err.Error()))
+		os.Exit(1)
+	}
+	stop()
+}
+
+func run(ctx context.Context) error {
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	model, err := openai.FromEnv(&openai.Options{Logger: log})
+	if err != nil {
+		return err
+	}
+	cfg, err := mcpkit.ReadConfig(*configPath)
+	if err != nil {
+		return err
+	}
+	hub := mcpkit.NewHub(&mcpkit.Options{Logger: log})
+	defer hub.Close()
+	if err := hub.Load(cfg); err != nil {
+		log.Error("some servers were not loaded", "error", err)
+	}
+	view := hub.View
+	if *servers != "" {
+		view = hub.Select(strings.Fields(strings.ReplaceAll(*servers, ",", " "))...)
+	}
+	tools, err := view.Tools(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "%d tools.\n", len(tools))
+
+	term := newTerminal()
+	a := &agent.Agent{Model: model, Tools: view, TextCalls: *textCalls, OnEvent: term.show}
+	if !*yes {
+		a.Approve = term.approve
+	}
+	return chat(ctx, a, term)
+}
+
+func chat(ctx context.Context, a *agent.Agent, term *terminal) error {
+	transcript, err := load()
+	if err != nil {
+		return err
+	}
+	turn := func(prompt string) (err error) {
+		transcript, err = a.Continue(ctx, transcript, prompt)
+		term.endLine()
+		return errors.Join(err, save(transcript))
+	}
+	if flag.NArg() > 0 {
+		return turn(strings.Join(flag.Args(), " "))
+	}
+	for {
+		prompt, ok := term.ask(ctx, "> ")
+		if !ok {
+			return err // of the last turn, for a script that pipes its prompts in
+		}
+		if prompt == "" {
+			continue
+		}
+		if err = turn(prompt); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, plain(err.Error()))
+		}
+	}
+}
+
+func load() (t *agent.Transcript, _ error) {
+	data, err := os.ReadFile(*savePath)
+	if *savePath == "" || errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return nil, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &t)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("-transcript %s: %w", *savePath, err)
+	}
+	return t, nil
+}
+
+func save(t *agent.Transcript) error {
+	if *savePath == "" {
+		return nil
+	}
+	data, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Replace(*savePath, data, 0o600)
+}
