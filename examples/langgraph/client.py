@@ -12,6 +12,7 @@ import argparse
 import asyncio
 import os
 
+from langchain_core.messages import HumanMessage
 from langchain_mcp_adapters.client import MultiServerMCPClient
 from langchain_mcp_adapters.tools import load_mcp_tools
 from langchain_openai import ChatOpenAI
@@ -40,7 +41,8 @@ async def run(lamp: str, prompt: str) -> None:
         graph.add_conditional_edges("think", tools_condition)
         graph.add_edge("tools", "think")
 
-        async for state in graph.compile().astream({"messages": [("user", prompt)]}, stream_mode="values"):
+        question = MessagesState(messages=[HumanMessage(prompt)])
+        async for state in graph.compile().astream(question, stream_mode="values"):
             message = state["messages"][-1]
             for call in getattr(message, "tool_calls", []):
                 print(f"call: {call['name']} {call['args']}")

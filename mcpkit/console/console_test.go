@@ -1,0 +1,212 @@
+package console_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+// A fixture is the console of the servers home and mail, in a hub that also has vault.
+type fixture struct {
+	t     *testing.T
+	url   string
+	home  *mcpkittest.Server
+	model *mcpkittest.Model
+}
+
+func start(t *testing.T, opts console.Options, script ...mcpkittest.Turn) *fixture {
+	f := &fixture{t: t, model: mcpkittest.NewModel(t, script...)}
+	f.home = mcpkittest.NewServer(t, nil,
+		mcpkittest.Tool{Name: "on", Reply: "It is on."},
+		mcpkittest.Tool{Name: "get", Reply: "It is off.", Definition: `{"name":"get","annotations":{"readOnlyHint":true}}`},
+		mcpkittest.Tool{Name: "hang", Handle: func(ctx context.Context, _ *mcpkittest.Call) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		}})
+	other := mcpkittest.NewServer(t, nil, mcpkittest.Tool{Name: "open"})
+	hub := mcpkit.NewHub(nil)
+	t.Cleanup(func() { hub.Close() })
+	if err := hub.Load(&mcpkit.Config{Servers: []mcpkit.ServerConfig{f.home.Config("home"), other.Config("mail"), other.Config("vault")}}); err != nil {
+		t.Fatal(err)
+	}
+	if script != nil {
+		opts.Agent.Model = f.model
+	}
+	web := httptest.NewServer(console.New(hub.Select("home", "mail"), &opts))
+	t.Cleanup(web.Close)
+	f.url = web.URL
+	return f
+}
+
+func (f *fixture) send(path, body string, header ...string) *http.Response {
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	req, _ := http.NewRequestWithContext(f.t.Context(), method, f.url+path, strings.NewReader(body))
+	if header != nil {
+		req.Header.Set(header[0], header[1])
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return resp
+}
+
+// expect checks an answer's status, and that its body has each part, or lacks one that starts with "!".
+func (f *fixture) expect(path, body string, status int, parts ...string) {
+	f.t.Helper()
+	resp := f.send("/console/api/"+path, body)
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(resp.Body)
+	if resp.StatusCode != status || slices.ContainsFunc(parts, func(part string) bool {
+		part, absent := strings.CutPrefix(part, "!")
+		return strings.Contains(string(text), part) == absent
+	}) {
+		f.t.Errorf("%s %.100s: %d %s\nwant %d %q", path, body, resp.StatusCode, text, status, parts)
+	}
+}
+
+type run struct {
+	t     *testing.T
+	path  string
+	lines *bufio.Scanner
+	body  io.Closer
+}
+
+func (f *fixture) chat(body string) *run {
+	resp := f.send("/console/api/runs", body) //nolint:bodyclose // when the test ends
+	f.t.Cleanup(func() { resp.Body.Close() })
+	r := &run{t: f.t, lines: bufio.NewScanner(resp.Body), body: resp.Body}
+	var first struct{ Run string }
+	if err := json.Unmarshal([]byte(r.until(`"run"`)), &first); err != nil {
+		f.t.Fatal(err)
+	}
+	r.path = "runs/" + first.Run
+	return r
+}
+
+func (r *run) until(part string) string {
+	r.t.Helper()
+	for r.lines.Scan() {
+		if strings.Contains(r.lines.Text(), part) {
+			return r.lines.Text()
+		}
+	}
+	r.t.Fatalf("the run ended without %s", part)
+	return ""
+}
+
+func TestNothingOutsideTheView(t *testing.T) {
+	f := start(t, console.Options{}, mcpkittest.Calls("mail__open", `{}`), mcpkittest.Says("No.").After("mail__open"))
+	f.expect("tools", "", 200, "home__on", "mail__open", "!vault")
+	f.expect("state", "", 200, `"has_model":true`, `"home"`, "!vault")
+	f.expect("call", `{"name":"vault__open"}`, 200, `"status":"error"`, "unknown tool")
+	f.expect("runs", `{"prompt":"Hi","servers":["vault"]}`, 400, "unknown server")
+	f.chat(`{"prompt":"Hi","servers":["home"]}`).until(`"is_error":true`)
+	f.expect("call", `{"name":"home__on","arguments":{"id":9007199254740993}}`, 200, `"status":"ok"`, "It is on.")
+	if got := f.home.Calls(); !slices.Equal(got, []string{`on{"id":9007199254740993}`}) {
+		t.Errorf("calls: %q", got)
+	}
+	if n := len(f.model.Requests()[0].Tools); n != 3 {
+		t.Errorf("the model got %d tools, want the 3 of home", n)
+	}
+}
+
+func TestApprovals(t *testing.T) {
+	f := start(t, console.Options{},
+		mcpkittest.Calls("home__get", `{}`),
+		mcpkittest.Calls("home__on", `{"n":1}`).After("It is off."),
+		mcpkittest.Calls("home__on", `{"n":2}`).After("declined"),
+		mcpkittest.Says("Done.").After("It is on."),
+		mcpkittest.Says("Welcome.").After("Thanks"))
+	r := f.chat(`{"prompt":"Light","servers":["home"],"trust_read_only":true}`)
+	r.until(`"ask":{"number":1,"call":{"name":"home__on"`)
+	f.expect(r.path+"/answer", `{"question":1,"approved":false}`, 204)
+	r.until(`"ask":{"number":2`)
+	f.expect(r.path+"/answer", `{"question":1,"approved":true}`, 404)
+	f.expect(r.path+"/answer", `{"question":2,"approved":true}`, 204)
+	var last struct {
+		End struct{ Transcript json.RawMessage }
+	}
+	if err := json.Unmarshal([]byte(r.until(`"end"`)), &last); err != nil {
+		t.Fatal(err)
+	}
+	if got := f.home.Calls(); !slices.Equal(got, []string{`get{}`, `on{"n":2}`}) {
+		t.Errorf("calls: %q", got)
+	}
+
+	f.chat(`{"prompt":"Thanks","transcript":` + string(last.End.Transcript) + `}`).until(`"end"`)
+	if req := f.model.Requests()[4]; len(req.Messages) != 9 || len(req.Tools) != 0 {
+		t.Errorf("with no server picked, the next turn had %d messages and %d tools", len(req.Messages), len(req.Tools))
+	}
+}
+
+func TestAnUnansweredCallDoesNotRun(t *testing.T) {
+	f := start(t, console.Options{ApprovalTimeout: time.Millisecond}, mcpkittest.Calls("home__get", `{}`), mcpkittest.Says("Sorry.").After("did not answer"))
+	f.chat(`{"prompt":"Look","servers":["home"]}`).until(`"end"`)
+	if got := f.home.Calls(); len(got) > 0 {
+		t.Errorf("calls: %q", got)
+	}
+}
+
+func TestStop(t *testing.T) {
+	f := start(t, console.Options{}, mcpkittest.Calls("home__hang", `{}`))
+	r := f.chat(`{"prompt":"Wait","servers":["home"]}`)
+	r.until(`"ask"`)
+	f.expect(r.path+"/answer", `{"question":1,"approved":true}`, 204)
+	for len(f.home.Calls()) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	f.expect(r.path+"/stop", `{}`, 204)
+	if end := r.until(`"end"`); !strings.Contains(end, `"stopped":true`) || !strings.Contains(end, "outcome unknown") {
+		t.Errorf("the run ended with %s", end)
+	}
+}
+
+func TestRunsAreBoundedAndEndWithTheirPage(t *testing.T) {
+	ended := make(chan struct{}, 8)
+	f := start(t, console.Options{Agent: agent.Agent{Model: agent.ModelFunc(func(ctx context.Context, req *agent.Request) (agent.Message, error) {
+		req.OnText("Well")
+		<-ctx.Done()
+		ended <- struct{}{}
+		return agent.Message{}, ctx.Err()
+	})}})
+	var r *run
+	for range 8 {
+		r = f.chat(`{"prompt":"Hi"}`)
+		r.until("Well")
+	}
+	f.expect("runs", `{"prompt":"Hi"}`, 429, "8 chats are running")
+	r.body.Close()
+	<-ended
+}
+
+func TestRefusals(t *testing.T) {
+	f := start(t, console.Options{})
+	f.expect("runs", `{"prompt":"Hi"}`, 409, "no model")
+	f.expect("call", `{"name":`, 400, "reading the request")
+	f.expect("runs/none/stop", `{}`, 404)
+	resp := f.send("/console/api/call", `{"name":"home__on"}`, "Origin", "https://elsewhere.example")
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusForbidden || len(f.home.Calls()) > 0 {
+		t.Errorf("a call from another site: %s", resp.Status)
+	}
+}
