@@ -120,7 +120,9 @@ func TestNothingOutsideTheView(t *testing.T) {
 	f.expect("state", "", 200, `"has_model":true`, `"home"`, "!vault")
 	f.expect("call", `{"name":"vault__open"}`, 200, `"status":"error"`, "unknown tool")
 	f.expect("runs", `{"prompt":"Hi","servers":["vault"]}`, 400, "unknown server")
-	f.chat(`{"prompt":"Hi","servers":["home"]}`).until(`"is_error":true`)
+	r := f.chat(`{"prompt":"Hi","servers":["home"]}`)
+	r.until(`"is_error":true`)
+	r.until(`"end"`)
 	f.expect("call", `{"name":"home__on","arguments":{"id":9007199254740993}}`, 200, `"status":"ok"`, "It is on.")
 	if got := f.home.Calls(); !slices.Equal(got, []string{`on{"id":9007199254740993}`}) {
 		t.Errorf("calls: %q", got)

@@ -92,7 +92,7 @@ func TestConsoleChat(t *testing.T) {
 	page.Await(`document.getElementById("send").hidden`, "false")
 	page.Type("#prompt", "wait\r")
 	page.AwaitText("#log .reply", "says: wait") // before the answer has ended
-	page.Do(chromedp.KeyEvent(kb.Escape))
+	page.Press(kb.Escape)
 	page.AwaitText("#log .note", "Stopped.")
 
 	page.Do(chromedp.EmulateViewport(380, 700))
@@ -117,9 +117,9 @@ func TestConsoleTools(t *testing.T) {
 	open := func(search, name string) {
 		t.Helper()
 		page.Eval("document.activeElement.blur()")
-		page.Do(chromedp.KeyEvent("/" + search))
+		page.Press("/" + search)
 		page.AwaitText("#tool-list button:first-of-type", name)
-		page.Do(chromedp.KeyEvent(kb.Enter))
+		page.Press(kb.Enter)
 		page.AwaitText("#tool h2", name)
 	}
 

@@ -50,7 +50,7 @@ func TestTerminalChat(t *testing.T) {
 
 	run(t, model.env, "", agent("-yes", call), 0, "10 tools", "Message 3 says: confirmed")
 	run(t, model.env, "", agent(call), 0, "nobody is there to approve it")
-	run(t, model.env, call+"\nn\n\n"+call+"\ny\n", agent(), 0, "Message 3 says: Not run: the user declined it", "Message 7 says: confirmed")
+	run(t, model.env, call+"\nn\n\n"+call+"\ny\n", agent(), 0, "Message 3 says: Error: Not run", "Message 7 says: confirmed")
 	run(t, model.env, "", agent("-yes", "-servers", "shed", call), 0, "5 tools", "Not run")
 	run(t, model.env, "", agent("-servers", "attic", "Hi"), 1, `unknown server "attic"`)
 	run(t, model.env, "", agent("paint"), 0, "\uFFFD[2Jwiped")

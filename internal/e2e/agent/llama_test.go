@@ -17,7 +17,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
-// The model is far too small to choose a tool, so the server's grammar makes it call one.
+// The model is far too small to choose a tool, so it gets examples, and the server's grammar holds it to the schema.
 func TestLlamaCpp(t *testing.T) {
 	addr := testenv.FreeAddr(t)
 	host, port, _ := strings.Cut(addr, ":")
@@ -51,20 +51,28 @@ func TestLlamaCpp(t *testing.T) {
 	})
 
 	t.Run("a call and its answer", func(t *testing.T) {
-		lamp := mcpkittest.NewServer(t, nil, mcpkittest.Tool{Name: "turn.on", Reply: "The lamp is on.", Definition: `{"name":"turn.on","description":"Turn the lamp on.",
+		lamp := mcpkittest.NewServer(t, nil, mcpkittest.Tool{Name: "turn_on", Reply: "The lamp is on.", Definition: `{"name":"turn_on","description":"Turn the lamp on.",
 			"inputSchema":{"type":"object","properties":{"brightness":{"$ref":"#/$defs/level"}},"required":["brightness"],"$defs":{"level":{"type":"integer","minimum":0,"maximum":255}}}}`})
 		hub := mcpkit.NewHub(nil)
 		defer hub.Close()
 		if err := hub.Add(lamp.Config("home")); err != nil {
 			t.Fatal(err)
 		}
+		var examples agent.Transcript
+		for _, n := range []string{"10", "75", "200"} {
+			examples.Messages = append(examples.Messages,
+				agent.Message{Role: agent.User, Text: "Turn the lamp on at brightness " + n + "."},
+				agent.Message{Role: agent.Assistant, Calls: []agent.Call{{ID: n, Name: "home__turn_on", Args: []byte(`{"brightness":` + n + `}`)}}},
+				agent.Message{Role: agent.Tool, CallID: n, Text: "The lamp is on."},
+				agent.Message{Role: agent.Assistant, Text: "Done."})
+		}
 		for _, onEvent := range []func(agent.Event){nil, func(agent.Event) {}} { // the second streams
 			before := len(lamp.Calls())
 			a := agent.Agent{Model: client("key", 200, "required"), Tools: hub, MaxSteps: 1, OnEvent: onEvent}
-			transcript, err := a.Run(t.Context(), "Turn the lamp on at brightness 180.")
+			transcript, err := a.Continue(t.Context(), &examples, "Turn the lamp on at brightness 180.")
 			var args struct{ Brightness *int }
 			if calls := lamp.Calls()[before:]; !errors.Is(err, agent.ErrMaxSteps) || len(calls) != 1 ||
-				json.Unmarshal([]byte(strings.TrimPrefix(calls[0], "turn.on")), &args) != nil || args.Brightness == nil {
+				json.Unmarshal([]byte(strings.TrimPrefix(calls[0], "turn_on")), &args) != nil || args.Brightness == nil {
 				t.Fatalf("calls %q, %v: %+v", calls, err, transcript.Messages)
 			}
 			a.Model = client("key", 20, "none")
@@ -72,7 +80,7 @@ func TestLlamaCpp(t *testing.T) {
 			if last := transcript.Messages[len(transcript.Messages)-1]; err != nil && !errors.Is(err, agent.ErrTruncated) || last.Role != agent.Assistant || last.Text == "" {
 				t.Errorf("after the result: %+v, %v", last, err)
 			}
-			t.Logf("%+v", transcript.Messages)
+			t.Logf("%s, then %q", lamp.Calls()[before], transcript.Text())
 		}
 	})
 

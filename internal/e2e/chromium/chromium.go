@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
@@ -68,7 +70,26 @@ func (p *Page) Click(selector string) {
 // Type types into an element with the keyboard.
 func (p *Page) Type(selector, keys string) {
 	p.t.Helper()
-	p.Do(chromedp.SendKeys(chromedp.CSS(selector), keys))
+	p.Do(chromedp.Focus(chromedp.CSS(selector), chromedp.NodeVisible))
+	p.Press(keys)
+}
+
+// Press presses keys. chromedp would send each one's text as an event of its
+// own, which a page cannot prevent as it can on a real keyboard.
+func (p *Page) Press(keys string) {
+	p.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		if len(events) == 3 {
+			events[0].Text = events[1].Text
+			events = slices.Delete(events, 1, 2)
+		}
+		for _, event := range events {
+			if _, err := chromedp.Call(p.Ctx, input.DispatchKeyEvent, *event); err != nil {
+				p.t.Fatal(err)
+			}
+		}
+	}
 }
 
 // Eval awaits an expression, and returns its value: a string as it is, anything else as JSON.

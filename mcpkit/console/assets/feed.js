@@ -7,6 +7,7 @@ const maxNames = 6;
 const maxText = 600;
 
 const rows = { call: new Map(), change: new Map(), notice: new Map() };
+const lastStatus = new Map();
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 const names = (verb, list) =>
@@ -42,6 +43,11 @@ export function add(event) {
     kept.delete(id);
   };
   drop(event.id); // a recent alert comes with the state, and may come again
+  if (event.type === "server_status") {
+    const last = lastStatus.get(event.data.name);
+    if (last?.said === heading + text) drop(last.id); // one row for a server that keeps failing
+    lastStatus.set(event.data.name, { id: event.id, said: heading + text });
+  }
   kept.set(event.id, row);
   if (kept.size > maxRows) drop(kept.keys().next().value);
   $("feed-list").prepend(row);
@@ -49,7 +55,7 @@ export function add(event) {
 }
 
 export function reset(events) {
-  for (const kept of Object.values(rows)) kept.clear();
+  for (const kept of [...Object.values(rows), lastStatus]) kept.clear();
   fill($("feed-list"));
   $("no-events").hidden = false;
   events.forEach(add);
