@@ -1,0 +1,120 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gomcpkit/go-mcpkit/internal/bench/load"
+)
+
+type scenario struct {
+	name           string
+	dial           dialer
+	tool           string
+	calls, clients int // calls of each client in a round
+	httpUpstream   bool
+	withPeer       bool // it has one front only
+}
+
+var scenarios = []scenario{
+	{name: "small call", dial: load.OldEra, tool: "echo", calls: 3000, clients: 1, withPeer: true},
+	{name: "1 MB of text", dial: load.OldEra, tool: "text", calls: 40, clients: 1, withPeer: true},
+	{name: "1 MB image", dial: load.OldEra, tool: "image", calls: 40, clients: 1, withPeer: true},
+	{name: "16 clients", dial: load.OldEra, tool: "echo", calls: 400, clients: 16, withPeer: true},
+	{name: "HTTP upstream", dial: load.OldEra, tool: "echo", calls: 2000, clients: 1, httpUpstream: true, withPeer: true},
+	{name: "2026-07-28 client", dial: load.NewEra, tool: "echo", calls: 3000, clients: 1},
+	{name: "stdio front", tool: "echo", calls: 3000, clients: 1},
+}
+
+// A series is one figure of each round.
+type series []float64
+
+func (s series) quantile(q float64) float64 {
+	return slices.Sorted(slices.Values(s))[int(q*float64(len(s)))]
+}
+
+func (s series) median() float64 { return s.quantile(0.5) }
+
+func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+
+// A subject is one gateway in one scenario.
+type subject struct {
+	*gateway
+	clients             []*load.Client
+	cpu, p50, p99, rate series
+}
+
+func measureCalls() {
+	fmt.Println("\n| Scenario | Gateway | CPU a call, µs | Ours ÷ it (range) | p50, µs | p99, µs | Calls/s |\n|---|---|--:|--:|--:|--:|--:|")
+	_, noPeer := os.Stat(peerScript())
+	for _, sc := range scenarios {
+		if !wanted(sc.name) {
+			continue
+		}
+		names, servers := []string{"gateway", "baseline"}, stdioServers(1, 5)
+		if sc.withPeer && noPeer == nil {
+			names = append(names, "peer")
+		}
+		if sc.httpUpstream {
+			servers = httpServer()
+		}
+		var subjects []*subject
+		for _, name := range names {
+			g := start(name, servers, sc.dial)
+			s := &subject{gateway: g, clients: []*load.Client{g.client}}
+			for len(s.clients) < sc.clients {
+				s.clients = append(s.clients, must(g.dial()))
+			}
+			(&subject{gateway: g, clients: s.clients}).round(sc) // warms up, which the peer's compiler needs
+			subjects = append(subjects, s)
+		}
+		for round := range *rounds {
+			for i := range subjects {
+				subjects[(i+round)%len(subjects)].round(sc)
+			}
+		}
+		for i, s := range subjects {
+			var ratios series
+			for round, cpu := range s.cpu {
+				ratios = append(ratios, subjects[0].cpu[round]/cpu)
+			}
+			label, ratio := "", fmt.Sprintf("%.3f (%.3f–%.3f)", ratios.median(), slices.Min(ratios), slices.Max(ratios))
+			if i == 0 {
+				label, ratio = sc.name, ""
+			}
+			fmt.Printf("| %s | %s | %.0f | %s | %.0f | %.0f | %.0f |\n", label, names[i], s.cpu.median(), ratio, s.p50.median(), s.p99.median(), s.rate.median())
+		}
+		stopAll()
+	}
+}
+
+func (s *subject) round(sc scenario) {
+	latencies := make(series, sc.calls*len(s.clients))
+	var group errgroup.Group
+	cpu, began := s.gateway.cpu(), time.Now()
+	for i, client := range s.clients {
+		group.Go(func() error {
+			for n := i * sc.calls; n < (i+1)*sc.calls; n++ {
+				text, sent := fmt.Sprintf(`"call %d"`, n), time.Now()
+				result, err := client.Call(ctx, "s0__"+sc.tool, `{"text":`+text+`}`)
+				latencies[n] = micros(time.Since(sent))
+				if whole := sc.tool == "echo" && bytes.Contains(result, []byte(text)) || len(result) > 1<<20; !whole {
+					return fmt.Errorf("%s: got %.100s, %w", sc.name, result, err)
+				}
+			}
+			return nil
+		})
+	}
+	check(group.Wait())
+	took, calls := time.Since(began), float64(len(latencies))
+	time.Sleep(50 * time.Millisecond) // a collection that the calls have started counts too
+	s.cpu = append(s.cpu, micros(s.gateway.cpu()-cpu)/calls)
+	s.p50, s.p99, s.rate = append(s.p50, latencies.median()), append(s.p99, latencies.quantile(0.99)), append(s.rate, calls/took.Seconds())
+}
