@@ -86,7 +86,10 @@ func (c *client) serveFast(ctx context.Context, m wire.Message, params rawjson.O
 	if err != nil {
 		return wire.Response(m.ID, nil, err), err
 	}
-	return wire.Response(m.ID, result.JSON(), nil), nil
+	if result == nil { // middleware's empty Result
+		result = rawjson.Object{}
+	}
+	return wire.Message{ID: m.ID, Members: result}, nil
 }
 
 // serveFastHTTP answers with plain JSON, or with an event stream once there is more to say.

@@ -38,11 +38,12 @@ func (w patientWriter) timed(write func(*http.ResponseController)) {
 }
 
 func writeMessage(w http.ResponseWriter, status int, m wire.Message) {
-	body := m.Append(nil)
-	w.Header()["Content-Type"] = []string{"application/json"}
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // the client has left
+	m.Encode("", "", func(body []byte) {
+		w.Header()["Content-Type"] = []string{"application/json"}
+		w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
+		w.WriteHeader(status)
+		_, _ = w.Write(body) // the client has left
+	})
 }
 
 // An eventStream is a response of server-sent events. It starts with its first
@@ -70,9 +71,7 @@ func newEventStream(w http.ResponseWriter) *eventStream {
 	return s
 }
 
-func (s *eventStream) message(m wire.Message) {
-	s.write(append(m.Append([]byte("event: message\ndata: ")), "\n\n"...))
-}
+func (s *eventStream) message(m wire.Message) { m.Encode("event: message\ndata: ", "\n\n", s.write) }
 
 func (s *eventStream) write(event []byte) {
 	s.mu.Lock()

@@ -28,8 +28,8 @@ func (v *View) ServeStream(ctx context.Context, r io.Reader, w io.Writer) error 
 	if err := v.check(); err != nil {
 		return fmt.Errorf("mcpkit.ServeStream: %w", err)
 	}
-	conn := newConn(v.newClient(ctx), func(m wire.Message) error {
-		_, err := w.Write(append(m.Append(nil), '\n'))
+	conn := newConn(v.newClient(ctx), func(m wire.Message) (err error) {
+		m.Encode("", "\n", func(line []byte) { _, err = w.Write(line) })
 		return err
 	})
 	defer conn.client.end()

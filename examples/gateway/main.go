@@ -12,11 +12,14 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
@@ -34,8 +37,15 @@ var (
 
 func main() {
 	flag.Parse()
+	// A gateway mostly waits, and waking more threads costs more than they do.
+	// Standard input is the exception: a read of it holds its thread.
+	if os.Getenv("GOMAXPROCS") == "" && !*stdio {
+		runtime.GOMAXPROCS(1)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	stderr := logbatch.New(os.Stderr)
+	err := run(ctx, slog.New(slog.NewTextHandler(stderr, nil)))
+	stderr.Flush()
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "gateway:", err)
@@ -79,6 +89,10 @@ func run(ctx context.Context, log *slog.Logger) error {
 				log.Error("some servers were not loaded", "error", err)
 			}
 			site.Hub.Watch(cfg)
+			go func() { // an idle program would keep the garbage of its start for minutes
+				_ = site.Hub.Wait(ctx)
+				debug.FreeOSMemory()
+			}()
 			if site.URL != "" {
 				log.Info("serving", "url", site.URL+"/mcp", "console", site.URL+"/", "servers", len(cfg.Servers))
 			}

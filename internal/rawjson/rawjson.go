@@ -89,11 +89,15 @@ func Kind(data []byte) byte {
 }
 
 // String decodes a string. Any other value gives "".
-func String(data []byte) (s string) {
+func String(data []byte) string {
+	if Kind(data) != '"' {
+		return ""
+	}
 	if len(data) > 1 && data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
 		return string(data[1 : len(data)-1])
 	}
-	_ = json.Unmarshal(data, &s) // not a string
+	var s string
+	_ = json.Unmarshal(data, &s) // it is a string
 	return s
 }
 
@@ -162,12 +166,15 @@ func (o Object) Without(keys ...string) Object {
 }
 
 // JSON encodes o. A nil Object is {}.
-func (o Object) JSON() json.RawMessage {
+func (o Object) JSON() json.RawMessage { return o.Append(nil) }
+
+// Append appends the encoding of o to b.
+func (o Object) Append(b []byte) []byte {
 	size := 2
 	for _, m := range o {
 		size += len(m.Key) + len(m.Value) + 4
 	}
-	b := append(make([]byte, 0, size), '{')
+	b = append(slices.Grow(b, size), '{')
 	for i, m := range o {
 		if i > 0 {
 			b = append(b, ',')

@@ -14,6 +14,8 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/bench/load"
 )
 
+const warmUpRounds = 3 // the peer gets several times cheaper once it is compiled
+
 type scenario struct {
 	name           string
 	dial           dialer
@@ -21,16 +23,19 @@ type scenario struct {
 	calls, clients int // calls of each client in a round
 	httpUpstream   bool
 	withPeer       bool // it has one front only
+	env            []string
 }
 
 var scenarios = []scenario{
-	{name: "small call", dial: load.OldEra, tool: "echo", calls: 3000, clients: 1, withPeer: true},
-	{name: "1 MB of text", dial: load.OldEra, tool: "text", calls: 40, clients: 1, withPeer: true},
-	{name: "1 MB image", dial: load.OldEra, tool: "image", calls: 40, clients: 1, withPeer: true},
-	{name: "16 clients", dial: load.OldEra, tool: "echo", calls: 400, clients: 16, withPeer: true},
-	{name: "HTTP upstream", dial: load.OldEra, tool: "echo", calls: 2000, clients: 1, httpUpstream: true, withPeer: true},
-	{name: "2026-07-28 client", dial: load.NewEra, tool: "echo", calls: 3000, clients: 1},
-	{name: "stdio front", tool: "echo", calls: 3000, clients: 1},
+	{name: "small call", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, withPeer: true},
+	{name: "small call, both on one thread", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, env: []string{"GOMAXPROCS=1"}},
+	{name: "small call, both on two", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, env: []string{"GOMAXPROCS=2"}},
+	{name: "1 MB of text", dial: load.OldEra, tool: "text", calls: 15, clients: 1, withPeer: true},
+	{name: "1 MB image", dial: load.OldEra, tool: "image", calls: 15, clients: 1, withPeer: true},
+	{name: "16 clients", dial: load.OldEra, tool: "echo", calls: 100, clients: 16, withPeer: true},
+	{name: "HTTP upstream", dial: load.OldEra, tool: "echo", calls: 500, clients: 1, httpUpstream: true, withPeer: true},
+	{name: "2026-07-28 client", dial: load.NewEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "stdio front", tool: "echo", calls: 1000, clients: 1},
 }
 
 // A series is one figure of each round.
@@ -67,12 +72,14 @@ func measureCalls() {
 		}
 		var subjects []*subject
 		for _, name := range names {
-			g := start(name, servers, sc.dial)
+			g := start(name, servers, sc.dial, sc.env...)
 			s := &subject{gateway: g, clients: []*load.Client{g.client}}
 			for len(s.clients) < sc.clients {
 				s.clients = append(s.clients, must(g.dial()))
 			}
-			(&subject{gateway: g, clients: s.clients}).round(sc) // warms up, which the peer's compiler needs
+			for range warmUpRounds {
+				(&subject{gateway: g, clients: s.clients}).round(sc)
+			}
 			subjects = append(subjects, s)
 		}
 		for round := range *rounds {

@@ -17,7 +17,7 @@ import (
 const peerPackage = "mcp-hub@4.2.1"
 
 var (
-	rounds = flag.Int("rounds", 5, "how often to measure each gateway, in turns")
+	rounds = flag.Int("rounds", 15, "how often to measure each gateway, in turns")
 	only   = flag.String("run", "", "measure only the rows that match this `pattern`")
 	dir    = flag.String("built", "", "the `folder` of the programs; for the second stage")
 )

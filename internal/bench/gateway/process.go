@@ -43,7 +43,7 @@ type gateway struct {
 func peerScript() string { return filepath.Join(*dir, "peer/node_modules/mcp-hub/dist/cli.js") }
 
 // start starts "gateway", "baseline" or "peer". A nil dial means stdio.
-func start(name string, servers object, dial dialer) *gateway {
+func start(name string, servers object, dial dialer, env ...string) *gateway {
 	home := must(os.MkdirTemp(*dir, ""))
 	config, addr := filepath.Join(home, "config.json"), freeAddr()
 	check(os.WriteFile(config, must(json.Marshal(object{"mcpServers": servers})), 0o600))
@@ -53,7 +53,7 @@ func start(name string, servers object, dial dialer) *gateway {
 	}
 	logFile := must(os.Create(filepath.Join(home, "log")))
 	defer logFile.Close()
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, logFile, logFile
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, "HOME="+home, "PATH="+os.Getenv("PATH")), logFile, logFile
 	g := &gateway{dial: func() (*load.Client, error) { return dial(ctx, "http://"+addr+"/mcp") }}
 	if dial == nil {
 		cmd.Args, cmd.Stdout = append(cmd.Args[:3], "-stdio"), nil

@@ -20,7 +20,7 @@ func measureScale() {
 	}
 	sizes := []int{1, 10, 100}
 	figures := make([]struct{ startUp, idle, call, list, change series }, len(sizes))
-	for range *rounds {
+	for range (*rounds + 2) / 3 { // these rounds are long, and vary little
 		for i, n := range sizes {
 			f, g := &figures[i], start("gateway", stdioServers(n, toolsPerServer), load.OldEra)
 			time.Sleep(time.Second)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -23,6 +24,8 @@ type Message struct {
 	Params json.RawMessage
 	Result json.RawMessage
 	Error  json.RawMessage
+	// Members, in a message to be sent, stands for a Result that is still in pieces.
+	Members rawjson.Object
 	// Strict says that the message had its version and no other members.
 	Strict bool
 }
@@ -86,6 +89,17 @@ func Response(id, result json.RawMessage, err error) Message {
 	return Message{ID: id, Error: data}
 }
 
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Encode lends use the encoding of m between two texts. A new buffer for each
+// large result would cost a garbage collection.
+func (m Message) Encode(before, after string, use func([]byte)) {
+	b := buffers.Get().(*[]byte)
+	defer buffers.Put(b)
+	*b = append(m.Append(append((*b)[:0], before...)), after...)
+	use(*b)
+}
+
 // Append appends m to b, with no line break in it or after it.
 func (m Message) Append(b []byte) []byte {
 	b = slices.Grow(b, len(m.ID)+len(m.Method)+len(m.Params)+len(m.Result)+len(m.Error)+64)
@@ -102,6 +116,9 @@ func (m Message) Append(b []byte) []byte {
 	}
 	member(`,"params":`, m.Params)
 	member(`,"result":`, m.Result)
+	if m.Members != nil {
+		b = m.Members.Append(append(b, `,"result":`...))
+	}
 	member(`,"error":`, m.Error)
 	// In valid JSON a line break can only be white space.
 	for _, c := range []byte("\r\n") {
