@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
 // DefaultCommandTimeout is how long a command's reply is waited for.
@@ -25,7 +27,7 @@ var (
 	ErrBusy = errors.New("the game is busy")
 	// ErrOutcomeUnknown means that the command was sent and no reply came: it
 	// may have run, or still be running.
-	ErrOutcomeUnknown = errors.New("outcome unknown")
+	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
 	// ErrNotRunning means that the command was not sent, because there is no
 	// game at the other end.
 	ErrNotRunning = errors.New("the game is not running")
@@ -36,7 +38,7 @@ var (
 	errInterrupted  = errors.New(CommandQuit + " interrupted it")
 )
 
-// ClientOptions configures a [Client].
+// ClientOptions configure a [Client].
 type ClientOptions struct {
 	// CommandTimeout bounds the wait for a reply, and the wait behind an
 	// earlier command. The default is [DefaultCommandTimeout].

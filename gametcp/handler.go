@@ -17,7 +17,7 @@ import (
 // DefaultMaxReplyBytes is the default of [HandlerOptions.MaxReplyBytes].
 const DefaultMaxReplyBytes = 64 << 10
 
-// HandlerOptions configures a [Handler].
+// HandlerOptions configure a [Handler].
 type HandlerOptions struct {
 	// Deadline ends a command that has not responded in that time, with an
 	// exception. Zero waits for ever.

@@ -24,7 +24,7 @@ const (
 
 const portPlaceholder = "{port}"
 
-// LauncherOptions configures a [Launcher]. It needs Command or Attach.
+// LauncherOptions configure a [Launcher]. It needs Command or Attach.
 type LauncherOptions struct {
 	// Build is a program and its arguments, run before each launch.
 	Build []string `json:"build,omitempty"`

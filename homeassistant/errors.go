@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
 // The kinds of [Error], for [errors.Is]. One error may be of several kinds: a
@@ -16,7 +18,7 @@ var (
 	// ErrUnreachable means that no answer came from Home Assistant.
 	ErrUnreachable = errors.New("unreachable")
 	// ErrOutcomeUnknown means that a call may or may not have had its effect.
-	ErrOutcomeUnknown = errors.New("outcome unknown")
+	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
 	// ErrRejected means that a request was refused, or failed in Home Assistant.
 	ErrRejected = errors.New("rejected")
 	// ErrNotFound means that there is no such entity, or no such service. REST

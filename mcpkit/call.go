@@ -27,7 +27,8 @@ var (
 	ErrUnknownTool = errors.New("unknown tool")
 	// ErrNotSent means that the call did not run, and can be made again.
 	ErrNotSent = upstream.ErrNotSent
-	// ErrOutcomeUnknown means that the call may have run.
+	// ErrOutcomeUnknown means that the call may have run. It equals the errors
+	// of that name in packages homeassistant and gametcp.
 	ErrOutcomeUnknown = upstream.ErrOutcomeUnknown
 )
 

@@ -83,7 +83,7 @@ func (r *rig) wantCaptures(want ...int) {
 func (r *rig) wantAnalyses(want ...int) {
 	r.t.Helper()
 	var got []int
-	for _, c := range r.model.Calls() {
+	for _, c := range r.model.Requests() {
 		got = append(got, r.second(c.Time))
 	}
 	equal(r.t, "analyses", got, want)

@@ -118,11 +118,11 @@ func TestScriptedHour(t *testing.T) {
 			sched := newScheduler(t, newScreen(t, vision.Options{Capturer: display, Analyzer: model}), vision.SchedulerOptions{})
 			var lastHash uint64
 			for second := 0; second < 3600; second += 30 {
-				frame, before := desktopAt(second, theme), len(model.Calls())
+				frame, before := desktopAt(second, theme), len(model.Requests())
 				display.Show(frame)
 				_, err := sched.Check(t.Context())
 				must(t, err)
-				if len(model.Calls()) > before {
+				if len(model.Requests()) > before {
 					analysed["scheduler"] = append(analysed["scheduler"], second)
 				}
 				if hash := pHash(frame); second == 0 || bits.OnesCount64(hash^lastHash) > 8 {

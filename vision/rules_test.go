@@ -134,7 +134,7 @@ func TestScenes(t *testing.T) {
 	watching(t, vision.SchedulerOptions{Rules: []vision.Rule{rule}}, func(r *rig) {
 		r.at(60)
 		r.wantAnalyses(30, 60) // an unusable answer is not remembered
-		contains(r.t, r.model.Calls()[0].Prompt, `"call": A video call is ringing.`)
+		contains(r.t, r.model.Requests()[0].Prompt, `"call": A video call is ringing.`)
 	})
 	watching(t, vision.SchedulerOptions{Rules: []vision.Rule{rule}}, func(r *rig) {
 		r.at(30)

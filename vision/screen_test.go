@@ -108,8 +108,8 @@ func TestLookAnswersWithAModel(t *testing.T) {
 		t.Errorf("got %q and image %v", text, img != nil)
 	}
 	call(t, session, "look_screen", `{}`)
-	equal(t, "prompt", model.Calls()[0].Prompt, "How many windows?")
-	contains(t, model.Calls()[1].Prompt, "Describe")
+	equal(t, "prompt", model.Requests()[0].Prompt, "How many windows?")
+	contains(t, model.Requests()[1].Prompt, "Describe")
 
 	model.Answer(" ")
 	text, _ = call(t, session, "look_screen", `{"message":"And now?"}`)
@@ -160,7 +160,7 @@ func TestNothingSeesAMaskedRegion(t *testing.T) {
 		_, err := r.screen.Look(r.t.Context(), vision.LookRequest{Region: vision.Region{Y: 16, Width: 240, Height: 64}})
 		must(r.t, err)
 		r.wantAnalyses(30, 300)
-		check, look := decode(r.t, r.model.Calls()[0].Image), decode(r.t, r.model.Calls()[1].Image)
+		check, look := decode(r.t, r.model.Requests()[0].Image), decode(r.t, r.model.Requests()[1].Image)
 		own, _ := r.display.Capture(r.t.Context(), 0)
 		equal(r.t, "dark in check, look, unmasked part and the capturer's own",
 			[]bool{isDark(check, 230, 48), isDark(look, 230, 32), isDark(look, 230, 4), isDark(own, 230, 48)}, []bool{true, true, false, false})
@@ -210,7 +210,7 @@ func TestConcurrentLooksShareWork(t *testing.T) {
 			wg.Go(func() { must(t, ask(t.Context(), fmt.Sprint(i%2))) })
 		}
 		wg.Wait()
-		counts := func() []int { return []int{display.Captures(), len(model.Calls())} }
+		counts := func() []int { return []int{display.Captures(), len(model.Requests())} }
 		equal(t, "captures and analyses", counts(), []int{1, 2})
 
 		must(t, ask(t.Context(), "1"))

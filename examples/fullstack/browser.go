@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gomcpkit/go-mcpkit/internal/demopage"
 	"github.com/gomcpkit/go-mcpkit/internal/snippet"
-	"github.com/gomcpkit/go-mcpkit/internal/tokenfile"
 	"github.com/gomcpkit/go-mcpkit/registry/webmcp"
 )
 
@@ -17,7 +17,7 @@ func bridgeToken() (token, file string, err error) {
 		return token, "", nil
 	}
 	file = filepath.Join(*stateDir, "bridge.json")
-	token, err = tokenfile.Load(file)
+	token, err = webmcp.LoadToken(file)
 	return token, file, err
 }
 
@@ -34,7 +34,7 @@ func (s *system) addBrowser() error {
 	}
 	s.Own(bridge)
 	s.Mux.Handle("/webmcp", bridge)
-	s.Mux.Handle("GET /demo/", webmcp.DemoHandler())
+	s.Mux.HandleFunc("GET /demo/", demopage.Serve)
 	dir := filepath.Join(*stateDir, "extension")
 	fmt.Fprint(os.Stderr, snippet.Pairing(s.URL, dir, tokenFile))
 	return errors.Join(webmcp.WriteExtension(dir, s.URL+"/webmcp"), s.Hub.Mount("browser", bridge))

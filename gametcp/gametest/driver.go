@@ -14,7 +14,7 @@ import (
 // DefaultMaxFrames is the default of [DriverOptions.MaxFrames].
 const DefaultMaxFrames = 10_000
 
-// DriverOptions configures a [Driver].
+// DriverOptions configure a [Driver].
 type DriverOptions struct {
 	// MaxFrames is how many frames a command may take.
 	MaxFrames int

@@ -34,7 +34,7 @@ type Player interface {
 	Send(ctx context.Context, command string) (*gametcp.Reply, error)
 }
 
-// ReplayOptions configures [Replay].
+// ReplayOptions configure [Replay].
 type ReplayOptions struct {
 	// Mask has regular expressions for what differs from run to run. Any match
 	// is as good as any other.

@@ -7,10 +7,14 @@
 package protocol
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
+
+// ErrOutcomeUnknown is the one value behind each package's error of that name.
+var ErrOutcomeUnknown = errors.New("outcome unknown")
 
 // The latest version of each era.
 const (

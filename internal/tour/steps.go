@@ -65,10 +65,10 @@ func (t *tour) agent(ctx context.Context) error {
 
 func scriptedModel(_ context.Context, req *agent.Request) (agent.Message, error) {
 	text := `{"action":"call_tool","tool":"ha_find","args":{"domain":"light"}}`
-	if slices.ContainsFunc(req.Messages, func(m agent.Message) bool { return m.Role == agent.Assistant }) {
+	if slices.ContainsFunc(req.Messages, func(m agent.Message) bool { return m.Role == agent.RoleAssistant }) {
 		text = fmt.Sprintf("The result lists %d lights.", strings.Count(req.Messages[len(req.Messages)-1].Text, "\nlight."))
 	}
-	return agent.Message{Role: agent.Assistant, Text: text}, nil
+	return agent.Message{Role: agent.RoleAssistant, Text: text}, nil
 }
 
 // home switches a lamp both ways, and leaves it as it was.

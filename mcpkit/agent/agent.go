@@ -71,7 +71,7 @@ func (a *Agent) Run(ctx context.Context, prompt string) (*Transcript, error) {
 func (a *Agent) Continue(ctx context.Context, earlier *Transcript, prompt string) (*Transcript, error) {
 	t := &Transcript{slices.Clone(cmp.Or(earlier, &Transcript{}).Messages)}
 	if prompt != "" {
-		t.Messages = append(t.Messages, Message{Role: User, Text: prompt})
+		t.Messages = append(t.Messages, Message{Role: RoleUser, Text: prompt})
 	}
 	if err := a.loop(ctx, t); err != nil {
 		return t, fmt.Errorf("agent.Run: %w", err)
@@ -101,7 +101,7 @@ func (a *Agent) loop(ctx context.Context, t *Transcript) error {
 		if a.TextCalls && len(tools) > 0 && len(reply.Calls) == 0 {
 			if reply.Calls, err = parseCalls(reply.Text); err != nil {
 				a.emit(Event{Retry: err.Error()})
-				t.Messages = append(t.Messages, reply, Message{Role: User, Text: fmt.Sprintf("No tool was run: %v. Write the call again, as\n%s", err, callForm)})
+				t.Messages = append(t.Messages, reply, Message{Role: RoleUser, Text: fmt.Sprintf("No tool was run: %v. Write the call again, as\n%s", err, callForm)})
 				continue
 			}
 		}
@@ -128,7 +128,7 @@ func (a *Agent) turn(ctx context.Context, history []Message, tools []*mcp.Tool) 
 		system = strings.TrimSpace(system + "\n\n" + Prompt(tools))
 	}
 	if system != "" {
-		req.Messages = slices.Concat([]Message{{Role: System, Text: system}}, req.Messages)
+		req.Messages = slices.Concat([]Message{{Role: RoleSystem, Text: system}}, req.Messages)
 	}
 	streamed := false
 	if a.OnEvent != nil {
@@ -143,7 +143,7 @@ func (a *Agent) turn(ctx context.Context, history []Message, tools []*mcp.Tool) 
 	if err == nil && !streamed && reply.Text != "" {
 		a.emit(Event{Text: reply.Text})
 	}
-	reply.Role = Assistant
+	reply.Role = RoleAssistant
 	return reply, err
 }
 

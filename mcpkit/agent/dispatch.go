@@ -56,7 +56,7 @@ func (a *Agent) dispatch(ctx context.Context, tools []*mcp.Tool, calls []Call) [
 			if err == nil {
 				m = a.call(ctx, tool, call.Args)
 			}
-			m.Role, m.CallID, m.Name, m.Text = Tool, call.ID, call.Name, cut(m.Text, cmp.Or(a.MaxResultBytes, DefaultMaxResultBytes))
+			m.Role, m.CallID, m.Name, m.Text = RoleTool, call.ID, call.Name, cut(m.Text, cmp.Or(a.MaxResultBytes, DefaultMaxResultBytes))
 			results[i] = m
 			ended <- i
 		}()

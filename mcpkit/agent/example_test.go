@@ -23,7 +23,7 @@ func Example() {
 	}
 	// A real program would use openai.FromEnv here.
 	model := agent.ModelFunc(func(_ context.Context, req *agent.Request) (agent.Message, error) {
-		if last := req.Messages[len(req.Messages)-1]; last.Role == agent.Tool {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == agent.RoleTool {
 			return agent.Message{Text: "It is " + last.Text + "."}, nil
 		}
 		return agent.Message{Calls: []agent.Call{{Name: "now"}}}, nil

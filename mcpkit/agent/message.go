@@ -14,10 +14,10 @@ type Role string
 
 // The roles.
 const (
-	System    Role = "system"
-	User      Role = "user"
-	Assistant Role = "assistant"
-	Tool      Role = "tool"
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
 )
 
 // A Message is one entry of a conversation.
@@ -86,7 +86,7 @@ type Transcript struct {
 
 // Text returns the model's answer, or "" if the conversation does not end in one.
 func (t *Transcript) Text() string {
-	if n := len(t.Messages); n > 0 && t.Messages[n-1].Role == Assistant && len(t.Messages[n-1].Calls) == 0 {
+	if n := len(t.Messages); n > 0 && t.Messages[n-1].Role == RoleAssistant && len(t.Messages[n-1].Calls) == 0 {
 		return t.Messages[n-1].Text
 	}
 	return ""

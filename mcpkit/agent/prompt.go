@@ -43,12 +43,12 @@ func Prompt(tools []*mcp.Tool) string {
 func asText(history []Message) []Message {
 	var out []Message
 	for _, m := range history {
-		if m.Role == Tool {
+		if m.Role == RoleTool {
 			heading := "Result of"
 			if m.IsError {
 				heading = "Error from"
 			}
-			m = Message{Role: User, Text: fmt.Sprintf("%s %s:\n%s", heading, m.Name, m.Text), Images: m.Images}
+			m = Message{Role: RoleUser, Text: fmt.Sprintf("%s %s:\n%s", heading, m.Name, m.Text), Images: m.Images}
 		}
 		if len(m.Calls) > 0 {
 			if written, _ := parseCalls(m.Text); len(written) == 0 { // they were native
@@ -58,7 +58,7 @@ func asText(history []Message) []Message {
 			}
 			m.Calls = nil
 		}
-		if last := len(out) - 1; last >= 0 && m.Role == User && out[last].Role == User {
+		if last := len(out) - 1; last >= 0 && m.Role == RoleUser && out[last].Role == RoleUser {
 			out[last].Text += "\n\n" + m.Text
 			out[last].Images = slices.Concat(out[last].Images, m.Images)
 		} else {

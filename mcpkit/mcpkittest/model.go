@@ -104,14 +104,14 @@ func (m *Model) Chat(_ context.Context, req *agent.Request) (agent.Message, erro
 			req.OnText(word)
 		}
 	}
-	turn.Reply.Role = agent.Assistant
+	turn.Reply.Role = agent.RoleAssistant
 	return turn.Reply, nil
 }
 
 func (m *Model) next(req *agent.Request) Turn {
 	var news []string
 	for _, message := range req.Messages {
-		if news = append(news, message.Text); message.Role == agent.Assistant {
+		if news = append(news, message.Text); message.Role == agent.RoleAssistant {
 			news = nil
 		}
 	}

@@ -93,7 +93,7 @@ func (c *Client) Chat(ctx context.Context, req *agent.Request) (agent.Message, e
 // Analyze answers a prompt about an image.
 func (c *Client) Analyze(ctx context.Context, prompt string, image []byte, mimeType string) (string, error) {
 	reply, err := c.chat(ctx, &agent.Request{Messages: []agent.Message{
-		{Role: agent.User, Text: prompt, Images: []agent.Image{{MIMEType: mimeType, Data: image}}},
+		{Role: agent.RoleUser, Text: prompt, Images: []agent.Image{{MIMEType: mimeType, Data: image}}},
 	}})
 	if err == nil && strings.TrimSpace(reply.Text) == "" {
 		err = errors.New("the model's answer is empty")

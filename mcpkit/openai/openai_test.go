@@ -128,8 +128,8 @@ func TestAConversationIsSentBackAsProvidersNeedIt(t *testing.T) {
 	same(t, "look.screen", reply.Calls[0].Name)
 
 	history := []agent.Message{reply,
-		{Role: agent.Tool, CallID: "1", Name: "look.screen", Images: []agent.Image{{MIMEType: "image/png", Data: []byte{1, 2}}}},
-		{Role: agent.Tool, CallID: "2", Text: "bad", IsError: true}}
+		{Role: agent.RoleTool, CallID: "1", Name: "look.screen", Images: []agent.Image{{MIMEType: "image/png", Data: []byte{1, 2}}}},
+		{Role: agent.RoleTool, CallID: "2", Text: "bad", IsError: true}}
 	for _, tools := range [][]*mcp.Tool{tools, {tools[1], tools[0]}} {
 		_, err = client.Chat(t.Context(), &agent.Request{Tools: tools, Messages: history})
 		same(t, nil, err)

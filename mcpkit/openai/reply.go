@@ -129,7 +129,7 @@ func (r *reply) addCall(piece rawjson.Object, whole bool) {
 
 // message ignores whether the finish reason mentions calls: Gemini's is "stop".
 func (r *reply) message(names map[string]string) agent.Message {
-	m := agent.Message{Role: agent.Assistant, Text: r.text.String(), Truncated: r.finish == "length"}
+	m := agent.Message{Role: agent.RoleAssistant, Text: r.text.String(), Truncated: r.finish == "length"}
 	extra := rawjson.Object{}.Set("extra_content", r.extra)
 	if r.reasoned {
 		extra = extra.Set("reasoning_content", rawjson.Quote(r.reasoning.String()))

@@ -49,7 +49,7 @@ func encodeMessages(messages []agent.Message) []object {
 	for i, m := range messages {
 		o := object{"role": m.Role, "content": m.Text}
 		switch m.Role {
-		case agent.Assistant:
+		case agent.RoleAssistant:
 			echo(o, m.Extra)
 			if len(m.Calls) > 0 {
 				o["tool_calls"] = encodeCalls(m.Calls)
@@ -57,7 +57,7 @@ func encodeMessages(messages []agent.Message) []object {
 					o["content"] = nil
 				}
 			}
-		case agent.Tool:
+		case agent.RoleTool:
 			text := cmp.Or(m.Text, "(no text)")
 			if len(m.Images) > 0 {
 				text += "\n(The result's images follow.)"
@@ -74,8 +74,8 @@ func encodeMessages(messages []agent.Message) []object {
 		}
 		out = append(out, o)
 		// Nothing may come between the results of one turn.
-		if images != nil && (i+1 == len(messages) || messages[i+1].Role != agent.Tool) {
-			out, images = append(out, object{"role": agent.User, "content": images}), nil
+		if images != nil && (i+1 == len(messages) || messages[i+1].Role != agent.RoleTool) {
+			out, images = append(out, object{"role": agent.RoleUser, "content": images}), nil
 		}
 	}
 	return out

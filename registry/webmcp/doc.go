@@ -4,14 +4,13 @@
 // A page declares tools with document.modelContext.registerTool. The browser
 // extension that [WriteExtension] writes out reports them to a [Bridge] over a
 // WebSocket, and runs the calls that come back. [Bridge.AddTools] serves them on
-// an MCP server. [DemoHandler] serves a page to try it on, and package
-// webmcptest stands in for the browser in tests.
+// an MCP server. Package webmcptest stands in for the browser in tests.
 //
 // # Consent
 //
-// The bridge admits only a browser extension that has its token. The extension
-// offers a site's tools only once that exact origin is allowed, in its popup or
-// in [Options.AllowedOrigins].
+// The bridge admits only a browser extension that has its token, which
+// [LoadToken] can make and keep. The extension offers a site's tools only once
+// that exact origin is allowed, in its popup or in [Options.AllowedOrigins].
 //
 // # Names and notifications
 //

@@ -35,7 +35,7 @@ func Example() {
 	display.Print(20, 20, "You have new mail")
 	model.Answer("A toast says that there is new mail.")
 	check()
-	fmt.Println(display.Captures(), "captures,", len(model.Calls()), "analyses")
+	fmt.Println(display.Captures(), "captures,", len(model.Requests()), "analyses")
 	// Output:
 	// mail: A toast says that there is new mail.
 	// 3 captures, 2 analyses

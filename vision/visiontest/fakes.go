@@ -85,11 +85,11 @@ type Model struct {
 	answer string
 	err    error
 	delay  time.Duration
-	calls  []Call
+	calls  []Request
 }
 
-// A Call is one request to a [Model].
-type Call struct {
+// A Request is one request to a [Model].
+type Request struct {
 	Time     time.Time
 	Prompt   string
 	Image    []byte
@@ -120,8 +120,8 @@ func (m *Model) Delay(d time.Duration) {
 	m.delay = d
 }
 
-// Calls returns the requests so far.
-func (m *Model) Calls() []Call {
+// Requests returns the requests so far.
+func (m *Model) Requests() []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.calls)
@@ -130,7 +130,7 @@ func (m *Model) Calls() []Call {
 // Analyze records the call and answers it.
 func (m *Model) Analyze(ctx context.Context, prompt string, image []byte, mimeType string) (string, error) {
 	m.mu.Lock()
-	m.calls = append(m.calls, Call{time.Now(), prompt, image, mimeType})
+	m.calls = append(m.calls, Request{time.Now(), prompt, image, mimeType})
 	answer, err, delay := m.answer, m.err, m.delay
 	m.mu.Unlock()
 	select {

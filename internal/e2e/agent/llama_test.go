@@ -37,7 +37,7 @@ func TestLlamaCpp(t *testing.T) {
 		}
 		return c
 	}
-	ask := func(text string) []agent.Message { return []agent.Message{{Role: agent.User, Text: text}} }
+	ask := func(text string) []agent.Message { return []agent.Message{{Role: agent.RoleUser, Text: text}} }
 
 	t.Run("streaming", func(t *testing.T) {
 		var pieces []string
@@ -61,10 +61,10 @@ func TestLlamaCpp(t *testing.T) {
 		var examples agent.Transcript
 		for _, n := range []string{"10", "75", "200"} {
 			examples.Messages = append(examples.Messages,
-				agent.Message{Role: agent.User, Text: "Turn the lamp on at brightness " + n + "."},
-				agent.Message{Role: agent.Assistant, Calls: []agent.Call{{ID: n, Name: "home__turn_on", Args: []byte(`{"brightness":` + n + `}`)}}},
-				agent.Message{Role: agent.Tool, CallID: n, Text: "The lamp is on."},
-				agent.Message{Role: agent.Assistant, Text: "Done."})
+				agent.Message{Role: agent.RoleUser, Text: "Turn the lamp on at brightness " + n + "."},
+				agent.Message{Role: agent.RoleAssistant, Calls: []agent.Call{{ID: n, Name: "home__turn_on", Args: []byte(`{"brightness":` + n + `}`)}}},
+				agent.Message{Role: agent.RoleTool, CallID: n, Text: "The lamp is on."},
+				agent.Message{Role: agent.RoleAssistant, Text: "Done."})
 		}
 		for _, onEvent := range []func(agent.Event){nil, func(agent.Event) {}} { // the second streams
 			before := len(lamp.Calls())
@@ -77,7 +77,7 @@ func TestLlamaCpp(t *testing.T) {
 			}
 			a.Model = client("key", 20, "none")
 			transcript, err = a.Continue(t.Context(), transcript, "")
-			if last := transcript.Messages[len(transcript.Messages)-1]; err != nil && !errors.Is(err, agent.ErrTruncated) || last.Role != agent.Assistant || last.Text == "" {
+			if last := transcript.Messages[len(transcript.Messages)-1]; err != nil && !errors.Is(err, agent.ErrTruncated) || last.Role != agent.RoleAssistant || last.Text == "" {
 				t.Errorf("after the result: %+v, %v", last, err)
 			}
 			t.Logf("%s, then %q", lamp.Calls()[before], transcript.Text())
@@ -91,7 +91,7 @@ func TestLlamaCpp(t *testing.T) {
 		}{
 			{"wrong", "API Key", agent.Request{Messages: ask("Hi")}},
 			{"key", "context size", agent.Request{Messages: ask(strings.Repeat("lamp ", 5000)), Tools: []*mcp.Tool{{Name: "no_schema"}}}},
-			{"key", "image input is not supported", agent.Request{Messages: []agent.Message{{Role: agent.User, Images: []agent.Image{{MIMEType: "image/png", Data: []byte("png")}}}}}},
+			{"key", "image input is not supported", agent.Request{Messages: []agent.Message{{Role: agent.RoleUser, Images: []agent.Image{{MIMEType: "image/png", Data: []byte("png")}}}}}},
 		} {
 			_, err := client(tt.key, 1, "auto").Chat(t.Context(), &tt.req)
 			if refusal, ok := errors.AsType[*openai.Error](err); !ok || !strings.Contains(refusal.Message, tt.want) {

@@ -8,12 +8,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
 // Every failure of [Server.Do] that is not the server's own answer wraps one of these.
 var (
 	ErrNotSent        = errors.New("not sent")
-	ErrOutcomeUnknown = errors.New("outcome unknown")
+	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
 )
 
 // errSessionLost marks a request that did not run because its session was over.

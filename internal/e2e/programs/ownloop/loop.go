@@ -13,8 +13,8 @@ func ask(ctx context.Context, model agent.Model, tools agent.Tools, question str
 		return "", err
 	}
 	messages := []agent.Message{
-		{Role: agent.System, Text: agent.Prompt(list.Tools)},
-		{Role: agent.User, Text: question},
+		{Role: agent.RoleSystem, Text: agent.Prompt(list.Tools)},
+		{Role: agent.RoleUser, Text: question},
 	}
 	for range 5 {
 		reply, err := model.Chat(ctx, &agent.Request{Messages: messages})
@@ -24,7 +24,7 @@ func ask(ctx context.Context, model agent.Model, tools agent.Tools, question str
 		messages = append(messages, reply)
 		calls, err := agent.ParseCalls(reply.Text)
 		if err != nil {
-			messages = append(messages, agent.Message{Role: agent.User, Text: err.Error()})
+			messages = append(messages, agent.Message{Role: agent.RoleUser, Text: err.Error()})
 			continue
 		}
 		if len(calls) == 0 {
@@ -35,7 +35,7 @@ func ask(ctx context.Context, model agent.Model, tools agent.Tools, question str
 			return "", err
 		}
 		for _, r := range results {
-			messages = append(messages, agent.Message{Role: agent.User, Text: r.Name + ": " + r.Text})
+			messages = append(messages, agent.Message{Role: agent.RoleUser, Text: r.Name + ": " + r.Text})
 		}
 	}
 	return "", errors.New("the model did not answer")

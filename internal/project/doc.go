@@ -1,0 +1,2 @@
+// Package project has the tests of rules that hold for the whole repository.
+package project
