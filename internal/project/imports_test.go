@@ -36,7 +36,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",
 		"vision/visiontest":          "x/image",
-		"homeassistant":              "registry homeassistant/hatest websocket x/text",
+		"homeassistant":              "registry homeassistant/hatest websocket x/text colornames",
 		"homeassistant/hatest":       "websocket",
 		"gametcp":                    "registry",
 		"gametcp/gametest":           "gametcp registry go-cmp",
