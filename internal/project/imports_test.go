@@ -14,9 +14,12 @@ const (
 
 func goTool(t *testing.T, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("go", append([]string{"-C", root}, args...)...).CombinedOutput()
+	var problems strings.Builder
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Stderr = root, &problems
+	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
+		t.Fatalf("go %s: %v\n%s%s", strings.Join(args, " "), err, out, &problems)
 	}
 	return string(out)
 }
@@ -42,8 +45,8 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"gametcp/gametest":           "gametcp registry go-cmp",
 	}
 	const everywhere = "modelcontextprotocol jsonschema-go uritemplate segmentio x/oauth2 x/sync x/sys x/time"
-	packages := strings.Fields(goTool(t, "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}},{{join .Deps ","}}{{end}}`, "./..."))
-	for _, line := range packages {
+	packages := goTool(t, "list", "-f", `{{if ne .Name "main"}}{{.ImportPath}},{{join .Deps ","}}{{end}}`, "./...")
+	for line := range strings.FieldsSeq(packages) {
 		deps := strings.Split(line, ",")
 		pkg := strings.TrimPrefix(deps[0], module)
 		if strings.Contains(pkg, "internal/") {

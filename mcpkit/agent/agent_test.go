@@ -61,10 +61,10 @@ func slow(name string, readOnly bool) tool {
 	return tool{
 		Definition: fmt.Sprintf(`{"name":%q,"annotations":{"readOnlyHint":%v}}`, name, readOnly),
 		Handle: func(ctx context.Context, c *mcpkittest.Call) (string, error) {
-			var args struct{ Seconds time.Duration }
+			var args struct{ Seconds int }
 			err := json.Unmarshal(c.Args, &args)
 			select {
-			case <-time.After(args.Seconds * time.Second):
+			case <-time.After(time.Duration(args.Seconds) * time.Second):
 			case <-ctx.Done():
 			}
 			return mcpkittest.Text(string(c.Args)), err

@@ -92,7 +92,7 @@ type run struct {
 }
 
 func (f *fixture) chat(body string) *run {
-	resp := f.send("/console/api/runs", body) //nolint:bodyclose // when the test ends
+	resp := f.send("/console/api/runs", body)
 	f.t.Cleanup(func() { resp.Body.Close() })
 	r := &run{t: f.t, lines: bufio.NewScanner(resp.Body), body: resp.Body}
 	var first struct{ Run string }

@@ -53,7 +53,7 @@ func start(name string, servers object, dial dialer, env ...string) *gateway {
 	}
 	logFile := must(os.Create(filepath.Join(home, "log")))
 	defer logFile.Close()
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, "HOME="+home, "PATH="+os.Getenv("PATH")), logFile, logFile
+	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, env...), logFile, logFile
 	g := &gateway{dial: func() (*load.Client, error) { return dial(ctx, "http://"+addr+"/mcp") }}
 	if dial == nil {
 		cmd.Args, cmd.Stdout = append(cmd.Args[:3], "-stdio"), nil

@@ -71,7 +71,7 @@ func answer(data []byte) []byte {
 			Name, ProtocolVersion string
 			Arguments             struct {
 				Text string
-				MS   time.Duration
+				MS   int
 			}
 		}
 	}
@@ -97,7 +97,7 @@ func answer(data []byte) []byte {
 		result = large[name]()
 	default:
 		fmt.Fprintln(record, m.Params.Arguments.Text)
-		time.Sleep(m.Params.Arguments.MS * time.Millisecond)
+		time.Sleep(time.Duration(m.Params.Arguments.MS) * time.Millisecond)
 		result = textResult(m.Params.Arguments.Text)
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, m.ID, result)

@@ -33,7 +33,7 @@ func run(t *testing.T, env []string, input string, args []string, status int, wa
 func TestLangGraph(t *testing.T) {
 	ha := hatest.NewServer(nil)
 	defer ha.Close()
-	env := append(newParrot(t).env, "HA_URL="+ha.URL, "HA_TOKEN="+ha.Token, "HA_LIGHTS=lamp1=light.living_room")
+	env := append([]string{"HA_URL=" + ha.URL, "HA_TOKEN=" + ha.Token, "HA_LIGHTS=lamp1=light.living_room"}, newParrot(t).env...)
 	client := []string{testenv.Installed(t, "agent/bin/python"), filepath.Join(testenv.Root(), "examples/langgraph/client.py"), testenv.Build(t, "./examples/lamp")}
 	run(t, env, "", append(client, `turn_on_lamp1{"brightness":180}`), 0, "tool: confirmed: light.living_room", "ai: Message 3 says:")
 	if lamp := ha.Entity("light.living_room"); lamp.State != "on" {

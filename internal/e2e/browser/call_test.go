@@ -60,7 +60,9 @@ func TestCalls(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := hang(ctx)
 		cancel()
-		<-done
+		if err := <-done; !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled call: %v", err)
+		}
 		if tab.Eval("sleep(2000).then(() => window.state)") != "aborted" { // sooner than the timeout
 			t.Error("the cancellation did not reach the page")
 		}
