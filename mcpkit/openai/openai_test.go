@@ -200,7 +200,7 @@ func TestTextThatWasShownIsNotRepeated(t *testing.T) {
 func TestBaseURLs(t *testing.T) {
 	for base, want := range map[string]string{
 		"http://h:11434":               "http://h:11434/v1/chat/completions",
-		" http://h/v1beta/openai/\n":   "http://h/v1beta/openai/chat/completions",
+		"  http://h/v1beta/openai/\n":  "http://h/v1beta/openai/chat/completions",
 		"http://h/v1/chat/completions": "http://h/v1/chat/completions",
 		"http://h/x?api-version=1":     "http://h/x/chat/completions?api-version=1",
 	} {
