@@ -1,8 +1,11 @@
 package agent_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"image"
+	"image/draw"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -13,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/chromium"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
@@ -104,12 +108,16 @@ func TestConsoleChat(t *testing.T) {
 
 func TestConsoleTools(t *testing.T) {
 	screen := filepath.Join(t.TempDir(), "screen.png")
-	f, err := os.Create(screen)
-	if err != nil || png.Encode(f, image.NewGray(image.Rect(0, 0, 320, 200))) != nil || f.Close() != nil {
-		t.Fatal("cannot write the screen")
+	picture := image.NewGray(image.Rect(0, 0, 320, 200))
+	show := func() {
+		var data bytes.Buffer
+		if err := errors.Join(png.Encode(&data, picture), atomicfile.Replace(screen, data.Bytes(), 0o600)); err != nil {
+			t.Fatal(err)
+		}
 	}
+	show()
 	config := testenv.ConfigFile(t, object{"mcpServers": object{"everything": npmServer(t, "everything")}})
-	server := testenv.Fullstack(t, nil, "-config", config, "-screen", screen, "-analyzer", "none", "-log-payloads")
+	server := testenv.Fullstack(t, nil, "-config", config, "-screen", screen, "-analyzer", "none", "-log-payloads", "-vision-interval", "1s")
 	page := openConsole(t, server.URL)
 	page.AwaitText("#no-model", "OPENAI_MODEL")
 	page.AwaitText(`[data-server=everything]`, "ready")
@@ -150,4 +158,13 @@ func TestConsoleTools(t *testing.T) {
 
 	page.Type("#search", " nothing has these words")
 	page.AwaitText("#tool-list", "No tool matches")
+
+	testenv.Eventually(t, "the first check", func() bool {
+		var status struct{ Checks int }
+		server.GetJSON(t, "/proactive_vision/status", &status)
+		return status.Checks > 0
+	})
+	draw.Draw(picture, image.Rect(40, 40, 240, 140), image.White, image.Point{}, draw.Src)
+	show()
+	page.AwaitText("#feed-list", "On the screen")
 }
