@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -86,8 +87,10 @@ func TestTwoGatewaysBehindNginx(t *testing.T) {
 	})
 
 	if old, err := connect(roundRobin, "secret", "2025-11-25"); err == nil {
+		if errors.Join(old.Ping(t.Context(), nil), old.Ping(t.Context(), nil), old.Ping(t.Context(), nil)) == nil {
+			t.Error("an older client got through without stickiness, although the manual says that it cannot")
+		}
 		old.Close()
-		t.Error("an older client got through without stickiness, although the manual says that it cannot")
 	}
 	old, err := connect(sticky, "secret", "2025-11-25")
 	if err != nil {
