@@ -72,6 +72,8 @@ func (h *handler) route(serve func(http.ResponseWriter, *http.Request, *View)) h
 			}
 		}
 		serve(patientWriter{w}, r, v)
+		// For the end of the answer, which net/http writes later. It then clears the deadline.
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(ioTimeout))
 	})
 }
 

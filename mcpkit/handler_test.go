@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
@@ -199,6 +200,18 @@ func TestBadRequestsAreRefusedQuickly(t *testing.T) {
 	}
 	contains(t, status(t, post, url+"/mcp", `{"jsonrpc":`), "400", "-32700")
 	contains(t, status(t, post, url+"/mcp", strings.Repeat("[", 1<<20)), "400", "nested too deeply")
+}
+
+func TestAClientThatReadsNothingIsDropped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn := memhttp.Dial(newHub(t, nil).Handler())
+		defer conn.Close()
+		fmt.Fprint(conn, "GET /status HTTP/1.1\r\nHost: localhost\r\n\r\n") // its answer fits the server's buffer
+		time.Sleep(31 * time.Second)
+		if n, err := conn.Read(make([]byte, 1)); err == nil {
+			t.Errorf("the connection is still open: read %d bytes", n)
+		}
+	})
 }
 
 func TestAHostRefusesAnOpenAddressWithoutAToken(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/gomcpkit/go-mcpkit/registry/webmcp/internal/memhttp"
+	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 )
 
 const extension = "chrome-extension://abcdefghijklmnop"

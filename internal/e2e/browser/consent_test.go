@@ -45,6 +45,18 @@ func TestConsent(t *testing.T) {
 	})
 }
 
+func TestPopupTakesAnAddress(t *testing.T) {
+	t.Parallel()
+	r, elsewhere := start(t, false), testenv.FreeAddr(t)
+	r.front(r.popup)
+	r.popup.Click("#pairing summary")
+	r.popup.Type("#url", elsewhere+"\r")
+	r.popup.AwaitText("#advice", "No bridge at ws://"+elsewhere+"/webmcp")
+	r.popup.Eval(`document.getElementById("url").value = ""`)
+	r.popup.Type("#url", r.server.URL+"\r")
+	r.popup.AwaitText("#state", "Connected")
+}
+
 func TestPageCannotOpenTheBridge(t *testing.T) {
 	t.Parallel()
 	r := start(t, false)

@@ -11,7 +11,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/gomcpkit/go-mcpkit/registry/webmcp/internal/memhttp"
+	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 )
 
 const (

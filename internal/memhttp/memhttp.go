@@ -7,13 +7,16 @@ import (
 	"net/http"
 )
 
+// Dial returns a connection that h serves.
+func Dial(h http.Handler) net.Conn {
+	near, far := net.Pipe()
+	_ = http.Serve(&listener{far}, h) // it returns after the one connection has started
+	return near
+}
+
 // Client returns a client whose every request is served by h.
 func Client(h http.Handler) *http.Client {
-	dial := func(context.Context, string, string) (net.Conn, error) {
-		near, far := net.Pipe()
-		_ = http.Serve(&listener{far}, h) // it returns after the one connection has started
-		return near, nil
-	}
+	dial := func(context.Context, string, string) (net.Conn, error) { return Dial(h), nil }
 	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
 }
 
