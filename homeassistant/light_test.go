@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -104,6 +105,7 @@ func TestAuthenticationFailure(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tt.both(t, func(r *rig) {
 				r.call("turn_on_lamp1", `{}`).fails("authentication failed")
+				synctest.Wait() // a request that had started may still arrive
 				requests := r.ha.Requests()
 				r.pass(time.Hour)
 				r.call("turn_off_lamp1", `{}`).fails("authentication failed")

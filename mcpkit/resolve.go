@@ -25,6 +25,11 @@ func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.T
 				matches = append(matches, t)
 			}
 		}
+		for s := range v.eachServer {
+			if s.pending(upstream.Tools) || s.unflushed.Load() {
+				return false // it may have the same name
+			}
+		}
 		return matches != nil
 	}
 	if err := v.check(); err != nil {

@@ -168,6 +168,16 @@ func TestBareNamesGoToTheFirstDeclared(t *testing.T) {
 	})
 }
 
+func TestABareNameIsNotUniqueBecauseItsRivalIsSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		quick := mcpkittest.NewServer(t, nil, ping)
+		hub := newHub(t, nil, quick.Config("a"), mcpkittest.NewServer(t, &quirks{StartDelay: time.Second}, ping).Config("b"))
+		time.Sleep(500 * time.Millisecond)
+		contains(t, call(t, hub, "ping"), "use one of a__ping, b__ping")
+		equal(t, "calls", len(quick.Calls()), 0)
+	})
+}
+
 func TestCloseEndsCallsInFlight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hub := newHub(t, nil, mcpkittest.NewServer(t, nil, blocking("work", nil)).Config("s"))
