@@ -4,13 +4,13 @@ package vision_test
 
 import (
 	"image"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 	"github.com/gomcpkit/go-mcpkit/vision"
 	"github.com/gomcpkit/go-mcpkit/vision/visiontest"
 )
@@ -18,13 +18,10 @@ import (
 // eachScreen runs f on the rendered desktops in $MCPKIT_SHARED/data/screens
 // that match a pattern, each with the base.png of its folder.
 func eachScreen(t *testing.T, pattern string, f func(t *testing.T, base, other image.Image)) {
-	shared := os.Getenv("MCPKIT_SHARED")
-	if shared == "" {
-		t.Skip("MCPKIT_SHARED is not set; the unit tests cover generated screens")
-	}
-	paths, _ := filepath.Glob(filepath.Join(shared, "data", "screens", "*", pattern))
+	screens := testenv.Shared(t, "data", "screens")
+	paths, _ := filepath.Glob(filepath.Join(screens, "*", pattern))
 	if len(paths) == 0 {
-		t.Fatalf("%s has no screens named %s", shared, pattern)
+		t.Fatalf("%s has no screens named %s", screens, pattern)
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path))+"/"+strings.TrimSuffix(filepath.Base(path), ".png"), func(t *testing.T) {
