@@ -39,6 +39,10 @@ func TestARestartedHTTPServerIsHealed(t *testing.T) {
 			equal(t, "call", call(t, hub, "echo"), "{}")
 			equal(t, "protocol", hub.Status()[0].Protocol, c[0])
 
+			// Seeing a change shows that the stream is open; with none, only the slow poll would follow.
+			addTool(first, "announced", nil)
+			eventually(t, "a change", func() bool { return listed(t, hub) == "s__announced s__echo" })
+
 			restarted := sdkServer(nil)
 			addTool(restarted, "added_while_away", nil)
 			current.Store(new(sdkHandler(restarted, c[1])))

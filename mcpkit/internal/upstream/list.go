@@ -41,7 +41,6 @@ const (
 	listTimeout  = 30 * time.Second
 	listInterval = 250 * time.Millisecond // in a storm of notifications
 	listBurst    = 4
-	pollInterval = 30 * time.Second // for an HTTP server with no way to announce changes
 	maxPages     = 1000
 )
 
@@ -152,40 +151,5 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 		}
 		cursors[cursor] = true
 		params = rawjson.Object{{Key: "cursor", Value: rawjson.Quote(cursor)}}
-	}
-}
-
-// watch keeps open whatever the server announces list changes on.
-func (s *session) watch() {
-	if protocol.IsNew(s.version) {
-		var filter rawjson.Object
-		for _, name := range []string{"tools", "prompts", "resources"} {
-			if s.capabilities.Object(name).Bool("listChanged") {
-				filter = filter.Set(name+"ListChanged", json.RawMessage("true"))
-			}
-		}
-		if filter != nil {
-			s.listen(s.ctx, filter)
-		}
-	} else if t, ok := s.transport.(*streamable); ok {
-		t.watch()
-	}
-	for s.kind == HTTP && sleep(s.ctx, pollInterval) {
-		s.markStale(Tools, Prompts, Resources, Templates)
-	}
-}
-
-// listen holds a new-era subscription, and renews it when it ends: a restarted
-// server answers calls as before, but has forgotten who listens.
-func (s *session) listen(ctx context.Context, filter rawjson.Object) {
-	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
-		opened := time.Now()
-		_, err := s.call(ctx, protocol.Listen, rawjson.Object{{Key: "notifications", Value: filter.JSON()}})
-		if time.Since(opened) > time.Second {
-			delay = minBackoff
-		}
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound || !sleep(ctx, delay) {
-			return
-		}
 	}
 }

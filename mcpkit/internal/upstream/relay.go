@@ -60,9 +60,9 @@ func (s *session) route(m wire.Message, tied *exchange) {
 		s.markStale(Prompts)
 	case protocol.ResourcesChanged:
 		s.markStale(Resources, Templates)
-	case protocol.Acknowledged: // anything may have changed before the subscription took hold
+	case protocol.Acknowledged:
 		if params.Object("notifications").Get("resourceSubscriptions") == nil {
-			s.markStale(Tools, Prompts, Resources, Templates)
+			s.startListening()
 		}
 	case protocol.ResourceUpdated:
 		s.server.cfg.OnResourceUpdated(params.String("uri"))

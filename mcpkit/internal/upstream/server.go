@@ -182,6 +182,7 @@ func (s *Server) endAttempt(sess *session, err error) {
 // run keeps a session's lists current until it ends, and returns why it did.
 func (s *Server) run(sess *session) error {
 	sess.tasks.Go(sess.watch)
+	sess.tasks.Go(sess.poll)
 	for l := range numLists {
 		sess.tasks.Go(func() { sess.keepListed(l) })
 	}

@@ -52,6 +52,7 @@ type session struct {
 	reading [numLists]chan struct{} // held while it is read, so that readings apply in order
 	// How many changes of its tools the server has announced, and how many have been read.
 	announced, caughtUp atomic.Int64
+	listening           atomic.Bool // a stream that announces list changes is open
 
 	mu       sync.Mutex
 	lastID   int64

@@ -170,40 +170,6 @@ func (t *streamable) follow(ctx context.Context, resp *http.Response, x *exchang
 	}
 }
 
-// watch holds an older server's notification stream open, until the server
-// turns out not to have one or the session ends.
-func (t *streamable) watch() {
-	s := t.session
-	everOpened := false
-	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
-		resp, err := t.fetch(s.ctx, http.MethodGet, nil, nil)
-		if err == nil && !isEventStream(resp) {
-			e, _ := s.server.refusal(resp)
-			switch {
-			case e.status == http.StatusConflict: // it has not yet noticed the end of the last one
-			case e.status > http.StatusNotImplemented: // a proxy, while the server is away
-			case everOpened:
-				s.end(e)
-			default:
-				s.markStale(Tools) // a 404 may also mean a restart, which this finds out
-				return
-			}
-		} else if err == nil {
-			opened := time.Now()
-			everOpened = true
-			s.markStale(Tools, Prompts, Resources, Templates) // changes made while nobody listened
-			_ = s.readEvents(wire.NewReader(resp.Body, 4<<10, wire.MaxMessage), nil)
-			_ = resp.Body.Close()
-			if time.Since(opened) > time.Second {
-				delay = minBackoff
-			}
-		}
-		if !sleep(s.ctx, delay) {
-			return
-		}
-	}
-}
-
 func (t *streamable) close() {
 	if t.id.Load() == nil || t.session.server.ctx.Err() == nil {
 		return // a session that the server has lost needs no ending
