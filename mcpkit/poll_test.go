@@ -25,7 +25,6 @@ func behindProxy(t *testing.T, era string, streams func(w http.ResponseWriter, r
 			inner.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(client.CloseIdleConnections)
 	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: "http://localhost", HTTPClient: client})
 	must(t, hub.Wait(t.Context()))
 	return hub, server
