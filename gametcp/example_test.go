@@ -10,7 +10,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/gametcp"
-	"github.com/gomcpkit/go-mcpkit/internal/demogame"
 )
 
 // A game with one command, which takes several frames, and a client for it.
@@ -98,9 +97,7 @@ func ExampleLauncher_attach() {
 		}
 	}
 	// Output:
-	// You chose: Go home to bed
-	// By morning the crew is ashore, soaked, and the ship is on the reef.
-	// The end.
+	// You chose option 2.
 }
 
 func ExampleSplitCommand() {
@@ -111,14 +108,22 @@ func ExampleSplitCommand() {
 
 func startGame() string {
 	h := gametcp.NewHandler(nil)
-	game := demogame.New(h, h)
+	h.Handle(gametcp.CommandLaunch, func(c *gametcp.Call) error {
+		c.Respond()
+		return nil
+	})
+	h.Handle(gametcp.CommandSelectOption+` (\d+)`, func(c *gametcp.Call) error {
+		fmt.Fprintf(h, "You chose option %s.\n", c.Args[0])
+		c.Respond()
+		return nil
+	})
 	addr, err := h.Listen("127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
 	}
 	go func() {
 		defer h.Close()
-		for game.Frame() {
+		for h.Update() {
 			time.Sleep(time.Millisecond)
 		}
 	}()

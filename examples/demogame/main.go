@@ -1,5 +1,5 @@
 // Demogame is a small dialogue game for an agent to play over TCP. Its source
-// is in internal/demogame.
+// is in examples/internal/demogame.
 //
 //	demogame --port=9000
 package main
@@ -7,7 +7,7 @@ package main
 import (
 	"os"
 
-	"github.com/gomcpkit/go-mcpkit/internal/demogame"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
 )
 
 func main() { os.Exit(demogame.Main(os.Args[1:])) }

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gomcpkit/go-mcpkit/internal/demopage"
-	"github.com/gomcpkit/go-mcpkit/internal/snippet"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/demopage"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/registry/webmcp"
 )
 

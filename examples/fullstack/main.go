@@ -18,9 +18,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gomcpkit/go-mcpkit/internal/demogame"
-	"github.com/gomcpkit/go-mcpkit/internal/snippet"
-	"github.com/gomcpkit/go-mcpkit/internal/tour"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"

@@ -19,7 +19,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"

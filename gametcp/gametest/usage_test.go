@@ -1,27 +1,11 @@
 package gametest_test
 
 import (
-	"flag"
 	"testing"
 
 	"github.com/gomcpkit/go-mcpkit/gametcp"
 	"github.com/gomcpkit/go-mcpkit/gametcp/gametest"
-	"github.com/gomcpkit/go-mcpkit/internal/demogame"
 )
-
-var update = flag.Bool("update", false, "rewrite the transcripts")
-
-// The game's side: replay a play-through, frame by frame.
-func TestLighthouse(t *testing.T) {
-	h := gametcp.NewHandler(nil)
-	defer h.Close()
-	game := demogame.New(h, h)
-	driver := gametest.NewDriver(t, h, func() { game.Frame() }, nil)
-	gametest.Replay(t, driver, "testdata/lighthouse.txt", &gametest.ReplayOptions{
-		Mask:   []string{gametest.MaskTimes, gametest.MaskIDs},
-		Update: *update,
-	})
-}
 
 // The agent's side: a scripted game behind a real launcher.
 func TestAgentSeesAFailure(t *testing.T) {

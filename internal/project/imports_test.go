@@ -70,3 +70,14 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestTheGroundFloorImportsNothingAboveIt(t *testing.T) {
+	for line := range strings.FieldsSeq(goTool(t, "list", "-f", `{{.ImportPath}},{{join .Deps ","}}`, "./internal/...")) {
+		deps := strings.Split(line, ",")
+		for _, dep := range deps[1:] {
+			if own, isOwn := strings.CutPrefix(dep, module); isOwn && !strings.HasPrefix(own, "internal/") {
+				t.Errorf("%s imports %s", deps[0], own)
+			}
+		}
+	}
+}
