@@ -6,25 +6,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
-	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 // Errors that a call's error may wrap. A server's own refusal is a *jsonrpc.Error.
 var (
 	// ErrUnknownServer means that a view selects a server that is not there.
-	ErrUnknownServer = errors.New("unknown server")
+	ErrUnknownServer = rpc.ErrUnknownServer
 	// ErrUnknownTool means that the name is not that of exactly one tool in the view.
-	ErrUnknownTool = errors.New("unknown tool")
+	ErrUnknownTool = rpc.ErrUnknownTool
 	// ErrNotSent means that the call did not run, and can be made again.
 	ErrNotSent = upstream.ErrNotSent
 	// ErrOutcomeUnknown means that the call may have run. It equals the errors
@@ -32,53 +30,7 @@ var (
 	ErrOutcomeUnknown = upstream.ErrOutcomeUnknown
 )
 
-const (
-	maxCalls         = 4096 // in flight in one hub
-	maxLoggedPayload = 4 << 10
-)
-
-// A Call is a call whose name has been resolved, and which its view allows.
-type Call struct {
-	Server string
-	Tool   *registry.Tool
-	// Arguments is a JSON object. Middleware may replace it; it cannot redirect the call.
-	Arguments json.RawMessage
-
-	request upstream.Request
-	tool    *registry.Tool
-}
-
-// A CallFunc runs a call. Its error reaches MCP clients as a tool error, unless
-// it is a *jsonrpc.Error.
-type CallFunc func(context.Context, *Call) (*Result, error)
-
-// Middleware wraps calls, to approve, audit, limit or answer them.
-type Middleware func(next CallFunc) CallFunc
-
-// OnSuccess returns middleware that calls f after each call that succeeded.
-func OnSuccess(f func(*Call)) Middleware {
-	return func(next CallFunc) CallFunc {
-		return func(ctx context.Context, c *Call) (*Result, error) {
-			res, err := next(ctx, c)
-			if CallStatus(res, err) == "ok" {
-				f(c)
-			}
-			return res, err
-		}
-	}
-}
-
-// Use adds middleware for all later calls. The first to be added runs first.
-func (h *Hub) Use(middleware ...Middleware) {
-	h.changing.Lock()
-	defer h.changing.Unlock()
-	h.middleware = append(h.middleware, middleware...)
-	chain := CallFunc(h.forward)
-	for _, m := range slices.Backward(h.middleware) {
-		chain = m(chain)
-	}
-	h.chain.Store(&chain)
-}
+const maxCalls = 4096 // in flight in one hub
 
 // CallTool calls a tool by its exposed name, or by a bare name that is unique
 // in the view. It has the signature of [mcp.ClientSession.CallTool].
@@ -96,7 +48,7 @@ func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.C
 
 // call is the one way to a tool. client is nil for callers that are not MCP
 // clients; they may use bare names.
-func (v *View) call(ctx context.Context, params rawjson.Object, client *upstream.Client) (*Result, error) {
+func (v *View) call(ctx context.Context, params rawjson.Object, client *rpc.Peer) (*Result, error) {
 	name, args := params.String("name"), params.Get("arguments")
 	switch rawjson.Kind(args) {
 	case 0, 'n':
@@ -114,11 +66,11 @@ func (v *View) call(ctx context.Context, params rawjson.Object, client *upstream
 		return nil, err
 	}
 	if client == nil {
-		client = &upstream.Client{ID: new(int), Notify: func(context.Context, string, json.RawMessage) {}}
+		client = &rpc.Peer{ID: new(int), Notify: func(context.Context, string, json.RawMessage) {}}
 	}
 	return v.hub.run(ctx, &Call{
 		Server: tool.Source, Tool: tool, Arguments: args, tool: tool,
-		request: upstream.Request{Method: protocol.CallTool, Params: params, Tool: tool.JSON, Client: client},
+		request: rpc.Request{Method: protocol.CallTool, Params: params, Tool: tool.JSON, Peer: client},
 	})
 }
 
@@ -174,28 +126,4 @@ func CallStatus(res *Result, err error) string {
 		return "input_required"
 	}
 	return "ok"
-}
-
-func (h *Hub) record(ctx context.Context, c *Call, res *Result, err error, took time.Duration) {
-	e := CallEvent{c.tool.Name, c.tool.Source, CallStatus(res, err), float64(took.Microseconds()) / 1000}
-	h.events.add(Event{Type: EventCall, Data: e, tool: c.tool})
-	if !h.log.Enabled(ctx, slog.LevelInfo) {
-		return
-	}
-	attrs := append(make([]slog.Attr, 0, 7), slog.String("name", e.Name), slog.String("server", e.Server), slog.String("status", e.Status), slog.Float64("latency_ms", e.LatencyMS))
-	add := func(key, text string) {
-		if s := h.servers.Load().byName[e.Server]; s != nil && s.up != nil {
-			text = s.up.Redact(text)
-		}
-		attrs = append(attrs, slog.String(key, text[:min(len(text), maxLoggedPayload)]))
-	}
-	if err != nil {
-		add("error", err.Error())
-	}
-	if h.opts.LogPayloads {
-		if add("arguments", string(c.Arguments)); err == nil {
-			add("result", string(res.JSON()))
-		}
-	}
-	h.log.LogAttrs(ctx, slog.LevelInfo, "tool call", attrs...)
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 )
 
 // serveCall is POST /call, for callers that do not speak MCP.
 func serveCall(w http.ResponseWriter, r *http.Request, v *View) {
-	body, ok := readBody(w, r)
-	if !ok || !usable(w, v) {
+	body, ok := downstream.ReadBody(w, r)
+	if !ok || !downstream.Usable(w, servedView{v}) {
 		return
 	}
 	var req struct {
@@ -60,13 +61,13 @@ func serveCall(w http.ResponseWriter, r *http.Request, v *View) {
 }
 
 func callErrorStatus(err error) int {
-	rpc, isRPC := errors.AsType[*jsonrpc.Error](err)
+	answer, isRPC := errors.AsType[*jsonrpc.Error](err)
 	switch {
 	case errors.Is(err, ErrUnknownServer) || errors.Is(err, ErrUnknownTool):
 		return http.StatusNotFound
 	case errors.Is(err, ErrNotSent):
 		return http.StatusServiceUnavailable
-	case isRPC && rpc.Code == jsonrpc.CodeInvalidParams:
+	case isRPC && answer.Code == jsonrpc.CodeInvalidParams:
 		return http.StatusBadRequest
 	case isRPC || errors.Is(err, ErrOutcomeUnknown):
 		return http.StatusBadGateway

@@ -3,12 +3,10 @@ package mcpkit
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/yosida95/uritemplate/v3"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 )
 
@@ -63,11 +62,10 @@ func (s *server) setCatalog(l upstream.List, items []json.RawMessage) {
 		return
 	}
 	s.catalog[l] = entries
-	for _, c := range s.hub.front.listeners() {
-		if expected := s.pending(l) && s.unseen && s.addedAt < c.joinedAt; !expected && c.view.hasCatalogOf(s) {
-			c.announce(announcement{method: catalogs[l].changed})
-		}
-	}
+	s.hub.announce(downstream.Notice{Method: catalogs[l].changed}, func(v *View, joinedAt int64) bool {
+		expected := s.pending(l) && s.unseen && s.addedAt < joinedAt
+		return !expected && v.hasCatalogOf(s)
+	})
 }
 
 func (s *server) clearCatalog() {
@@ -102,91 +100,4 @@ func (v *View) listCatalog(ctx context.Context, l upstream.List) (rawjson.Object
 		defs = append(defs, merged[id].def)
 	}
 	return rawjson.Object{{Key: l.Key(), Value: rawjson.Array(defs)}}, nil
-}
-
-// owner returns the first server that lists id, and its own name for it.
-func (v *View) owner(ctx context.Context, l upstream.List, id string) (owner *server, original string) {
-	find := func() bool {
-		for s := range v.eachServer {
-			if !v.hasCatalogOf(s) {
-				continue
-			}
-			entries := s.currentCatalog()[l]
-			if e, ok := entries[id]; ok {
-				owner, original = s, e.original
-				return true
-			}
-			for _, e := range entries {
-				if e.template != nil && e.template.Regexp().MatchString(id) {
-					owner, original = s, id
-					return true
-				}
-			}
-		}
-		return false
-	}
-	if v.await(ctx, l, find) == nil {
-		find()
-	}
-	return owner, original
-}
-
-func (v *View) getPrompt(ctx context.Context, req *upstream.Request) (rawjson.Object, error) {
-	s, original := v.owner(ctx, upstream.Prompts, req.Params.String("name"))
-	if s == nil {
-		return nil, protocol.InvalidParams("unknown prompt %.128q", req.Params.String("name"))
-	}
-	req.Params = req.Params.Set("name", rawjson.Quote(original))
-	return s.up.Do(ctx, req)
-}
-
-// withResource runs try on the server that lists a URI or a template for it.
-// Tools also hand out URIs that nobody lists, so otherwise each server with
-// resources is tried in turn.
-func (v *View) withResource(ctx context.Context, uri string, try func(*server) error) error {
-	for _, l := range []upstream.List{upstream.Resources, upstream.Templates} {
-		if s, _ := v.owner(ctx, l, uri); s != nil {
-			return try(s)
-		}
-	}
-	err := mcp.ResourceNotFoundError(uri)
-	for s := range v.eachServer {
-		if v.hasCatalogOf(s) && s.up.Offers("resources") {
-			if err = try(s); err == nil {
-				break
-			}
-		}
-	}
-	return err
-}
-
-func (v *View) readResource(ctx context.Context, req *upstream.Request) (result rawjson.Object, err error) {
-	req.Params = req.Params.Set("uri", req.Params.Get("uri"))
-	err = v.withResource(ctx, req.Params.String("uri"), func(s *server) (err error) {
-		result, err = s.up.Do(ctx, req)
-		return err
-	})
-	return result, err
-}
-
-func (v *View) complete(ctx context.Context, req *upstream.Request) (rawjson.Object, error) {
-	ref := req.Params.Object("ref")
-	l, key := upstream.Prompts, "name"
-	if ref.String("type") == "ref/resource" {
-		l, key = upstream.Templates, "uri"
-	}
-	nothing := rawjson.Object{{Key: "completion", Value: json.RawMessage(`{"values":[]}`)}}
-	s, original := v.owner(ctx, l, ref.String(key))
-	if s == nil && l == upstream.Prompts {
-		return nil, protocol.InvalidParams("unknown prompt %.128q", ref.String(key))
-	}
-	if s == nil {
-		return nothing, nil
-	}
-	req.Params = req.Params.Set("ref", ref.Set(key, rawjson.Quote(original)).JSON())
-	result, err := s.up.Do(ctx, req)
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
-		return nothing, nil // it is the hub that promised completions
-	}
-	return result, err
 }

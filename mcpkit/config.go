@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
@@ -55,47 +54,17 @@ func ParseConfig(path string, data []byte) (*Config, error) {
 }
 
 func (c *Config) readServers() error {
-	found, misspelt := false, ""
-	for _, m := range c.root {
-		switch m.Key {
-		case "mcp":
-			if nested := rawjson.Split(m.Value).Get("servers"); nested != nil { // VS Code's settings.json
-				m.Value = nested
-			} else if c.root.Get("mcpServers") != nil { // Gemini CLI's own settings
-				continue
-			}
-		case "mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers":
-		default:
-			if key := strings.ToLower(m.Key); strings.Contains(key, "server") && rawjson.Kind(m.Value) == '{' || looksLikeServers(m) {
-				misspelt = m.Key
-			}
-			continue
-		}
-		found = true
-		if kind := rawjson.Kind(m.Value); kind != '{' && kind != 'n' {
-			return fmt.Errorf("%s must be an object with a member for each server", m.Key)
-		}
-		for _, entry := range rawjson.Split(m.Value) {
-			server := readServer(entry.Key, entry.Value, filepath.Dir(c.path))
-			if i := slices.IndexFunc(c.Servers, func(s ServerConfig) bool { return s.Name == entry.Key }); i >= 0 {
-				c.Servers[i] = ServerConfig{Name: entry.Key, fault: "it is declared twice"}
-			} else {
-				c.Servers = append(c.Servers, server)
-			}
-		}
+	entries, err := config.Entries(c.root, filepath.Dir(c.path))
+	for _, e := range entries {
+		c.Servers = append(c.Servers, ServerConfig{
+			Name: e.Name, Command: e.Command, Args: e.Args, Env: e.Env, Dir: e.Dir,
+			URL: e.URL, Transport: e.Transport, Headers: e.Headers,
+			Prefix: e.Prefix, IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools,
+			Roots: e.Roots, Timeout: e.Timeout, Disabled: e.Disabled,
+			secrets: e.Secrets, fault: e.Fault,
+		})
 	}
-	if !found && misspelt != "" {
-		return fmt.Errorf(`found %q but no "mcpServers": put the servers under that key`, misspelt)
-	}
-	return nil
-}
-
-// looksLikeServers reports whether a member holds what seem to be servers' entries.
-func looksLikeServers(m rawjson.Member) bool {
-	return slices.ContainsFunc(rawjson.Split(m.Value), func(entry rawjson.Member) bool {
-		o := rawjson.Split(entry.Value)
-		return o.Get("command") != nil && o.Get("args") != nil
-	})
+	return err
 }
 
 // Section decodes a top-level member of the file, such as a toolset's options,

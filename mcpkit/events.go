@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
@@ -28,14 +30,6 @@ type Event struct {
 
 	server string         // if set, only views of this server get it
 	tool   *registry.Tool // likewise
-}
-
-// A CallEvent reports a call that has ended.
-type CallEvent struct {
-	Name      string  `json:"name"`
-	Server    string  `json:"server"`
-	Status    string  `json:"status"` // see [CallStatus]
-	LatencyMS float64 `json:"latency_ms"`
 }
 
 // A ToolsEvent names the tools of one announced change.
@@ -81,7 +75,7 @@ func (v *View) eventsAfter(ctx context.Context, id int64, first ...Event) iter.S
 				return
 			}
 		}
-		ctx, cancel := v.hub.bind(ctx)
+		ctx, cancel := task.Either(ctx, v.hub.ctx)
 		defer cancel()
 		log, id := &v.hub.events, id
 		for ctx.Err() == nil && log.added.Await(ctx, func() bool { return log.lastID() > id }) == nil {
@@ -153,14 +147,29 @@ func (l *eventLog) after(id int64) Event {
 	return l.ring[(max(id, l.last-size)+1)%size]
 }
 
-// bind returns a context that also ends when the hub closes.
-func (h *Hub) bind(ctx context.Context) (context.Context, context.CancelFunc) {
-	return either(ctx, h.ctx)
+// toolsChanged tells the clients whose view a published change touches.
+func (h *Hub) toolsChanged(c registry.Change) {
+	h.log.Info("tools changed", "added", len(c.Added), "removed", len(c.Removed), "changed", len(c.Changed))
+	tools := slices.Concat(c.Added, c.Removed, c.Changed)
+	h.events.add(Event{Type: EventToolsChanged, Data: c})
+	expectedAt := map[string]int64{}
+	for _, t := range c.Added {
+		if s := h.servers.Load().byName[t.Source]; s != nil && s.expected.Swap(false) {
+			expectedAt[t.Source] = s.addedAt
+		}
+	}
+	h.announce(downstream.Notice{Method: protocol.ToolsChanged}, func(v *View, joinedAt int64) bool {
+		return !v.search && slices.ContainsFunc(tools, func(t *registry.Tool) bool {
+			at, expected := expectedAt[t.Source]
+			return v.shows(t) && (!expected || joinedAt < at)
+		})
+	})
 }
 
-// either returns a context with the values of ctx that ends when ctx or other does.
-func either(ctx, other context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return ctx, func() { stop(); cancel(nil) }
+func names(tools []*registry.Tool) []string {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return names
 }

@@ -1,4 +1,4 @@
 package mcpkit
 
-// WithoutLane sends every request down the SDK's path. Call it before serving.
-func (h *Hub) WithoutLane() { h.noLane = true }
+// WithoutFastPath sends every request down the SDK's path. Call it before serving.
+func (h *Hub) WithoutFastPath() { h.endpoint.NoFastPath = true }

@@ -17,7 +17,7 @@ func TestBytesArriveAsSent(t *testing.T) {
 		args   = `"arguments":{"z":9007199254740993,"a":"<é>"}`
 		result = `{"x-new":true,"content":[{"type":"hologram","z":1,"a":2}],"structuredContent":{"n":9007199254740993},"_meta":{"n":9007199254740993`
 	)
-	for _, lane := range []bool{true, false} {
+	for _, fast := range []bool{true, false} {
 		forEras(t, func(t *testing.T, era string, opts *quirks) {
 			var arrived string
 			hub := newHub(t, nil, mcpkittest.NewServer(t, opts,
@@ -29,8 +29,8 @@ func TestBytesArriveAsSent(t *testing.T) {
 					return "", &jsonrpc.Error{Code: 7, Message: "no", Data: []byte(`{"n":9007199254740993}`)}
 				}},
 			).Config("s"))
-			if !lane {
-				hub.WithoutLane()
+			if !fast {
+				hub.WithoutFastPath()
 			}
 			client := connectRaw(t, hub.View, era)
 			contains(t, client.do("tools/list", ""), `{"name":"s__t",`+schema)

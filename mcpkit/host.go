@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/instance"
 )
 
 // A Host runs a hub as a program: it listens, lets Setup fill the hub and add
@@ -71,7 +73,7 @@ func (h *Host) Run(ctx context.Context) (err error) {
 	return nil
 }
 
-// listen returns a listener, or reports that a twin has the address.
+// listen returns a listener, or reports that another instance has the address.
 func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error) {
 	host, _, err := net.SplitHostPort(h.Addr)
 	if err != nil {
@@ -84,10 +86,10 @@ func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error)
 	if err == nil {
 		return l, false, nil
 	}
-	if h.Stdio && h.StateDir != "" && h.isTwin(ctx) {
+	if h.Stdio && h.StateDir != "" && instance.Serves(ctx, h.StateDir, h.Addr) {
 		return nil, true, nil
 	}
-	if l, again := net.Listen("tcp", h.Addr); again == nil { // a twin may have just exited
+	if l, again := net.Listen("tcp", h.Addr); again == nil { // that instance may have just exited
 		return l, false, nil
 	}
 	return nil, false, fmt.Errorf("%w: stop what uses that address, or choose another", err)
@@ -96,7 +98,7 @@ func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error)
 func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error) {
 	site := &Site{Hub: NewHub(h.Options), Mux: http.NewServeMux()}
 	web := &http.Server{
-		ReadHeaderTimeout: ioTimeout, IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: downstream.IOTimeout, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(site.Hub.log.Handler(), slog.LevelWarn),
 	}
 	defer func() {
@@ -116,9 +118,9 @@ func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error
 	}()
 	site.Mux.Handle("/", site.Hub.Handler())
 	if l != nil {
-		site.URL = localURL(l.Addr().String())
+		site.URL = instance.URL(l.Addr().String())
 	}
-	routes, err := h.proveState(site.Mux)
+	routes, err := instance.Prove(h.StateDir, site.Mux)
 	if err == nil && h.Setup != nil {
 		err = h.Setup(site)
 	}
@@ -138,12 +140,4 @@ func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error
 	case <-ctx.Done():
 	}
 	return err
-}
-
-func localURL(addr string) string {
-	host, port, _ := net.SplitHostPort(addr) // listen has checked it
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }

@@ -14,7 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
@@ -65,7 +66,7 @@ type Hub struct {
 	log      *slog.Logger
 	info     json.RawMessage // opts.Implementation
 	registry *registry.Registry
-	front    *front
+	endpoint *downstream.Endpoint
 	events   eventLog
 	ctx      context.Context // ends on Close
 	stop     context.CancelCauseFunc
@@ -81,7 +82,6 @@ type Hub struct {
 	middleware []Middleware // guarded by changing
 	chain      atomic.Pointer[CallFunc]
 	inFlight   atomic.Int64
-	noLane     bool // for tests that compare the two paths
 }
 
 // A serverSet is immutable, so that calls take no lock.
@@ -89,8 +89,6 @@ type serverSet struct {
 	ordered []*server // as declared
 	byName  map[string]*server
 }
-
-var errHubClosed = errors.New("the hub is closed")
 
 // NewHub returns a hub with no servers. opts may be nil.
 func NewHub(opts *Options) *Hub {
@@ -104,7 +102,10 @@ func NewHub(opts *Options) *Hub {
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.View = newView(h, scope{})
 	h.registry = registry.New(&registry.Options{OnChange: h.toolsChanged})
-	h.front = newFront(h)
+	h.endpoint = downstream.New(downstream.Config{
+		Context: h.ctx, Tasks: &h.tasks, Clock: &h.clock, Implementation: h.opts.Implementation, Logger: h.log,
+		SessionTimeout: h.opts.SessionTimeout, DrainTime: h.opts.StartupWait + time.Second,
+	})
 	h.setServers(nil)
 	h.Use()
 	return h
@@ -153,7 +154,7 @@ func (h *Hub) add(cfg ServerConfig) (*server, error) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	if h.ctx.Err() != nil {
-		return nil, errHubClosed
+		return nil, rpc.ErrClosed
 	}
 	set := h.servers.Load()
 	if set.byName[cfg.Name] != nil {
@@ -200,7 +201,7 @@ func (h *Hub) Wait(ctx context.Context) error {
 
 // Close ends every session, connection and child process, and the calls in flight.
 func (h *Hub) Close() error {
-	h.stop(errHubClosed)
+	h.stop(rpc.ErrClosed)
 	_ = h.registry.Close() // never fails
 	h.changing.Lock()
 	closeAll(h.servers.Load().ordered)
@@ -215,33 +216,4 @@ func closeAll(servers []*server) {
 		wg.Go(s.close)
 	}
 	wg.Wait()
-}
-
-// toolsChanged tells the clients whose view a published change touches.
-func (h *Hub) toolsChanged(c registry.Change) {
-	h.log.Info("tools changed", "added", len(c.Added), "removed", len(c.Removed), "changed", len(c.Changed))
-	tools := slices.Concat(c.Added, c.Removed, c.Changed)
-	h.events.add(Event{Type: EventToolsChanged, Data: c})
-	expectedAt := map[string]int64{}
-	for _, t := range c.Added {
-		if s := h.servers.Load().byName[t.Source]; s != nil && s.expected.Swap(false) {
-			expectedAt[t.Source] = s.addedAt
-		}
-	}
-	for _, client := range h.front.listeners() {
-		if !client.view.search && slices.ContainsFunc(tools, func(t *registry.Tool) bool {
-			at, expected := expectedAt[t.Source]
-			return client.view.shows(t) && (!expected || client.joinedAt < at)
-		}) {
-			client.announce(announcement{method: protocol.ToolsChanged})
-		}
-	}
-}
-
-func names(tools []*registry.Tool) []string {
-	names := make([]string, len(tools))
-	for i, t := range tools {
-		names[i] = t.Name
-	}
-	return names
 }

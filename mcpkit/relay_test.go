@@ -16,7 +16,7 @@ import (
 )
 
 func TestProgressGoesToItsCallerBeforeTheResult(t *testing.T) {
-	for _, lane := range []bool{true, false} {
+	for _, fast := range []bool{true, false} {
 		forEras(t, func(t *testing.T, era string, opts *quirks) {
 			hub := newHub(t, nil, mcpkittest.NewServer(t, opts, tool{Name: "count", Handle: func(_ context.Context, c *handled) (string, error) {
 				time.Sleep(time.Second) // so that both calls are in flight
@@ -25,8 +25,8 @@ func TestProgressGoesToItsCallerBeforeTheResult(t *testing.T) {
 				}
 				return mcpkittest.Text("done"), nil
 			}}).Config("s"))
-			if !lane {
-				hub.WithoutLane()
+			if !fast {
+				hub.WithoutFastPath()
 			}
 			clients := map[string]*rawClient{`{}`: connectRaw(t, hub.View, era), `{"a":1}`: connectRaw(t, hub.View, era)}
 			for args, c := range clients {

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 const watchInterval = 500 * time.Millisecond
@@ -24,7 +26,7 @@ func (h *Hub) load(cfg *Config, awaited bool) error {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	if h.ctx.Err() != nil {
-		return fmt.Errorf("mcpkit.Load: %w", errHubClosed)
+		return fmt.Errorf("mcpkit.Load: %w", rpc.ErrClosed)
 	}
 	old := h.servers.Load()
 	next := slices.Clone(old.ordered)

@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // A Result is a tool's result as its server wrote it. It is decoded only on demand.
@@ -32,13 +33,7 @@ func NewResult(v any) (*Result, error) {
 	return &Result{members}, nil
 }
 
-func textContent(text string) json.RawMessage {
-	return fmt.Appendf(nil, `[{"type":"text","text":%s}]`, rawjson.Quote(text))
-}
-
-func errorResult(err error) *Result {
-	return &Result{rawjson.Object{{Key: "content", Value: textContent(err.Error())}, {Key: "isError", Value: json.RawMessage("true")}}}
-}
+func errorResult(err error) *Result { return &Result{rpc.ErrorResult(err)} }
 
 // JSON returns the result's encoding.
 func (r *Result) JSON() json.RawMessage { return r.members.JSON() }
@@ -67,11 +62,11 @@ func (r *Result) Decode() (*mcp.CallToolResult, error) {
 	items := rawjson.Items(r.members.Get("content"))
 	for i, item := range items {
 		if res.UnmarshalJSON(fmt.Appendf(nil, `{"content":[%s]}`, item)) != nil {
-			items[i] = rawjson.Items(textContent(string(item)))[0]
+			items[i] = rawjson.Items(rpc.TextContent(string(item)))[0]
 		}
 	}
 	if items == nil && r.members.Get("content") != nil {
-		items = rawjson.Items(textContent(string(r.members.Get("content"))))
+		items = rawjson.Items(rpc.TextContent(string(r.members.Get("content"))))
 	}
 	if err := res.UnmarshalJSON(r.members.Set("content", rawjson.Array(items)).JSON()); err != nil {
 		return nil, fmt.Errorf("mcpkit.Decode: the call ran, but its result cannot be read: %w", err)

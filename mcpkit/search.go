@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
@@ -30,7 +30,7 @@ var searchTools = []*registry.Tool{
 
 // callSearchTool runs one of the two tools of a search view. What the model got
 // wrong comes back as a tool error, which it can read and correct.
-func (v *View) callSearchTool(ctx context.Context, name string, params, args rawjson.Object, client *upstream.Client) (*Result, error) {
+func (v *View) callSearchTool(ctx context.Context, name string, params, args rawjson.Object, client *rpc.Peer) (*Result, error) {
 	switch name {
 	case "search_tools":
 		return v.searchFor(ctx, args)
@@ -76,5 +76,5 @@ func (v *View) searchFor(ctx context.Context, args rawjson.Object) (*Result, err
 		defs = append(defs, t.JSON)
 	}
 	found := fmt.Appendf(nil, `{"tools":%s}`, rawjson.Array(defs))
-	return &Result{rawjson.Object{{Key: "content", Value: textContent(string(found))}, {Key: "structuredContent", Value: found}}}, nil
+	return &Result{rawjson.Object{{Key: "content", Value: rpc.TextContent(string(found))}, {Key: "structuredContent", Value: found}}}, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
@@ -113,7 +114,7 @@ func (v *View) eachServer(yield func(*server) bool) {
 // check reports what makes the view unusable.
 func (v *View) check() error {
 	if v.hub.ctx.Err() != nil {
-		return errHubClosed
+		return rpc.ErrClosed
 	}
 	if v.checked.Load() {
 		return nil

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -76,7 +75,7 @@ func groupByName(tools []*mcp.Tool) map[string][]*Tool {
 		entry := &Tool{Name: t.Name, Original: t.Name}
 		var err error
 		if entry.JSON, err = json.Marshal(t); err == nil {
-			entry.sum = digest(entry.JSON)
+			entry.sum = schema.Digest(entry.JSON)
 		} else {
 			entry.sum = sha256.Sum256(fmt.Appendf(nil, "%p", t))
 		}
@@ -86,60 +85,4 @@ func groupByName(tools []*mcp.Tool) map[string][]*Tool {
 		slices.SortFunc(g, func(a, b *Tool) int { return bytes.Compare(a.sum[:], b.sum[:]) })
 	}
 	return groups
-}
-
-// digest hashes a valid definition in a form that all its spellings share.
-func digest(def json.RawMessage) [sha256.Size]byte {
-	tool, _ := schema.Decode(def).(map[string]any)
-	for _, key := range []string{"inputSchema", "outputSchema"} {
-		if s, ok := tool[key]; ok {
-			tool[key] = schema.Rewrite(s, booleanForm)
-		}
-	}
-	data, _ := json.Marshal(exactNumbers(tool)) // sorts keys; decoded JSON always encodes
-	return sha256.Sum256(data)
-}
-
-// booleanForm follows *jsonschema.Schema, which writes {} as true and {"not":{}} as false.
-func booleanForm(s map[string]any) any {
-	if len(s) == 0 || len(s) == 1 && s["not"] == true {
-		return len(s) == 0
-	}
-	return s
-}
-
-func exactNumbers(v any) any {
-	switch v := v.(type) {
-	case map[string]any:
-		for key, item := range v {
-			v[key] = exactNumbers(item)
-		}
-	case []any:
-		for i, item := range v {
-			v[i] = exactNumbers(item)
-		}
-	case json.Number:
-		return scientific(v)
-	}
-	return v
-}
-
-// scientific writes n as significant digits and an exponent, with no rounding.
-func scientific(n json.Number) json.Number {
-	mantissa, exponent, _ := strings.Cut(strings.ToLower(string(n)), "e")
-	exp, err := strconv.ParseInt(cmp.Or(exponent, "0"), 10, 32)
-	if err != nil {
-		return n
-	}
-	sign := ""
-	if mantissa[0] == '-' {
-		sign, mantissa = "-", mantissa[1:]
-	}
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	all := strings.TrimLeft(whole+fraction, "0")
-	digits := strings.TrimRight(all, "0")
-	if digits == "" {
-		return "0"
-	}
-	return json.Number(sign + digits + "e" + strconv.FormatInt(exp+int64(len(all)-len(digits)-len(fraction)), 10))
 }

@@ -78,7 +78,7 @@ func (s *Source) parse(data json.RawMessage) (tool *Tool, warning string) {
 	}
 	tool = &Tool{Name: toolname.Join(s.opts.Prefix, name), Source: s.name, Original: name, owner: s}
 	tool.JSON = def.Set("name", rawjson.Quote(tool.Name)).JSON()
-	tool.sum = digest(tool.JSON)
+	tool.sum = schema.Digest(tool.JSON)
 	return tool, warning
 }
 

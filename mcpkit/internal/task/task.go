@@ -1,4 +1,4 @@
-// Package task holds the two concurrency tools that the standard library lacks here.
+// Package task holds the concurrency tools that the standard library lacks here.
 package task
 
 import "sync"

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -9,16 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
 )
 
-const (
-	stopGrace = 700 * time.Millisecond // after EOF, and again after SIGTERM: desktop clients allow the hub about two seconds
-	maxTail   = 4 << 10
-)
+// stopGrace is waited after EOF, and again after SIGTERM: desktop clients allow the hub about two seconds.
+const stopGrace = 700 * time.Millisecond
 
 // inherited is what a child gets of the hub's environment: enough to find
 // programs, caches and certificates, and nothing that holds a secret.
@@ -94,30 +90,4 @@ func lookPath(command, path string) string {
 		}
 	}
 	return command
-}
-
-// A tail keeps the last lines written to it.
-type tail struct {
-	mu   sync.Mutex
-	text []byte
-	torn bool // the rest of a line whose start was dropped is still to come
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, p...)
-	if len(t.text) > maxTail || t.torn {
-		// Whole lines only: half of a secret would not be recognised.
-		_, rest, found := bytes.Cut(t.text[max(0, len(t.text)-maxTail):], []byte("\n"))
-		t.text, t.torn = bytes.Clone(rest), !found
-	}
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(string(t.text), "?")), "\n")
-	return strings.Join(slices.Compact(lines), "\n") // each restart tends to say the same
 }

@@ -3,7 +3,7 @@
 // It speaks the protocol itself because the SDK's client decodes every result,
 // dies on a stray line of output, and cannot say whether a request was sent.
 //
-// A [Server] supervises a series of sessions. A session matches responses to
+// A [Supervisor] runs a series of sessions. A session matches responses to
 // requests over a transport: lines (a child process or a pipe), streamable HTTP,
 // or legacy SSE.
 package upstream

@@ -1,18 +1,14 @@
 package upstream
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
-// Every failure of [Server.Do] that is not the server's own answer wraps one of these.
+// Every failure of [Supervisor.Do] that is not the server's own answer wraps one of these.
 var (
 	ErrNotSent        = errors.New("not sent")
 	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
@@ -62,36 +58,6 @@ func httpStatus(err error) int {
 	return 0
 }
 
-// minSecret keeps values such as "1" from blanking out half of every message.
-const minSecret = 4
-
-// newRedactor hides everything in cfg that may be a secret.
-func newRedactor(cfg *Config) *strings.Replacer {
-	secrets := slices.Clone(cfg.Secrets)
-	for _, v := range cfg.Env {
-		secrets = append(secrets, v)
-	}
-	for _, v := range cfg.Headers {
-		_, credentials, _ := strings.Cut(v, " ")
-		secrets = append(secrets, v, credentials)
-	}
-	if u, err := url.Parse(cfg.URL); err == nil {
-		password, _ := u.User.Password()
-		secrets = append(secrets, u.RawQuery, u.User.String(), u.User.Username(), password)
-		for _, values := range u.Query() {
-			secrets = append(secrets, values...)
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, s := range secrets {
-		if len(s) >= minSecret {
-			pairs = append(pairs, s, "[hidden]", url.PathEscape(s), "[hidden]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
-
 // A redacted error has a safe text, and still matches its cause.
 type redacted struct {
 	text  string
@@ -100,13 +66,3 @@ type redacted struct {
 
 func (e redacted) Error() string { return e.text }
 func (e redacted) Unwrap() error { return e.cause }
-
-// publicURL drops the parts of a URL that carry credentials.
-func publicURL(redact func(string) string, raw string) string {
-	u, err := url.Parse(raw)
-	if err != nil {
-		return ""
-	}
-	u.User, u.RawQuery, u.Fragment = nil, "", ""
-	return redact(u.String())
-}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -13,7 +14,7 @@ import (
 // caller holds up nobody else and gets all its progress before its result.
 type exchange struct {
 	id     int64
-	req    *Request
+	req    *rpc.Request
 	header http.Header
 	wake   chan struct{}
 

@@ -23,7 +23,7 @@ const (
 )
 
 // connect opens a session. It runs on the supervisor's goroutine.
-func (s *Server) connect() (*session, error) {
+func (s *Supervisor) connect() (*session, error) {
 	ctx, cancel := context.WithTimeoutCause(s.ctx, connectTimeout, fmt.Errorf("no answer to the handshake in %v", connectTimeout))
 	defer cancel()
 	sess, err := s.open(ctx, s.cfg.Transport)
@@ -44,7 +44,7 @@ func (s *Server) connect() (*session, error) {
 
 var errDiscoverKilled = errors.New("the server exited on server/discover")
 
-func (s *Server) open(ctx context.Context, kind string) (*session, error) {
+func (s *Supervisor) open(ctx context.Context, kind string) (*session, error) {
 	sess := &session{
 		server: s, kind: kind, answering: make(chan struct{}, maxAsks),
 		pending: map[int64]*exchange{}, asks: map[string]context.CancelFunc{},

@@ -39,7 +39,7 @@ func newHTTPClient(base *http.Client) *http.Client {
 func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
 // fetch makes one HTTP request. Its error is a [failure].
-func (s *Server) fetch(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Response, error) {
+func (s *Supervisor) fetch(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Response, error) {
 	for authorized := false; ; authorized = true {
 		var connected atomic.Bool
 		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
@@ -77,7 +77,7 @@ type unreachable struct{ error }
 
 func (e unreachable) Unwrap() error { return e.error }
 
-func (s *Server) setHeaders(req *http.Request, header http.Header) error {
+func (s *Supervisor) setHeaders(req *http.Request, header http.Header) error {
 	for name, value := range s.cfg.Headers {
 		req.Header.Set(name, value)
 	}
@@ -111,7 +111,7 @@ func withoutURL(err error) error {
 }
 
 // refusal reads and closes a response that is not the one hoped for.
-func (s *Server) refusal(resp *http.Response) (*httpError, []byte) {
+func (s *Supervisor) refusal(resp *http.Response) (*httpError, []byte) {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status says enough
 	text := strings.Join(strings.Fields(s.Redact(string(body))), " ")
@@ -119,7 +119,7 @@ func (s *Server) refusal(resp *http.Response) (*httpError, []byte) {
 }
 
 // httpFailure notes a refused request in the status. Only a 4xx says that it did not run.
-func (s *Server) httpFailure(e *httpError) error {
+func (s *Supervisor) httpFailure(e *httpError) error {
 	s.mu.Lock()
 	s.lastErr = e
 	s.mu.Unlock()

@@ -87,31 +87,6 @@ func (s *session) read(l List) (ok bool) {
 	return items != nil
 }
 
-// CatchUp reads the tools now if the server has announced a change that has not
-// been read. An in-process server is always read: the SDK delays its announcements.
-func (s *Server) CatchUp(ctx context.Context) {
-	s.mu.Lock()
-	sess := s.current
-	s.mu.Unlock()
-	if sess == nil || sess.kind != InProcess && sess.caughtUp.Load() == sess.announced.Load() {
-		return
-	}
-	select {
-	case sess.reading[Tools] <- struct{}{}:
-	case <-ctx.Done():
-		return
-	}
-	done := make(chan struct{})
-	if !sess.tasks.Go(func() { sess.read(Tools); close(done) }) {
-		<-sess.reading[Tools]
-		return
-	}
-	select {
-	case <-done:
-	case <-ctx.Done():
-	}
-}
-
 // list reads all pages. It returns both items and an error if it had to stop early.
 func (s *session) list(l List) ([]json.RawMessage, error) {
 	ctx, cancel := context.WithTimeoutCause(s.ctx, listTimeout, fmt.Errorf("no answer in %v", listTimeout))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // A new-era client cannot be sent a request. When an older server asks it for
@@ -22,9 +23,9 @@ import (
 
 const keepEnded = time.Minute
 
-func (s *session) mustPark(req *Request) bool {
-	c := req.Client
-	if !c.New || req.target() == "" {
+func (s *session) mustPark(req *rpc.Request) bool {
+	c := req.Peer
+	if !c.New || req.Target() == "" {
 		return false
 	}
 	if protocol.IsNew(s.version) {
@@ -60,11 +61,11 @@ type question struct {
 	answer  chan json.RawMessage
 }
 
-func (p *parking) start(ctx context.Context, s *session, req *Request) (rawjson.Object, error) {
+func (p *parking) start(ctx context.Context, s *session, req *rpc.Request) (rawjson.Object, error) {
 	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	f := &flight{method: req.Method, target: req.target(), cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
-	client, inner := *req.Client, *req
-	client.Ask, client.Notify, inner.Client = f.ask, f.relay, &client
+	f := &flight{method: req.Method, target: req.Target(), cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
+	client, inner := *req.Peer, *req
+	client.Ask, client.Notify, inner.Peer = f.ask, f.pass, &client
 	return p.wait(ctx, f, req, func() {
 		started := s.server.tasks.Go(func() {
 			defer cancel(nil)
@@ -80,14 +81,14 @@ func (p *parking) start(ctx context.Context, s *session, req *Request) (rawjson.
 }
 
 // resume continues a parked call, if req is the retry of one.
-func (p *parking) resume(ctx context.Context, req *Request) (_ rawjson.Object, resumed bool, _ error) {
+func (p *parking) resume(ctx context.Context, req *rpc.Request) (_ rawjson.Object, resumed bool, _ error) {
 	state := req.Params.String("requestState")
 	if !strings.HasPrefix(state, p.prefix) {
 		return nil, false, nil
 	}
 	p.mu.Lock()
 	f := p.flights[state]
-	valid := f != nil && f.method == req.Method && f.target == req.target()
+	valid := f != nil && f.method == req.Method && f.target == req.Target()
 	if valid {
 		delete(p.flights, state)
 	}
@@ -104,7 +105,7 @@ func (p *parking) resume(ctx context.Context, req *Request) (_ rawjson.Object, r
 }
 
 // wait lets the flight proceed on behalf of req, until it ends or has a question.
-func (p *parking) wait(ctx context.Context, f *flight, req *Request, proceed func()) (rawjson.Object, error) {
+func (p *parking) wait(ctx context.Context, f *flight, req *rpc.Request, proceed func()) (rawjson.Object, error) {
 	f.attach(func(method string, params json.RawMessage) {
 		if method == protocol.Progress { // each round has a token of its own
 			token := req.Params.Object("_meta").Get("progressToken")
@@ -113,7 +114,7 @@ func (p *parking) wait(ctx context.Context, f *flight, req *Request, proceed fun
 			}
 			params = rawjson.Split(params).Set("progressToken", token).JSON()
 		}
-		req.Client.Notify(ctx, method, params)
+		req.Peer.Notify(ctx, method, params)
 	})
 	defer f.attach(nil)
 	proceed()
@@ -141,7 +142,7 @@ func (p *parking) park(f *flight) rawjson.Object {
 }
 
 // expire keeps a call that ended while parked for a while, so that a retry learns how.
-func (p *parking) expire(s *Server, f *flight) {
+func (p *parking) expire(s *Supervisor, f *flight) {
 	if !f.asked.Load() {
 		return
 	}
@@ -182,7 +183,7 @@ func (f *flight) attach(notify func(string, json.RawMessage)) {
 	f.notify = notify
 }
 
-func (f *flight) relay(_ context.Context, method string, params json.RawMessage) {
+func (f *flight) pass(_ context.Context, method string, params json.RawMessage) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.notify != nil {

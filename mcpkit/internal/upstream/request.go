@@ -15,33 +15,14 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
-
-// A Request is what a client asks of a server, in the form of either era.
-type Request struct {
-	Method string
-	Params rawjson.Object
-	Tool   json.RawMessage // the definition of the tool that is called, if any
-	Client *Client         // nil for the hub's own requests
-}
-
-// A Client is the far end of a request.
-type Client struct {
-	ID           any // comparable; the same for all requests of one client
-	New          bool
-	Capabilities rawjson.Object
-	LogLevel     string
-	// Notify sends the client a notification that belongs to the request.
-	Notify func(ctx context.Context, method string, params json.RawMessage)
-	// Ask sends the client a request. It is nil if the client cannot take one.
-	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
-}
 
 // Do sends req, at most once, and returns its result without the marks of the
 // server's era. An error is the server's own *jsonrpc.Error, or wraps
 // [ErrNotSent] or [ErrOutcomeUnknown].
-func (s *Server) Do(ctx context.Context, req *Request) (rawjson.Object, error) {
+func (s *Supervisor) Do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
 	result, resumed, err := s.parked.resume(ctx, req)
 	for attempt := 0; !resumed && attempt < 2; attempt++ {
 		var sess *session
@@ -66,10 +47,10 @@ func (s *Server) Do(ctx context.Context, req *Request) (rawjson.Object, error) {
 
 // do runs a request to its end: where the server asks for input that the client
 // cannot be left to supply, it collects the input and goes on.
-func (s *session) do(ctx context.Context, req *Request) (rawjson.Object, error) {
+func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.server.cfg.Timeout, s.server.errTimeout)
 	defer cancel()
-	s.lowerLogLevel(ctx, req.Client.LogLevel)
+	s.lowerLogLevel(ctx, req.Peer.LogLevel)
 	for round := 0; ; round++ {
 		data, err := s.roundTrip(ctx, req)
 		if f, ok := errors.AsType[failure](err); ok && round > 0 {
@@ -89,7 +70,7 @@ func (s *session) do(ctx context.Context, req *Request) (rawjson.Object, error) 
 		case "complete":
 			return result.Without("resultType"), nil
 		case inputRequired:
-			if req.Client.New && req.Client.Ask == nil {
+			if req.Peer.New && req.Peer.Ask == nil {
 				return result, nil
 			}
 			if req, err = s.nextRound(ctx, req, result, round); err != nil {
@@ -112,7 +93,7 @@ func (s *session) encode(x *exchange) wire.Message {
 	}
 	version := s.versionFor(req.Method)
 	if protocol.IsNew(version) {
-		client := cmp.Or(req.Client, &Client{})
+		client := cmp.Or(req.Peer, &rpc.Peer{})
 		meta = append(slices.Clip(meta),
 			rawjson.Member{Key: mcp.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
 			rawjson.Member{Key: mcp.MetaKeyClientInfo, Value: s.server.cfg.Info},
@@ -151,7 +132,7 @@ func (s *session) offer(client rawjson.Object) json.RawMessage {
 	return client.JSON()
 }
 
-func requestHeader(version string, req *Request) http.Header {
+func requestHeader(version string, req *rpc.Request) http.Header {
 	h := http.Header{}
 	if version != "" {
 		h.Set(protocol.HeaderVersion, version)
@@ -160,20 +141,9 @@ func requestHeader(version string, req *Request) http.Header {
 		return h
 	}
 	h.Set(protocol.HeaderMethod, req.Method)
-	if name := req.target(); name != "" {
+	if name := req.Target(); name != "" {
 		h.Set(protocol.HeaderName, wire.EncodeHeader(name))
 	}
 	maps.Copy(h, wire.ParamHeaders(req.Tool, req.Params.Get("arguments")))
 	return h
-}
-
-// target names the tool, prompt or resource of a request that may ask for input.
-func (r *Request) target() string {
-	switch r.Method {
-	case protocol.CallTool, protocol.GetPrompt:
-		return r.Params.String("name")
-	case protocol.ReadResource:
-		return r.Params.String("uri")
-	}
-	return ""
 }

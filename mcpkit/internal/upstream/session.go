@@ -12,6 +12,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
@@ -36,7 +37,7 @@ type transport interface {
 
 // A session is one connection to a server.
 type session struct {
-	server    *Server
+	server    *Supervisor
 	transport transport
 	kind      string
 	ctx       context.Context // ends when the connection does
@@ -69,7 +70,7 @@ func signal(c chan struct{}) {
 }
 
 // roundTrip sends one request and relays what comes with it until it is answered.
-func (s *session) roundTrip(ctx context.Context, req *Request) (json.RawMessage, error) {
+func (s *session) roundTrip(ctx context.Context, req *rpc.Request) (json.RawMessage, error) {
 	if ctx.Err() != nil {
 		return nil, failure{ErrNotSent, context.Cause(ctx)}
 	}
@@ -92,7 +93,7 @@ func (s *session) roundTrip(ctx context.Context, req *Request) (json.RawMessage,
 		queue, done := x.take()
 		for _, m := range queue {
 			if !m.IsRequest() {
-				req.Client.Notify(ctx, m.Method, m.Params)
+				req.Peer.Notify(ctx, m.Method, m.Params)
 				continue
 			}
 			if relaying == nil {
@@ -100,7 +101,7 @@ func (s *session) roundTrip(ctx context.Context, req *Request) (json.RawMessage,
 				relaying, stop = context.WithCancel(ctx)
 				defer stop()
 			}
-			s.answer(relaying, m, req.Client)
+			s.answer(relaying, m, req.Peer)
 		}
 		if done {
 			s.unregister(x)
@@ -113,7 +114,7 @@ func (s *session) roundTrip(ctx context.Context, req *Request) (json.RawMessage,
 func (s *session) call(ctx context.Context, method string, params rawjson.Object) (json.RawMessage, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	return s.roundTrip(ctx, &Request{Method: method, Params: params})
+	return s.roundTrip(ctx, &rpc.Request{Method: method, Params: params})
 }
 
 func (s *session) register(x *exchange) error {
@@ -122,7 +123,7 @@ func (s *session) register(x *exchange) error {
 	if s.ctx.Err() != nil {
 		return failure{errSessionLost, context.Cause(s.ctx)}
 	}
-	if len(s.pending) >= maxInFlight && x.req.Client != nil {
+	if len(s.pending) >= maxInFlight && x.req.Peer != nil {
 		return failure{ErrNotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
 	}
 	s.lastID++

@@ -15,7 +15,7 @@ type Status struct {
 }
 
 // Status returns the server's present state.
-func (s *Server) Status() Status {
+func (s *Supervisor) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := Status{
@@ -44,7 +44,7 @@ func (s *Server) Status() Status {
 }
 
 // Offers reports whether the server's last connection declared a capability.
-func (s *Server) Offers(capability string) bool {
+func (s *Supervisor) Offers(capability string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current != nil && s.current.capabilities.Get(capability) != nil

@@ -129,15 +129,15 @@ func (t *streamable) refused(resp *http.Response, m wire.Message, x *exchange) e
 		return failure{ErrNotSent, e}
 	}
 	reply, _ := wire.Decode(body) // most error pages are not JSON-RPC
-	rpc, _ := errors.AsType[*jsonrpc.Error](reply.Err())
-	isAnswer := rpc != nil && bytes.Equal(reply.ID, m.ID) && rpc.Code != mcp.CodeUnsupportedProtocolVersion
+	answer, _ := errors.AsType[*jsonrpc.Error](reply.Err())
+	isAnswer := answer != nil && bytes.Equal(reply.ID, m.ID) && answer.Code != mcp.CodeUnsupportedProtocolVersion
 	switch {
 	case e.status == http.StatusNotFound && (t.id.Load() != nil || !isAnswer),
 		e.status == http.StatusBadRequest && !isAnswer && lostSession.Match(body):
 		t.session.end(e)
 		return failure{errSessionLost, e}
 	case isAnswer && e.status != http.StatusUnauthorized && e.status != http.StatusForbidden:
-		x.finish(nil, rpc)
+		x.finish(nil, answer)
 		return nil
 	}
 	return t.session.server.httpFailure(e)

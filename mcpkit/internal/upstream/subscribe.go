@@ -21,7 +21,7 @@ type subscription struct {
 }
 
 // Subscribe asks for updates of a resource until release is called.
-func (s *Server) Subscribe(ctx context.Context, uri string) (release func(), err error) {
+func (s *Supervisor) Subscribe(ctx context.Context, uri string) (release func(), err error) {
 	sess, err := s.session(ctx)
 	if err != nil {
 		return nil, redacted{s.Redact(err.Error()), err}

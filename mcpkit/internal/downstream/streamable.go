@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"bytes"
@@ -21,19 +21,21 @@ import (
 type streamable struct {
 	stateful, stateless http.Handler
 	sessions            *sessionTable
+	endpoint            *Endpoint
 }
 
-func newStreamable(h *Hub, sessions *sessionTable) *streamable {
-	server := func(*http.Request) *mcp.Server { return h.front.server }
-	// The guard has checked the host, and readBody the size.
+// Streamable returns a handler of streamable HTTP, with sessions of its own.
+func (e *Endpoint) Streamable() Handler {
+	server := func(*http.Request) *mcp.Server { return e.sdk }
+	// The guard has checked the host, and ReadBody the size.
 	opts := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: -1}
-	s := &streamable{sessions: sessions, stateful: mcp.NewStreamableHTTPHandler(server, &opts)}
+	s := &streamable{endpoint: e, sessions: e.newSessionTable(), stateful: mcp.NewStreamableHTTPHandler(server, &opts)}
 	opts.Stateless, opts.PropagateRequestCancellation = true, true
 	s.stateless = mcp.NewStreamableHTTPHandler(server, &opts)
-	return s
+	return s.serve
 }
 
-func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v *View) {
+func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 	var m wire.Message
 	var body []byte
 	if r.Method == http.MethodPost {
@@ -55,17 +57,17 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v *View) {
 			return
 		}
 		defer leave()
-	case !usable(w, v):
+	case !Usable(w, v):
 		return
 	case isNew:
-		if err := v.checkParamHeaders(r.Header, m); err != nil {
+		if err := checkParamHeaders(v, r.Header, m); err != nil {
 			writeMessage(w, http.StatusBadRequest, wire.Response(m.ID, nil, err))
 			return
 		}
-		c, sdk = v.newClient(r.Context()), s.stateless
+		c, sdk = s.endpoint.newClient(r.Context(), v), s.stateless
 		defer c.end()
 	default:
-		c = v.newClient(context.WithoutCancel(r.Context()))
+		c = s.endpoint.newClient(context.WithoutCancel(r.Context()), v)
 		if !s.sessions.hasRoom(w) {
 			c.end()
 			return
@@ -103,7 +105,7 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v *View) {
 
 // readMessage reads a POST's body. A batch is returned with an empty message.
 func readMessage(w http.ResponseWriter, r *http.Request) (body []byte, m wire.Message, ok bool) {
-	if body, ok = readBody(w, r); !ok {
+	if body, ok = ReadBody(w, r); !ok {
 		return nil, m, false
 	}
 	var err error
@@ -131,16 +133,12 @@ func malformed(data []byte, err error) wire.Message {
 
 // checkParamHeaders holds a call's Mcp-Param headers to its arguments, since
 // proxies in front may have routed by them. The SDK does not know the hub's tools.
-func (v *View) checkParamHeaders(h http.Header, m wire.Message) error {
+func checkParamHeaders(v View, h http.Header, m wire.Message) error {
 	if m.Method != protocol.CallTool {
 		return nil
 	}
 	params := rawjson.Split(m.Params)
-	tool := v.hub.registry.Lookup(params.String("name"))
-	if tool == nil || v.search || !v.shows(tool) {
-		return nil
-	}
-	for name, want := range wire.ParamHeaders(tool.JSON, params.Get("arguments")) {
+	for name, want := range wire.ParamHeaders(v.Definition(params.String("name")), params.Get("arguments")) {
 		if !slices.EqualFunc(h[name], want, func(a, b string) bool { return wire.DecodeHeader(a) == wire.DecodeHeader(b) }) {
 			return &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: fmt.Sprintf("header mismatch: %s does not match the arguments", name)}
 		}

@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"net/http"
@@ -9,10 +9,10 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-const (
-	ioTimeout = 30 * time.Second // for a client to take one write, or to send its request
-	keepAlive = 30 * time.Second
-)
+// IOTimeout is how long a client has to take one write, or to send its request.
+const IOTimeout = 30 * time.Second
+
+const keepAlive = 30 * time.Second
 
 // A patientWriter gives each write a deadline, so that a client that has
 // stopped reading holds nothing for long, while a stream may last for ever.
@@ -32,7 +32,7 @@ func (w patientWriter) Flush() {
 func (w patientWriter) timed(write func(*http.ResponseController)) {
 	// A writer without deadlines is not on a network.
 	rc := http.NewResponseController(w.ResponseWriter)
-	_ = rc.SetWriteDeadline(time.Now().Add(ioTimeout))
+	_ = rc.SetWriteDeadline(time.Now().Add(IOTimeout))
 	write(rc)
 	_ = rc.SetWriteDeadline(time.Time{})
 }
@@ -46,9 +46,9 @@ func writeMessage(w http.ResponseWriter, status int, m wire.Message) {
 	})
 }
 
-// An eventStream is a response of server-sent events. It starts with its first
+// An EventStream is a response of server-sent events. It starts with its first
 // event, or with the first comment that keeps proxies from closing it.
-type eventStream struct {
+type EventStream struct {
 	w     http.ResponseWriter
 	timer *time.Timer
 
@@ -56,8 +56,9 @@ type eventStream struct {
 	started, stopped bool
 }
 
-func newEventStream(w http.ResponseWriter) *eventStream {
-	s := &eventStream{w: w}
+// NewEventStream returns a stream that has not started.
+func NewEventStream(w http.ResponseWriter) *EventStream {
+	s := &EventStream{w: w}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(keepAlive, func() {
@@ -71,15 +72,16 @@ func newEventStream(w http.ResponseWriter) *eventStream {
 	return s
 }
 
-func (s *eventStream) message(m wire.Message) { m.Encode("event: message\ndata: ", "\n\n", s.write) }
+func (s *EventStream) message(m wire.Message) { m.Encode("event: message\ndata: ", "\n\n", s.Send) }
 
-func (s *eventStream) write(event []byte) {
+// Send writes and flushes an event.
+func (s *EventStream) Send(event []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.writeLocked(event)
 }
 
-func (s *eventStream) writeLocked(event []byte) {
+func (s *EventStream) writeLocked(event []byte) {
 	if !s.started {
 		s.started = true
 		s.w.Header().Set("Content-Type", "text/event-stream")
@@ -91,8 +93,8 @@ func (s *eventStream) writeLocked(event []byte) {
 	_ = http.NewResponseController(s.w).Flush()
 }
 
-// stopKeepAlive must be called before the handler returns. It reports whether the stream has started.
-func (s *eventStream) stopKeepAlive() (started bool) {
+// StopKeepAlive must be called before the handler returns. It reports whether the stream has started.
+func (s *EventStream) StopKeepAlive() (started bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stopped = true

@@ -6,24 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
-)
-
-// Transports.
-const (
-	Stdio     = "stdio"
-	HTTP      = "http"
-	SSE       = "sse"
-	InProcess = "in-process"
 )
 
 const (
@@ -37,41 +26,8 @@ const (
 	reconnectWait = 10 * time.Second
 )
 
-// Config says how to reach a server, and whom to tell about it. The callbacks
-// must be set, and must not block.
-type Config struct {
-	Name      string
-	Transport string
-	TrySSE    bool // if the URL does not speak streamable HTTP
-
-	Command string
-	Args    []string
-	Env     map[string]string
-	Dir     string
-	Dial    func(context.Context) (io.ReadWriteCloser, error)
-
-	URL        string
-	Headers    map[string]string
-	OAuth      auth.OAuthHandler
-	HTTPClient *http.Client
-
-	Roots   json.RawMessage // the answer to roots/list, if any
-	Timeout time.Duration
-	Secrets []string        // kept out of errors, as are Env, Headers and the URL's credentials
-	Info    json.RawMessage // the hub's name and version
-
-	// OnList is called with each reading of a list; items is nil if it failed.
-	// settled says that the server has debounced the change already.
-	OnList func(l List, items []json.RawMessage, settled bool)
-	// OnReady is called when a connection has been made and its tools read.
-	OnReady func()
-	// OnDown is called when a connection fails or ends, with the count of failures in a row.
-	OnDown            func(err error, failures int)
-	OnResourceUpdated func(uri string)
-}
-
-// A Server is one supervised upstream. It is safe for concurrent use.
-type Server struct {
+// A Supervisor keeps one server connected. It is safe for concurrent use.
+type Supervisor struct {
 	cfg        Config
 	ctx        context.Context
 	stop       context.CancelCauseFunc
@@ -98,9 +54,9 @@ type Server struct {
 	subscriptions map[string]*subscription
 }
 
-// New returns a Server that does nothing until [Server.Start].
-func New(cfg Config) *Server {
-	s := &Server{
+// New returns a Supervisor that does nothing until [Supervisor.Start].
+func New(cfg Config) *Supervisor {
+	s := &Supervisor{
 		cfg:           cfg,
 		redactor:      newRedactor(&cfg),
 		errTimeout:    redacted{fmt.Sprintf("no answer in %v", cfg.Timeout), context.DeadlineExceeded},
@@ -117,10 +73,10 @@ func New(cfg Config) *Server {
 }
 
 // Start connects in the background, and again whenever the connection ends.
-func (s *Server) Start() { s.tasks.Go(s.supervise) }
+func (s *Supervisor) Start() { s.tasks.Go(s.supervise) }
 
 // Close ends the connection, the calls in flight and the child process.
-func (s *Server) Close() {
+func (s *Supervisor) Close() {
 	s.stop(errClosed)
 	s.tasks.Wait()
 	if s.client != nil && s.cfg.HTTPClient == nil {
@@ -128,10 +84,7 @@ func (s *Server) Close() {
 	}
 }
 
-// Redact removes the server's secrets from text.
-func (s *Server) Redact(text string) string { return s.redactor.Replace(text) }
-
-func (s *Server) supervise() {
+func (s *Supervisor) supervise() {
 	for failures := 1; ; failures++ {
 		sess, err := s.connect()
 		s.endAttempt(sess, err)
@@ -160,7 +113,7 @@ func (s *Server) supervise() {
 	}
 }
 
-func (s *Server) endAttempt(sess *session, err error) {
+func (s *Supervisor) endAttempt(sess *session, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current = sess; err != nil {
@@ -180,7 +133,7 @@ func (s *Server) endAttempt(sess *session, err error) {
 }
 
 // run keeps a session's lists current until it ends, and returns why it did.
-func (s *Server) run(sess *session) error {
+func (s *Supervisor) run(sess *session) error {
 	sess.tasks.Go(sess.watch)
 	sess.tasks.Go(sess.poll)
 	for l := range numLists {
@@ -190,7 +143,7 @@ func (s *Server) run(sess *session) error {
 	return context.Cause(sess.ctx)
 }
 
-func (s *Server) listed(sess *session, l List, items []json.RawMessage, err error) {
+func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err error) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
 	if sess.ctx.Err() != nil {
@@ -207,7 +160,7 @@ func (s *Server) listed(sess *session, l List, items []json.RawMessage, err erro
 	}
 }
 
-func (s *Server) down(err error, failures int) {
+func (s *Supervisor) down(err error, failures int) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
 	s.mu.Lock()
@@ -220,7 +173,7 @@ func (s *Server) down(err error, failures int) {
 
 // session returns the live session. If there is none, it cuts the backoff short
 // and waits for one attempt to connect.
-func (s *Server) session(ctx context.Context) (*session, error) {
+func (s *Supervisor) session(ctx context.Context) (*session, error) {
 	for waited := false; ; waited = true {
 		s.mu.Lock()
 		sess, attempted, lastErr := s.current, s.attempted, s.lastErr

@@ -16,9 +16,9 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
 
-// TestTheLaneAnswersAsTheSDKDoes sends the same requests, each valid or wrong in
-// a few ways, to a hub with the fast lane and to one without.
-func TestTheLaneAnswersAsTheSDKDoes(t *testing.T) {
+// TestTheFastPathAnswersAsTheSDKDoes sends the same requests, each valid or wrong in
+// a few ways, to a hub with the fast path and to one without.
+func TestTheFastPathAnswersAsTheSDKDoes(t *testing.T) {
 	t.Parallel()
 	failing := func(code int64) tool {
 		return tool{Name: fmt.Sprint("fails", -code), Handle: func(context.Context, *handled) (string, error) {
@@ -38,7 +38,7 @@ func TestTheLaneAnswersAsTheSDKDoes(t *testing.T) {
 			}})
 		hub := newHub(t, nil, servers[i].Config("s"))
 		if i == 1 {
-			hub.WithoutLane()
+			hub.WithoutFastPath()
 		}
 		listed(t, hub)
 		urls[i] = serve(t, hub.Handler()) + "/mcp"
@@ -91,14 +91,14 @@ func TestTheLaneAnswersAsTheSDKDoes(t *testing.T) {
 			}
 		}
 		if diff := cmp.Diff(answers[1], answers[0]); diff != "" {
-			t.Fatalf("%s\nwith %q, session %v (-SDK +lane):\n%s", body, headers, hasSession, diff)
+			t.Fatalf("%s\nwith %q, session %v (-SDK +fast):\n%s", body, headers, hasSession, diff)
 		}
 	}
 	if diff := cmp.Diff(servers[1].Calls(), servers[0].Calls()); diff != "" {
-		t.Errorf("calls that arrived (-SDK +lane):\n%s", diff)
+		t.Errorf("calls that arrived (-SDK +fast):\n%s", diff)
 	}
 	if fast < total/10 || fast > total*9/10 {
-		t.Errorf("%d of %d requests took the lane, which tests too little", fast, total)
+		t.Errorf("%d of %d requests took the fast path, which tests too little", fast, total)
 	}
 }
 

@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"crypto/rand"
@@ -10,15 +10,25 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// openSSE serves the transport of 2024-11-05: the session lasts as long as this
-// event stream, and the client POSTs to the URL in its first event.
-func (h *handler) openSSE(w http.ResponseWriter, r *http.Request, v *View) {
-	if !usable(w, v) || !h.sseSessions.hasRoom(w) {
+// SSE returns the handlers of the transport of 2024-11-05: a session lasts as
+// long as its event stream, and the client POSTs to the URL in the first event.
+func (e *Endpoint) SSE() (open, post Handler) {
+	h := &sse{e, e.newSessionTable()}
+	return h.open, h.post
+}
+
+type sse struct {
+	endpoint *Endpoint
+	sessions *sessionTable
+}
+
+func (h *sse) open(w http.ResponseWriter, r *http.Request, v View) {
+	if !Usable(w, v) || !h.sessions.hasRoom(w) {
 		return
 	}
-	stream := newEventStream(w)
-	defer stream.stopKeepAlive()
-	c := v.newClient(r.Context())
+	stream := NewEventStream(w)
+	defer stream.StopKeepAlive()
+	c := h.endpoint.newClient(r.Context(), v)
 	conn := newConn(c, func(m wire.Message) error { stream.message(m); return nil })
 	conn.oldOnly, c.sse = true, conn
 	defer conn.send(wire.Message{}) // writes nothing by then, but waits for a write in progress
@@ -28,17 +38,17 @@ func (h *handler) openSSE(w http.ResponseWriter, r *http.Request, v *View) {
 		return
 	}
 	id := rand.Text()
-	defer h.sseSessions.add(id, c)()
+	defer h.sessions.add(id, c)()
 	query := r.URL.Query()
 	query.Set("sessionid", id)
 	// The path as the client wrote it, which http.StripPrefix leaves alone.
 	path, _, _ := strings.Cut(r.RequestURI, "?")
-	stream.write(fmt.Appendf(nil, "event: endpoint\ndata: %s?%s\n\n", path, query.Encode()))
+	stream.Send(fmt.Appendf(nil, "event: endpoint\ndata: %s?%s\n\n", path, query.Encode()))
 	<-c.ctx.Done()
 }
 
-func (h *handler) postSSE(w http.ResponseWriter, r *http.Request, v *View) {
-	c, leave := h.sseSessions.enter(r.URL.Query().Get("sessionid"), v)
+func (h *sse) post(w http.ResponseWriter, r *http.Request, v View) {
+	c, leave := h.sessions.enter(r.URL.Query().Get("sessionid"), v)
 	if c == nil {
 		httpguard.Error(w, http.StatusNotFound, "session not found")
 		return

@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"bytes"
@@ -14,7 +14,8 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
 const maxClientCalls = 1024 // in flight
@@ -22,9 +23,10 @@ const maxClientCalls = 1024 // in flight
 // A client is one MCP client of a view: a connection, an HTTP session, or a
 // single request of the era without sessions.
 type client struct {
-	view *View
-	ctx  context.Context // ends when the client is gone
-	end  context.CancelFunc
+	endpoint *Endpoint
+	view     View
+	ctx      context.Context // ends when the client is gone
+	end      context.CancelFunc
 
 	onInitialize func(sessionID string) // called with mu held, if set
 	sse          *conn                  // of a legacy SSE client
@@ -38,17 +40,17 @@ type client struct {
 	initialized   bool
 	capabilities  rawjson.Object // of an older client: those that the hub can relay
 	logLevel      string
-	calls         map[string]context.CancelCauseFunc // on the fast lane, by request id
+	calls         map[string]context.CancelCauseFunc // on the fast path, by request id
 	subscriptions map[string][]subscription
-	pending       map[announcement]bool // nil while nothing is being announced
+	pending       map[Notice]bool // nil while nothing is being announced
 }
 
 type clientKey struct{}
 
 // newClient returns a client, which the SDK's handlers find in its context.
-func (v *View) newClient(ctx context.Context) *client {
-	c := &client{view: v}
-	c.ctx, c.end = v.hub.bind(context.WithValue(ctx, clientKey{}, c))
+func (e *Endpoint) newClient(ctx context.Context, v View) *client {
+	c := &client{endpoint: e, view: v}
+	c.ctx, c.end = task.Either(context.WithValue(ctx, clientKey{}, c), e.cfg.Context)
 	return c
 }
 
@@ -60,23 +62,19 @@ type request struct {
 	ask    func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
 }
 
-var listMethods = map[string]upstream.List{
-	protocol.ListPrompts: upstream.Prompts, protocol.ListResources: upstream.Resources, protocol.ListTemplates: upstream.Templates,
-}
-
 // serve answers a valid request in the client's era. The SDK's path and the
-// fast lane both end here. Its error is always a *jsonrpc.Error.
+// fast path both end here. Its error is always a *jsonrpc.Error.
 func (c *client) serve(ctx context.Context, r request) (rawjson.Object, error) {
 	peer := c.peer(r)
-	result, err := c.dispatch(ctx, &upstream.Request{Method: r.method, Params: r.params, Client: peer})
+	result, err := c.view.Serve(ctx, &rpc.Request{Method: r.method, Params: r.params, Peer: peer})
 	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return nil, e
 	}
 	switch {
-	case errors.Is(err, ErrUnknownTool) || errors.Is(err, ErrUnknownServer):
+	case errors.Is(err, rpc.ErrUnknownTool) || errors.Is(err, rpc.ErrUnknownServer):
 		return nil, protocol.InvalidParams("%v", err)
 	case err != nil && r.method == protocol.CallTool:
-		result = errorResult(err).members // where the model reads it
+		result = rpc.ErrorResult(err)
 	case err != nil:
 		return nil, protocol.Errorf(jsonrpc.CodeInternalError, "%v", err)
 	}
@@ -84,7 +82,7 @@ func (c *client) serve(ctx context.Context, r request) (rawjson.Object, error) {
 		if content := result.Get("structuredContent"); content != nil && rawjson.Kind(content) != '{' {
 			result = result.Without("structuredContent") // its schema was not listed either
 			if len(rawjson.Items(result.Get("content"))) == 0 {
-				result = result.Set("content", textContent(string(content)))
+				result = result.Set("content", rpc.TextContent(string(content)))
 			}
 		}
 		return result, nil
@@ -95,41 +93,12 @@ func (c *client) serve(ctx context.Context, r request) (rawjson.Object, error) {
 			result = result.Set("ttlMs", json.RawMessage("0")).Set("cacheScope", json.RawMessage(`"private"`))
 		}
 	}
-	return result.Set("_meta", result.Object("_meta").Set(mcp.MetaKeyServerInfo, c.view.hub.info).JSON()), nil
-}
-
-func (c *client) dispatch(ctx context.Context, req *upstream.Request) (rawjson.Object, error) {
-	v := c.view
-	switch req.Method {
-	case protocol.CallTool:
-		res, err := v.call(ctx, req.Params, req.Client)
-		if err != nil {
-			return nil, err
-		}
-		return res.members, nil
-	case protocol.GetPrompt:
-		return v.getPrompt(ctx, req)
-	case protocol.ReadResource:
-		return v.readResource(ctx, req)
-	case protocol.Complete:
-		return v.complete(ctx, req)
-	}
-	if req.Params.String("cursor") != "" {
-		return nil, protocol.InvalidParams("unknown cursor: the hub's lists have one page")
-	}
-	if l, ok := listMethods[req.Method]; ok {
-		return v.listCatalog(ctx, l)
-	}
-	snap, err := v.current(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return rawjson.Object{{Key: "tools", Value: v.encode(snap, req.Client.New)}}, nil
+	return result.Set("_meta", result.Object("_meta").Set(mcp.MetaKeyServerInfo, c.endpoint.info).JSON()), nil
 }
 
 // peer describes the client to the server that a request goes to.
-func (c *client) peer(r request) *upstream.Client {
-	peer := &upstream.Client{ID: c, Notify: r.notify}
+func (c *client) peer(r request) *rpc.Peer {
+	peer := &rpc.Peer{ID: c, Notify: r.notify}
 	if meta := r.params.Object("_meta"); protocol.IsNew(meta.String(mcp.MetaKeyProtocolVersion)) {
 		peer.New, peer.Capabilities, peer.LogLevel = true, meta.Object(mcp.MetaKeyClientCapabilities), meta.String(mcp.MetaKeyLogLevel)
 		return peer

@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"context"
@@ -18,15 +18,15 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// The fast lane answers tools/call and tools/list from raw bytes, ahead of the
+// The fast path answers tools/call and tools/list from raw bytes, ahead of the
 // SDK, which scans each message several times. It takes only requests that are
 // plainly valid. All others go to the SDK, which words the refusal.
 
 var sdkVersions = mcp.SupportedProtocolVersions()
 
-// fastParams returns the params of a request that the lane may take.
+// fastParams returns the params of a request that the fast path may take.
 func (c *client) fastParams(m wire.Message) (params rawjson.Object, ok bool) {
-	if c.view.hub.noLane || !m.Strict || m.Method != protocol.CallTool && m.Method != protocol.ListTools {
+	if c.endpoint.NoFastPath || !m.Strict || m.Method != protocol.CallTool && m.Method != protocol.ListTools {
 		return nil, false
 	}
 	if _, err := strconv.ParseInt(string(m.ID), 10, 64); err != nil && rawjson.Kind(m.ID) != '"' || string(m.ID) == "-0" {
@@ -62,7 +62,7 @@ func decodes(data json.RawMessage, into any) bool {
 	return rawjson.Kind(data) == '{' && fastjson.Unmarshal(data, into) == nil
 }
 
-// fastHeaders reports whether the headers of a request that the lane may take agree with it.
+// fastHeaders reports whether the headers of a request that the fast path may take agree with it.
 func fastHeaders(h http.Header, method string, params rawjson.Object, hasSession bool) bool {
 	only := func(name, want string) bool { return len(h[name]) == 1 && h[name][0] == want }
 	accept := strings.ReplaceAll(h.Get("Accept"), " ", "")
@@ -104,9 +104,9 @@ func (c *client) serveFastHTTP(w http.ResponseWriter, m wire.Message, params raw
 		}
 		defer done()
 	}
-	stream := newEventStream(w)
+	stream := NewEventStream(w)
 	reply, err := c.serveFast(ctx, m, params, stream.message)
-	if stream.stopKeepAlive() {
+	if stream.StopKeepAlive() {
 		stream.message(reply)
 	} else {
 		writeMessage(w, statusOf(err, !hasSession), reply)

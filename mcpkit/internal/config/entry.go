@@ -1,4 +1,4 @@
-package mcpkit
+package config
 
 import (
 	"cmp"
@@ -13,24 +13,46 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
 )
 
-// readServer reads one entry in the spelling of any client. Keys that mean
+// An Entry is one server of a file, with its variables filled in.
+type Entry struct {
+	Name string
+
+	Command string
+	Args    []string
+	Env     map[string]string
+	Dir     string
+
+	URL       string
+	Transport string
+	Headers   map[string]string
+
+	Prefix                     *string
+	IncludeTools, ExcludeTools []string
+	Roots                      []string
+	Timeout                    time.Duration
+	Disabled                   bool
+
+	Secrets []string // values that variables were expanded to
+	Fault   string   // why it could not be read
+}
+
+// readEntry reads one entry in the spelling of any client. Keys that mean
 // nothing to the hub are other clients' business, and are ignored.
-func readServer(name string, entry json.RawMessage, dir string) ServerConfig {
-	f := &config.Fields{Entry: rawjson.Split(entry)}
+func readEntry(name string, entry json.RawMessage, dir string) Entry {
+	f := &Fields{Entry: rawjson.Split(entry)}
 	if f.Entry == nil {
-		return ServerConfig{Name: name, fault: "the entry is not an object"}
+		return Entry{Name: name, Fault: "the entry is not an object"}
 	}
 	if nested := f.Entry.Object("command"); nested != nil { // Zed's earlier form
 		f.Entry = slices.Concat(f.Entry, nested).Set("command", nested.Get("path"))
 	}
-	cfg := ServerConfig{Name: name, Disabled: f.Bool("disabled", false) || !f.Bool("enabled", true)}
+	cfg := Entry{Name: name, Disabled: f.Bool("disabled", false) || !f.Bool("enabled", true)}
 	if f.Err == nil && cfg.Disabled {
 		return cfg // its variables need not be set
 	}
-	vars := &config.Expander{Dir: dir}
+	vars := &Expander{Dir: dir}
 	readEnv(f, vars)
 	if _, command := f.Find("command"); command != nil {
 		readCommand(f, vars, &cfg)
@@ -44,18 +66,18 @@ func readServer(name string, entry json.RawMessage, dir string) ServerConfig {
 	cfg.ExcludeTools = slices.Concat(f.List(literal, "excludeTools", "disabled_tools"), f.List(literal, "disabledTools"))
 	cfg.Roots = f.List(vars.Path, "roots")
 	cfg.Timeout = readTimeout(f)
-	cfg.secrets = slices.Compact(slices.Sorted(slices.Values(vars.Secrets)))
+	cfg.Secrets = slices.Compact(slices.Sorted(slices.Values(vars.Secrets)))
 	if err := cmp.Or(f.Err, vars.Err); err != nil {
-		return ServerConfig{Name: name, fault: err.Error()}
+		return Entry{Name: name, Fault: err.Error()}
 	}
 	return cfg
 }
 
 // readEnv leaves the entry's own variables in vars.Env, where its other fields can use them.
-func readEnv(f *config.Fields, vars *config.Expander) {
+func readEnv(f *Fields, vars *Expander) {
 	vars.Env = map[string]string{}
 	if path := vars.Path(f.String("envFile")); path != "" {
-		data, err := config.ReadText(path)
+		data, err := ReadText(path)
 		if err != nil {
 			f.Fail("envFile: %v", err)
 		} else if vars.Env, err = godotenv.UnmarshalBytes(data); err != nil {
@@ -73,8 +95,8 @@ func readEnv(f *config.Fields, vars *config.Expander) {
 	vars.Env = env
 }
 
-func readCommand(f *config.Fields, vars *config.Expander, cfg *ServerConfig) {
-	expand := func(s string) string { return vars.ExpandArg(config.Home(s)) }
+func readCommand(f *Fields, vars *Expander, cfg *Entry) {
+	expand := func(s string) string { return vars.ExpandArg(Home(s)) }
 	var words []string
 	if rawjson.Kind(f.Entry.Get("command")) == '[' {
 		words = f.List(expand, "command")
@@ -90,7 +112,7 @@ func readCommand(f *config.Fields, vars *config.Expander, cfg *ServerConfig) {
 	}
 }
 
-func readRemote(f *config.Fields, vars *config.Expander, cfg *ServerConfig) {
+func readRemote(f *Fields, vars *Expander, cfg *Entry) {
 	cfg.URL = strings.TrimSpace(vars.Expand(f.String("httpUrl", "url", "serverUrl", "endpoint")))
 	kind := f.String("type", "transportType", "transport")
 	switch strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(kind)) {
@@ -130,7 +152,7 @@ func readRemote(f *config.Fields, vars *config.Expander, cfg *ServerConfig) {
 	}
 }
 
-func readTimeout(f *config.Fields) time.Duration {
+func readTimeout(f *Fields) time.Duration {
 	key, value := f.Find("tool_timeout_sec", "timeout")
 	if value == nil {
 		return 0

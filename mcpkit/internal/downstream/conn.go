@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"context"
@@ -38,11 +38,11 @@ func newConn(c *client, write func(wire.Message) error) *conn {
 }
 
 func (c *conn) connect() error {
-	_, err := c.client.view.hub.front.server.Connect(c.client.ctx, c, nil)
+	_, err := c.client.endpoint.sdk.Connect(c.client.ctx, c, nil)
 	return err
 }
 
-// receive passes a message to the fast lane or to the SDK.
+// receive passes a message to the fast path or to the SDK.
 func (c *conn) receive(m wire.Message, data []byte) error {
 	if m.Method == protocol.Cancelled {
 		c.settle(rawjson.Split(m.Params).Get("requestId")) // the specification wants no response then

@@ -112,12 +112,12 @@ func TestAnyRequestOrStreamKeepsASessionAlive(t *testing.T) {
 }
 
 func TestALongCallIsKeptAliveAndCanBeCancelled(t *testing.T) {
-	for _, lane := range []bool{true, false} {
+	for _, fast := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
 			server := mcpkittest.NewServer(t, nil, blocking("work", nil))
 			hub := newHub(t, nil, server.Config("s"))
-			if !lane {
-				hub.WithoutLane()
+			if !fast {
+				hub.WithoutFastPath()
 			}
 			h := hub.Handler()
 			session := direct(t.Context(), h, post, initialize, "").Header().Get("Mcp-Session-Id")

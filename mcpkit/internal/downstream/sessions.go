@@ -1,4 +1,4 @@
-package mcpkit
+package downstream
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 const maxSessions = 4096 // of one handler
 
 // A sessionTable holds the HTTP sessions of older clients. The SDK's own expiry
-// would drop a client that only listens, or that only uses the fast lane.
+// would drop a client that only listens, or that only uses the fast path.
 type sessionTable struct {
 	timeout time.Duration
 
@@ -25,6 +25,10 @@ type session struct {
 	busy      int // requests and open streams
 	idleSince time.Time
 	expiry    *time.Timer
+}
+
+func (e *Endpoint) newSessionTable() *sessionTable {
+	return &sessionTable{timeout: e.cfg.SessionTimeout, byID: map[string]*session{}}
 }
 
 // hasRoom makes room for a session by ending the one that has been idle
@@ -79,11 +83,11 @@ func (t *sessionTable) add(id string, c *client) (leave func()) {
 }
 
 // enter returns the client of a session that was opened on the same view, or nil.
-func (t *sessionTable) enter(id string, v *View) (_ *client, leave func()) {
+func (t *sessionTable) enter(id string, v View) (_ *client, leave func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := t.byID[id]
-	if s == nil || s.client.view.key != v.key || s.client.ctx.Err() != nil {
+	if s == nil || s.client.view.Key() != v.Key() || s.client.ctx.Err() != nil {
 		return nil, nil
 	}
 	s.busy++

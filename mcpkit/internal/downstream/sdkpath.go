@@ -1,16 +1,16 @@
-package mcpkit
+package downstream
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
 // paramsHeader carries a request's params past the SDK, which would round their
@@ -18,20 +18,10 @@ import (
 // from a transport to a handler. The hub sets it; a client's own is discarded.
 const paramsHeader = "Mcpkit-Params"
 
-// The front is the one SDK server that all clients of a hub talk to. The SDK
-// does handshakes, validation and streams; the front answers from the client's view.
-type front struct {
-	hub    *Hub
-	server *mcp.Server
-	sender mcp.MethodHandler
-
-	mu        sync.Mutex
-	listening map[*client]bool
-}
-
-func newFront(h *Hub) *front {
-	f := &front{hub: h, listening: map[*client]bool{}}
-	f.server = mcp.NewServer(h.opts.Implementation, &mcp.ServerOptions{
+// setUpSDK makes the one SDK server that all clients talk to. Its middleware
+// answers from each client's view.
+func (e *Endpoint) setUpSDK() {
+	e.sdk = mcp.NewServer(e.cfg.Implementation, &mcp.ServerOptions{
 		// All of them, since a server that needs one may be added at any time.
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:       &mcp.ToolCapabilities{ListChanged: true},
@@ -48,17 +38,16 @@ func newFront(h *Hub) *front {
 			return nil
 		},
 	})
-	f.server.AddReceivingMiddleware(f.receive)
-	f.server.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		f.sender = next // the only way to send raw params
+	e.sdk.AddReceivingMiddleware(e.receive)
+	e.sdk.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		e.sender = next // the only way to send raw params
 		return next
 	})
-	return f
 }
 
 func clientOf(ctx context.Context) *client { return ctx.Value(clientKey{}).(*client) }
 
-func (f *front) receive(next mcp.MethodHandler) mcp.MethodHandler {
+func (e *Endpoint) receive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		c, session := clientOf(ctx), req.GetSession().(*mcp.ServerSession)
 		switch method {
@@ -73,41 +62,41 @@ func (f *front) receive(next mcp.MethodHandler) mcp.MethodHandler {
 					c.onInitialize(session.ID())
 				}
 				c.mu.Unlock()
-				f.listen(c, session)
+				e.listen(c, session)
 			}
 			return res, err
 		case protocol.Listen:
-			f.listen(c, session)
+			e.listen(c, session)
 		case protocol.SetLevel:
 			c.mu.Lock()
 			c.logLevel = paramsOf(req).String("level")
 			c.mu.Unlock()
 		case protocol.CallTool, protocol.GetPrompt, protocol.ReadResource, protocol.Complete,
 			protocol.ListTools, protocol.ListPrompts, protocol.ListResources, protocol.ListTemplates:
-			return f.serve(ctx, c, session, method, paramsOf(req))
+			return e.serve(ctx, c, session, method, paramsOf(req))
 		}
 		return next(ctx, method, req)
 	}
 }
 
-func (f *front) serve(ctx context.Context, c *client, session *mcp.ServerSession, method string, params rawjson.Object) (mcp.Result, error) {
-	ctx, cancel := either(ctx, c.ctx)
+func (e *Endpoint) serve(ctx context.Context, c *client, session *mcp.ServerSession, method string, params rawjson.Object) (mcp.Result, error) {
+	ctx, cancel := task.Either(ctx, c.ctx)
 	defer cancel()
 	result, err := c.serve(ctx, request{
 		method: method, params: params,
 		notify: func(ctx context.Context, method string, params json.RawMessage) {
-			_, _ = f.send(ctx, session, method, params) // the result will fail to arrive too
+			_, _ = e.send(ctx, session, method, params) // the result will fail to arrive too
 		},
 		ask: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-			answer, err := f.send(ctx, session, method, params)
+			answer, err := e.send(ctx, session, method, params)
 			if err != nil {
 				return nil, err
 			}
 			return json.Marshal(answer)
 		},
 	})
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
-		return nil, verbatim{e}
+	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Code == jsonrpc.CodeMethodNotFound {
+		return nil, verbatim{answer}
 	}
 	if err != nil {
 		return nil, err
@@ -115,11 +104,11 @@ func (f *front) serve(ctx context.Context, c *client, session *mcp.ServerSession
 	return &rawResult{data: result.JSON()}, nil
 }
 
-func (f *front) send(ctx context.Context, session *mcp.ServerSession, method string, params json.RawMessage) (mcp.Result, error) {
+func (e *Endpoint) send(ctx context.Context, session *mcp.ServerSession, method string, params json.RawMessage) (mcp.Result, error) {
 	if params == nil {
 		params = json.RawMessage("{}")
 	}
-	return f.sender(ctx, method, &mcp.ServerRequest[*rawParams]{Session: session, Params: &rawParams{data: params}})
+	return e.sender(ctx, method, &mcp.ServerRequest[*rawParams]{Session: session, Params: &rawParams{data: params}})
 }
 
 func paramsOf(req mcp.Request) rawjson.Object {

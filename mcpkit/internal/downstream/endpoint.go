@@ -1,0 +1,69 @@
+// Package downstream serves a hub's views to MCP clients of both protocol eras,
+// over streamable HTTP, legacy SSE and stdio.
+//
+// A request takes one of two paths. The SDK's path does handshakes, validation
+// and streams. The fast path answers plainly valid calls and lists from raw
+// bytes. Both end in [View.Serve].
+package downstream
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
+)
+
+// A View is the part of the hub that a client is served. It is all that this package sees of the hub.
+type View interface {
+	// Key is equal for views that show the same.
+	Key() string
+	// Check reports what makes the view unusable.
+	Check() error
+	// Serve answers a request.
+	Serve(context.Context, *rpc.Request) (rawjson.Object, error)
+	// Subscribe asks the server of a resource for its updates, until release is called.
+	Subscribe(ctx context.Context, uri string) (server string, release func(), _ error)
+	// Definition returns that of a listed tool, or nil.
+	Definition(tool string) json.RawMessage
+}
+
+// Config is what an [Endpoint] shares with its hub.
+type Config struct {
+	Context        context.Context // ends when the hub closes
+	Tasks          *task.Group     // waited for when it closes
+	Clock          *atomic.Int64   // orders the arrivals of servers and clients
+	Implementation *mcp.Implementation
+	Logger         *slog.Logger
+	SessionTimeout time.Duration
+	DrainTime      time.Duration // for the requests in flight when a stream ends
+}
+
+// An Endpoint is where all the clients of one hub are served.
+type Endpoint struct {
+	// NoFastPath is for tests that compare the two paths.
+	NoFastPath bool
+
+	cfg    Config
+	info   json.RawMessage // cfg.Implementation
+	sdk    *mcp.Server
+	sender mcp.MethodHandler
+
+	mu        sync.Mutex
+	listening map[*client]bool
+}
+
+// New returns an endpoint with no clients.
+func New(cfg Config) *Endpoint {
+	e := &Endpoint{cfg: cfg, listening: map[*client]bool{}}
+	e.info, _ = json.Marshal(cfg.Implementation) // only strings
+	e.setUpSDK()
+	return e
+}
