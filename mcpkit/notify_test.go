@@ -87,21 +87,22 @@ func TestStormsAreRelistedAtABoundedRate(t *testing.T) {
 
 func TestPagesAndShapes(t *testing.T) {
 	for _, c := range []struct {
-		opts          quirks
-		want, warning string
+		opts       quirks
+		want, note string
+		state      mcpkit.State
 	}{
-		{quirks{PageSize: 1}, "s__a s__b s__c", "[]"},
-		{quirks{PageSize: 1, RepeatCursor: true}, "s__a s__b", "cursor that repeats"},
-		{quirks{ListShape: mcpkittest.ListNoResult}, "s__a s__b s__c", "[]"},
-		{quirks{ListShape: mcpkittest.ListBareResult}, "s__a s__b s__c", "[]"},
-		{quirks{ListShape: mcpkittest.ListBare}, "s__a s__b s__c", "[]"},
-		{quirks{ListShape: mcpkittest.ListUnreadable}, "", "unreadable list"},
+		{quirks{PageSize: 1}, "s__a s__b s__c", "Warnings:[]", mcpkit.StateReady},
+		{quirks{PageSize: 1, RepeatCursor: true}, "s__a s__b", "cursor that repeats", mcpkit.StateReady},
+		{quirks{ListShape: mcpkittest.ListNoResult}, "s__a s__b s__c", "Warnings:[]", mcpkit.StateReady},
+		{quirks{ListShape: mcpkittest.ListBareResult}, "s__a s__b s__c", "Warnings:[]", mcpkit.StateReady},
+		{quirks{ListShape: mcpkittest.ListBare}, "s__a s__b s__c", "Warnings:[]", mcpkit.StateReady},
+		{quirks{ListShape: mcpkittest.ListUnreadable}, "", "LastError:tools/list: unreadable list", mcpkit.StateFailed},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			hub := newHub(t, nil, mcpkittest.NewServer(t, &c.opts, tool{Name: "a"}, tool{Name: "b"}, tool{Name: "c"}).Config("s"))
 			equal(t, fmt.Sprintf("tools with %+v", c.opts), listed(t, hub), c.want)
-			contains(t, hub.Status()[0].Warnings, c.warning)
-			equal(t, "state", hub.Status()[0].State, mcpkit.StateReady)
+			contains(t, hub.Status()[0], c.note)
+			equal(t, "state", hub.Status()[0].State, c.state)
 		})
 	}
 }

@@ -96,11 +96,16 @@ func (s *server) yieldNames() {
 	}
 }
 
-func (s *server) reportAll() {
-	for l := range s.reported {
+// report ends the wait for some of the server's lists.
+func (s *server) report(lists ...upstream.List) {
+	for _, l := range lists {
 		s.reported[l].Store(true)
 	}
 	s.hub.news.Send()
+}
+
+func (s *server) reportAll() {
+	s.report(upstream.Tools, upstream.Prompts, upstream.Resources, upstream.Templates)
 }
 
 // pending reports whether a list should wait for the server.
@@ -145,8 +150,7 @@ func (s *server) onList(l upstream.List, items []json.RawMessage, settled bool) 
 		}
 	}
 	if l != upstream.Tools { // tools are reported once the server is ready
-		s.reported[l].Store(true)
-		s.hub.news.Send()
+		s.report(l)
 	}
 }
 
@@ -159,8 +163,7 @@ func (s *server) onReady() {
 	s.grace, s.failed = nil, false
 	s.hub.log.Info("server ready", "server", s.cfg.Name)
 	s.publishState()
-	s.reported[upstream.Tools].Store(true)
-	s.hub.news.Send()
+	s.report(upstream.Tools)
 }
 
 func (s *server) onDown(err error, failures int) {
@@ -175,8 +178,12 @@ func (s *server) onDown(err error, failures int) {
 		grace = time.AfterFunc(s.hub.opts.GracePeriod, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if s.grace == grace && !s.closed {
-				s.source.Withdraw()
+			if s.grace != grace || s.closed {
+				return
+			}
+			s.grace = nil
+			s.source.Withdraw()
+			if !s.up.Connected() { // or only its tools are at fault
 				s.clearCatalog()
 			}
 		})
@@ -190,7 +197,11 @@ func (s *server) onDown(err error, failures int) {
 	if failures == alertAfter {
 		s.hub.alert(s.cfg.Name, s.cfg.Name, fmt.Errorf("failed %d times in a row, still retrying: %w", failures, err))
 	}
-	s.reportAll()
+	if s.up.Connected() { // its other lists are on their way
+		s.report(upstream.Tools)
+	} else {
+		s.reportAll()
+	}
 }
 
 // remove takes the server's lists away for good.

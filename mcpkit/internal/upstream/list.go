@@ -67,6 +67,8 @@ func (s *session) keepListed(l List) {
 		var again <-chan time.Time
 		if !s.read(l) {
 			again, retry = time.After(retry), min(2*retry, maxBackoff)
+		} else {
+			retry = time.Second
 		}
 		select {
 		case <-s.stale[l]:
@@ -93,10 +95,11 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 	defer cancel()
 	all, size := []json.RawMessage{}, 0
 	cursors, seen := map[string]bool{}, map[string]bool{}
+	promised := l == Tools && s.capabilities.Get(lists[l].capability) != nil // many declare resources and have no templates
 	var params rawjson.Object
 	for {
 		data, err := s.call(ctx, lists[l].method, params)
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && params == nil && (e.Code == jsonrpc.CodeMethodNotFound || s.capabilities.Get(lists[l].capability) == nil) {
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && params == nil && e.Code == jsonrpc.CodeMethodNotFound && !promised {
 			return all, nil
 		}
 		if err != nil {

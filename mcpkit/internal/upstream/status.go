@@ -43,6 +43,13 @@ func (s *Supervisor) Status() Status {
 	return st
 }
 
+// Connected reports whether there is a live connection, ready or not.
+func (s *Supervisor) Connected() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current != nil && s.current.ctx.Err() == nil
+}
+
 // Offers reports whether the server's last connection declared a capability.
 func (s *Supervisor) Offers(capability string) bool {
 	s.mu.Lock()

@@ -42,7 +42,8 @@ type Supervisor struct {
 
 	skipDiscover bool // the supervisor's own
 
-	reporting sync.Mutex // orders OnList, OnReady and OnDown
+	reporting    sync.Mutex // orders OnList, OnReady and OnDown
+	listFailures int        // in a row, while not ready; guarded by reporting
 
 	mu            sync.Mutex
 	current       *session      // nil between connections
@@ -143,6 +144,8 @@ func (s *Supervisor) run(sess *session) error {
 	return context.Cause(sess.ctx)
 }
 
+// listed reports a reading of a list. A connection is not ready until its tools
+// have been read. After that a failure is a warning, since they can still be called.
 func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err error) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
@@ -150,12 +153,18 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 		return
 	}
 	s.mu.Lock()
-	s.warnings[l] = err
 	first := l == Tools && !s.ready
-	s.ready = s.ready || first
+	if first && items == nil {
+		s.mu.Unlock()
+		s.listFailures++
+		s.fail(fmt.Errorf("%s: %w", lists[l].method, err), s.listFailures)
+		return
+	}
+	s.warnings[l], s.ready = err, s.ready || first
 	s.mu.Unlock()
 	s.cfg.OnList(l, items, l == Tools && s.settled.Swap(false))
 	if first {
+		s.listFailures = 0
 		s.cfg.OnReady()
 	}
 }
@@ -163,6 +172,11 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 func (s *Supervisor) down(err error, failures int) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
+	s.fail(err, failures)
+}
+
+// fail is called with s.reporting held.
+func (s *Supervisor) fail(err error, failures int) {
 	s.mu.Lock()
 	s.ready, s.lastErr = false, err
 	s.mu.Unlock()
