@@ -79,6 +79,8 @@ type Hub struct {
 	listed   atomic.Bool  // whether anyone has read a list of tools
 	snapshot atomic.Pointer[snapshot]
 
+	subscriptions upstream.Subscriptions
+
 	middleware []Middleware // guarded by changing
 	chain      atomic.Pointer[CallFunc]
 	inFlight   atomic.Int64

@@ -61,7 +61,7 @@ func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
 		s.source, _ = h.registry.Add(cfg.Name, &registry.SourceOptions{Prefix: cfg.prefix()}) // the hub keeps names unique
 	}
 	if usable {
-		s.up = upstream.New(s.upstreamConfig())
+		s.up = upstream.New(s.upstreamConfig(), &h.subscriptions)
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 )
 
 // subscribe asks the server of a resource for its updates, until release is called.
+// They go on with any later server of the same name.
 func (v *View) subscribe(ctx context.Context, uri string) (name string, release func(), err error) {
 	err = v.withResource(ctx, uri, func(s *server) (err error) {
 		name = s.cfg.Name

@@ -3,6 +3,8 @@ package upstream
 import (
 	"context"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -12,12 +14,89 @@ import (
 
 const maxSubscriptions = 512 // resources on one server
 
-// A subscription is shared by the clients that want one resource's updates, and
-// is made again on each new session.
+// Subscriptions holds what clients have subscribed to, by the server's name. It
+// outlives connections and supervisors: each new session of a name renews that
+// name's. The zero value is ready to use.
+type Subscriptions struct {
+	mu       sync.Mutex
+	byServer map[string]map[string]*subscription // then by URI
+}
+
+// A subscription is shared by the clients that want one resource's updates.
 type subscription struct {
-	users int
-	ctx   context.Context
-	end   context.CancelFunc
+	server, uri string
+	wanted      context.Context // ends with its last user
+	end         context.CancelFunc
+
+	users int                     // guarded by Subscriptions.mu
+	on    atomic.Pointer[session] // where it has been made, or is being made
+}
+
+func (t *Subscriptions) join(server, uri string) (*subscription, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	sub := t.byServer[server][uri]
+	if sub == nil {
+		if len(t.byServer[server]) == maxSubscriptions {
+			return nil, fmt.Errorf("server %q already has %d subscriptions", server, maxSubscriptions)
+		}
+		if t.byServer == nil {
+			t.byServer = map[string]map[string]*subscription{}
+		}
+		if t.byServer[server] == nil {
+			t.byServer[server] = map[string]*subscription{}
+		}
+		sub = &subscription{server: server, uri: uri}
+		sub.wanted, sub.end = context.WithCancel(context.Background())
+		t.byServer[server][uri] = sub
+	}
+	sub.users++
+	return sub, nil
+}
+
+func (t *Subscriptions) leave(sub *subscription) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if sub.users--; sub.users > 0 {
+		return
+	}
+	sub.end()
+	if delete(t.byServer[sub.server], sub.uri); len(t.byServer[sub.server]) == 0 {
+		delete(t.byServer, sub.server)
+	}
+}
+
+func (t *Subscriptions) has(server, uri string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byServer[server][uri] != nil
+}
+
+// renew makes a server's subscriptions on its new session, in the background.
+func (t *Subscriptions) renew(sess *session) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, sub := range t.byServer[sess.server.cfg.Name] {
+		sess.tasks.Go(func() { _ = sub.makeOn(sess) }) // the resource may be gone
+	}
+}
+
+// makeOn subscribes once for each session. After a failure the next user tries again.
+func (sub *subscription) makeOn(sess *session) error {
+	if !sess.capabilities.Object("resources").Bool("subscribe") {
+		return protocol.Errorf(jsonrpc.CodeMethodNotFound, "server %q does not support subscriptions", sub.server)
+	}
+	if sess.ctx.Err() != nil { // its successor may have renewed the rest already
+		return failure{ErrNotSent, context.Cause(sess.ctx)}
+	}
+	if sub.on.Swap(sess) == sess {
+		return nil
+	}
+	err := sess.subscribe(sub.wanted, sub.uri)
+	if err != nil {
+		sub.on.CompareAndSwap(sess, nil)
+	}
+	return err
 }
 
 // Subscribe asks for updates of a resource until release is called.
@@ -26,38 +105,15 @@ func (s *Supervisor) Subscribe(ctx context.Context, uri string) (release func(),
 	if err != nil {
 		return nil, redacted{s.Redact(err.Error()), err}
 	}
-	if !sess.capabilities.Object("resources").Bool("subscribe") {
-		return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "server %q does not support subscriptions", s.cfg.Name)
+	sub, err := s.subscriptions.join(s.cfg.Name, uri)
+	if err != nil {
+		return nil, err
 	}
-	s.mu.Lock()
-	sub := s.subscriptions[uri]
-	if sub == nil && len(s.subscriptions) < maxSubscriptions {
-		sub = new(subscription)
-		sub.ctx, sub.end = context.WithCancel(s.ctx)
-		s.subscriptions[uri] = sub
+	if err := sub.makeOn(sess); err != nil {
+		s.subscriptions.leave(sub)
+		return nil, redacted{s.Redact(err.Error()), err}
 	}
-	if sub == nil {
-		s.mu.Unlock()
-		return nil, fmt.Errorf("server %q already has %d subscriptions", s.cfg.Name, maxSubscriptions)
-	}
-	sub.users++
-	first := sub.users == 1
-	s.mu.Unlock()
-	release = func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if sub.users--; sub.users == 0 {
-			sub.end()
-			delete(s.subscriptions, uri)
-		}
-	}
-	if first {
-		if err := sess.subscribe(sub.ctx, uri); err != nil {
-			release()
-			return nil, redacted{s.Redact(err.Error()), err}
-		}
-	}
-	return release, nil
+	return func() { s.subscriptions.leave(sub) }, nil
 }
 
 // subscribe holds a subscription on this session until wanted ends.
@@ -83,10 +139,7 @@ func (s *session) subscribe(wanted context.Context, uri string) error {
 			return
 		}
 		<-ctx.Done()
-		s.server.mu.Lock()
-		renewed := s.server.subscriptions[uri] != nil
-		s.server.mu.Unlock()
-		if !renewed {
+		if !s.server.subscriptions.has(s.server.cfg.Name, uri) { // or it is wanted again
 			_ = request(protocol.Unsubscribe) // at worst, updates come that nobody wants
 		}
 	})

@@ -40,23 +40,24 @@ type Supervisor struct {
 	hurry      chan struct{}
 	settled    atomic.Bool
 
+	subscriptions *Subscriptions // shared with the supervisors before and after it
+
 	skipDiscover bool // the supervisor's own
 
 	reporting    sync.Mutex // orders OnList, OnReady and OnDown
 	listFailures int        // in a row, while not ready; guarded by reporting
 
-	mu            sync.Mutex
-	current       *session      // nil between connections
-	attempted     chan struct{} // closed when the current or next attempt to connect ends
-	ready         bool
-	connections   int
-	lastErr       error
-	warnings      [numLists]error
-	subscriptions map[string]*subscription
+	mu          sync.Mutex
+	current     *session      // nil between connections
+	attempted   chan struct{} // closed when the current or next attempt to connect ends
+	ready       bool
+	connections int
+	lastErr     error
+	warnings    [numLists]error
 }
 
 // New returns a Supervisor that does nothing until [Supervisor.Start].
-func New(cfg Config) *Supervisor {
+func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 	s := &Supervisor{
 		cfg:           cfg,
 		redactor:      newRedactor(&cfg),
@@ -64,7 +65,7 @@ func New(cfg Config) *Supervisor {
 		parked:        parking{prefix: rand.Text(), flights: map[string]*flight{}},
 		hurry:         make(chan struct{}, 1),
 		attempted:     make(chan struct{}),
-		subscriptions: map[string]*subscription{},
+		subscriptions: subscriptions,
 	}
 	if cfg.URL != "" {
 		s.client = newHTTPClient(cfg.HTTPClient)
@@ -121,9 +122,7 @@ func (s *Supervisor) endAttempt(sess *session, err error) {
 		s.lastErr = err
 	} else {
 		s.connections++
-		for uri, sub := range s.subscriptions {
-			sess.tasks.Go(func() { _ = sess.subscribe(sub.ctx, uri) }) // the resource may be gone
-		}
+		s.subscriptions.renew(sess)
 	}
 	select {
 	case <-s.hurry: // whoever asked has had their attempt
