@@ -15,9 +15,10 @@ import (
 type Config struct {
 	Servers []ServerConfig // in the order of their declaration
 
-	path string
-	data []byte
-	root rawjson.Object
+	path     string
+	data     []byte
+	root     rawjson.Object
+	declared []ServerConfig // Servers as they were read
 }
 
 // ReadConfig reads the MCP config of Claude, Cursor, VS Code, Windsurf, Cline,
@@ -61,9 +62,10 @@ func (c *Config) readServers() error {
 			URL: e.URL, Transport: e.Transport, Headers: e.Headers,
 			Prefix: e.Prefix, IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools,
 			Roots: e.Roots, Timeout: e.Timeout, Disabled: e.Disabled,
-			secrets: e.Secrets, fault: e.Fault,
+			origin: origin{c.path, e.Name}, secrets: e.Secrets, fault: e.Fault,
 		})
 	}
+	c.declared = cloneServers(c.Servers)
 	return err
 }
 

@@ -80,6 +80,7 @@ type Hub struct {
 	snapshot atomic.Pointer[snapshot]
 
 	subscriptions upstream.Subscriptions
+	loads         loads // guarded by changing
 
 	middleware []Middleware // guarded by changing
 	chain      atomic.Pointer[CallFunc]

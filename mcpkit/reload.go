@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"time"
 
@@ -14,26 +13,47 @@ import (
 
 const watchInterval = 500 * time.Millisecond
 
+// loads is what the hub remembers from one load to the next.
+type loads struct {
+	edits map[string]edits // by file, as of its latest Load or Watch
+}
+
+func (l *loads) remember(e edits) {
+	if l.edits == nil {
+		l.edits = map[string]edits{}
+	}
+	l.edits[e.path] = e
+}
+
 // Load makes the hub's configured servers those of cfg, and connects to them in
 // the background. Servers of an earlier Load keep their connection if they are
 // unchanged; those from [Hub.Mount] and [Hub.Add] are left alone.
 //
 // The error lists the bad entries. The rest are loaded all the same, and a
 // running server whose entry has gone bad keeps its old config.
-func (h *Hub) Load(cfg *Config) error { return h.load(cfg, true) }
+func (h *Hub) Load(cfg *Config) error { return h.load(cfg, false) }
 
-func (h *Hub) load(cfg *Config, awaited bool) error {
+// load is reloading if cfg is a watched file's new content, which no program has seen.
+func (h *Hub) load(cfg *Config, reloading bool) error {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	if h.ctx.Err() != nil {
 		return fmt.Errorf("mcpkit.Load: %w", rpc.ErrClosed)
+	}
+	var configs []ServerConfig
+	if reloading {
+		configs = h.loads.edits[cfg.path].apply(cfg.Servers)
+	} else {
+		e := cfg.edits()
+		h.loads.remember(e)
+		configs = e.edited
 	}
 	old := h.servers.Load()
 	next := slices.Clone(old.ordered)
 	var started, stopped []*server
 	var errs []error
 	declared := map[string]bool{}
-	for _, c := range cfg.Servers {
+	for _, c := range configs {
 		was, err := old.byName[c.Name], c.check()
 		taken := declared[c.Name] || was != nil && !was.fromFile
 		if taken {
@@ -43,7 +63,7 @@ func (h *Hub) load(cfg *Config, awaited bool) error {
 			errs = append(errs, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err))
 		}
 		declared[c.Name] = true
-		if taken || was != nil && (reflect.DeepEqual(was.cfg, c) || err != nil && was.up != nil) {
+		if taken || was != nil && (sameServer(was.cfg, c, reloading) || err != nil && was.up != nil) {
 			continue
 		}
 		if was != nil {
@@ -72,7 +92,7 @@ func (h *Hub) load(cfg *Config, awaited bool) error {
 	h.setServers(next)
 	closeAll(stopped) // first: a replacement may need the same port or file
 	for _, s := range started {
-		s.start(awaited)
+		s.start(!reloading)
 	}
 	return errors.Join(errs...)
 }
@@ -86,10 +106,19 @@ func (c *Config) where() string {
 
 // Watch loads cfg's file again whenever its content changes, until the hub
 // closes. A file that cannot be read raises an alert, and changes nothing.
+//
+// What the program had changed in cfg.Servers at the latest Load or Watch is
+// kept: fields, entries of Env and Headers, and servers that it appended or
+// removed. Where both change one value the program's holds, except that a tool
+// has to pass the IncludeTools and ExcludeTools of both, and either can disable
+// a server.
 func (h *Hub) Watch(cfg *Config) {
 	if cfg.path == "" {
 		return
 	}
+	h.changing.Lock()
+	h.loads.remember(cfg.edits())
+	h.changing.Unlock()
 	h.tasks.Go(func() {
 		ticker := time.NewTicker(watchInterval)
 		defer ticker.Stop()
@@ -113,7 +142,7 @@ func (h *Hub) Watch(cfg *Config) {
 				err = fmt.Errorf("the old config stays in force: %w", err)
 			} else {
 				h.log.Info("config reloaded", "path", cfg.path)
-				err = h.load(next, false)
+				err = h.load(next, true)
 			}
 			if err != nil && h.ctx.Err() == nil {
 				h.alert("", "config", err)

@@ -133,7 +133,7 @@ func (s *server) onList(l upstream.List, items []json.RawMessage, settled bool) 
 	case l != upstream.Tools:
 		s.setCatalog(l, items)
 	default:
-		if s.cfg.IncludeTools != nil || s.cfg.ExcludeTools != nil {
+		if s.cfg.IncludeTools != nil || s.cfg.alsoInclude != nil || s.cfg.ExcludeTools != nil {
 			items = slices.DeleteFunc(items, func(def json.RawMessage) bool { return !s.cfg.allows(rawjson.Split(def).String("name")) })
 		}
 		if s.pending(l) {

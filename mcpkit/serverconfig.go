@@ -56,9 +56,14 @@ type ServerConfig struct {
 	// Disabled keeps the server in the status without connecting to it.
 	Disabled bool
 
-	secrets []string // values that variables were expanded to
-	fault   string   // why the config file's entry could not be read
+	origin      origin
+	secrets     []string // values that variables were expanded to
+	fault       string   // why the config file's entry could not be read
+	alsoInclude []string // the file's IncludeTools, where the program has set its own
 }
+
+// An origin is the entry that a config was read from, whatever it has been renamed to.
+type origin struct{ path, name string }
 
 func (c *ServerConfig) check() error {
 	ways := 0
@@ -86,7 +91,7 @@ func (c *ServerConfig) check() error {
 	if u, err := url.Parse(c.URL); c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return errors.New("the url is not of the form http://host/path or https://host/path") // not quoted: it may hold a secret
 	}
-	return checkPatterns(slices.Concat(c.IncludeTools, c.ExcludeTools))
+	return checkPatterns(slices.Concat(c.IncludeTools, c.alsoInclude, c.ExcludeTools))
 }
 
 func (c *ServerConfig) prefix() string {
@@ -97,7 +102,8 @@ func (c *ServerConfig) prefix() string {
 }
 
 func (c *ServerConfig) allows(tool string) bool {
-	return (c.IncludeTools == nil || matchAny(c.IncludeTools, tool)) && !matchAny(c.ExcludeTools, tool)
+	includes := func(patterns []string) bool { return patterns == nil || matchAny(patterns, tool) }
+	return includes(c.IncludeTools) && includes(c.alsoInclude) && !matchAny(c.ExcludeTools, tool)
 }
 
 func checkPatterns(patterns []string) error {
