@@ -37,8 +37,15 @@ var catalogs = [...]struct {
 	upstream.Templates: {"uriTemplate", protocol.ResourcesChanged, func() any { return new(mcp.ResourceTemplate) }},
 }
 
-// setCatalog replaces a list, and announces it if it differs. The caller holds s.mu.
-func (s *server) setCatalog(l upstream.List, items []json.RawMessage) {
+// A catalogChange is a change of one list that has yet to be announced.
+type catalogChange struct {
+	method   string
+	server   *server
+	expected bool // every list waits for it, so it is no news to a client that came after its server
+}
+
+// setCatalog replaces a list, and returns the change if it differs. The caller holds s.mu.
+func (s *server) setCatalog(l upstream.List, items []json.RawMessage) []catalogChange {
 	entries := map[string]entry{}
 	for _, item := range items {
 		def := slices.DeleteFunc(rawjson.Split(item), func(m rawjson.Member) bool { return rawjson.Kind(m.Value) == 'n' })
@@ -59,18 +66,30 @@ func (s *server) setCatalog(l upstream.List, items []json.RawMessage) {
 		entries[id] = e
 	}
 	if maps.EqualFunc(s.catalog[l], entries, func(a, b entry) bool { return reflect.DeepEqual(schema.Decode(a.def), schema.Decode(b.def)) }) {
-		return
+		return nil
 	}
 	s.catalog[l] = entries
-	s.hub.announce(downstream.Notice{Method: catalogs[l].changed}, func(v *View, joinedAt int64) bool {
-		expected := s.pending(l) && s.unseen && s.addedAt < joinedAt
-		return !expected && v.hasCatalogOf(s)
-	})
+	return []catalogChange{{catalogs[l].changed, s, s.pending(l) && s.unseen}}
 }
 
-func (s *server) clearCatalog() {
+func (s *server) clearCatalog() (changes []catalogChange) {
 	for l := upstream.Prompts; l <= upstream.Templates; l++ {
-		s.setCatalog(l, nil)
+		changes = append(changes, s.setCatalog(l, nil)...)
+	}
+	return changes
+}
+
+// announceCatalogs sends a client one notification of each kind that concerns it.
+func (h *Hub) announceCatalogs(changes []catalogChange) {
+	if changes == nil {
+		return
+	}
+	for _, method := range []string{protocol.PromptsChanged, protocol.ResourcesChanged} {
+		h.announce(downstream.Notice{Method: method}, func(v *View, joinedAt int64) bool {
+			return slices.ContainsFunc(changes, func(c catalogChange) bool {
+				return c.method == method && v.hasCatalogOf(c.server) && (!c.expected || joinedAt < c.server.addedAt)
+			})
+		})
 	}
 }
 

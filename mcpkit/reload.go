@@ -16,6 +16,7 @@ const watchInterval = 500 * time.Millisecond
 // loads is what the hub remembers from one load to the next.
 type loads struct {
 	edits map[string]edits // by file, as of its latest Load or Watch
+	swap  *swap            // the latest, which may still be waiting
 }
 
 func (l *loads) remember(e edits) {
@@ -27,7 +28,9 @@ func (l *loads) remember(e edits) {
 
 // Load makes the hub's configured servers those of cfg, and connects to them in
 // the background. Servers of an earlier Load keep their connection if they are
-// unchanged; those from [Hub.Mount] and [Hub.Add] are left alone.
+// unchanged; those from [Hub.Mount] and [Hub.Add] are left alone. If
+// servers both go and come, clients hear of it as one change, when the new ones
+// have been listed or after two seconds.
 //
 // The error lists the bad entries. The rest are loaded all the same, and a
 // running server whose entry has gone bad keeps its old config.
@@ -50,7 +53,7 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 	}
 	old := h.servers.Load()
 	next := slices.Clone(old.ordered)
-	var started, stopped []*server
+	var started, stopped, removed []*server
 	var errs []error
 	declared := map[string]bool{}
 	for _, c := range configs {
@@ -67,7 +70,6 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 			continue
 		}
 		if was != nil {
-			was.retire()
 			stopped = append(stopped, was)
 		}
 		s := newServer(h, c, was)
@@ -81,16 +83,19 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 	next = slices.DeleteFunc(next, func(s *server) bool {
 		gone := s.fromFile && !declared[s.cfg.Name]
 		if gone {
-			s.remove()
-			stopped = append(stopped, s)
+			s.retire()
+			s.publishRemoval()
+			removed = append(removed, s)
 		}
 		return gone
 	})
-	if stopped != nil {
-		h.registry.Flush()
-	}
 	h.setServers(next)
-	closeAll(stopped) // first: a replacement may need the same port or file
+	if started != nil || removed != nil {
+		h.loads.swap.finish()
+		h.loads.swap = &swap{hub: h, removed: removed, started: started}
+		h.loads.swap.begin()
+	}
+	closeAll(append(stopped, removed...)) // first: a replacement may need the same port or file
 	for _, s := range started {
 		s.start(!reloading)
 	}

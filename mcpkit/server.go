@@ -23,7 +23,7 @@ const (
 type server struct {
 	hub       *Hub
 	cfg       ServerConfig
-	source    *registry.Source
+	source    *registry.Source     // a swap may replace it, under mu
 	up        *upstream.Supervisor // nil if the server is disabled or its config is bad
 	addedAt   int64
 	fromFile  bool
@@ -39,31 +39,41 @@ type server struct {
 
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
-	mu      sync.Mutex
-	catalog catalog
-	failed  bool
-	closed  bool
-	startup *time.Timer
-	grace   *time.Timer
+	mu       sync.Mutex
+	catalog  catalog
+	held     *heldLists // set while a swap waits for its lists
+	outgoing *server    // the one it replaces, whose source it has until the swap, but cannot keep
+	failed   bool
+	closed   bool
+	startup  *time.Timer
+	grace    *time.Timer
 }
 
-// newServer makes a server. It takes over the lists of the one that it replaces,
-// so that clients hear only of what really differs.
+// newServer makes a server. It retires the one that it replaces and takes over its
+// lists, so that clients hear only of what really differs.
 func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
+	h.loads.swap.finish() // it may hold the name, or the lists to take over
+	if replaces != nil {
+		replaces.retire()
+	}
 	s := &server{hub: h, cfg: cfg, addedAt: h.clock.Add(1), unseen: !h.listed.Load(), inherited: replaces != nil}
 	usable := !cfg.Disabled && cfg.check() == nil
-	if replaces != nil && usable && replaces.cfg.prefix() == cfg.prefix() {
+	switch {
+	case replaces == nil:
+		s.addSource()
+	case usable && replaces.cfg.prefix() == cfg.prefix():
 		s.source, s.catalog = replaces.source, replaces.currentCatalog()
-	} else {
-		if replaces != nil {
-			replaces.remove()
-		}
-		s.source, _ = h.registry.Add(cfg.Name, &registry.SourceOptions{Prefix: cfg.prefix()}) // the hub keeps names unique
+	default:
+		s.source, s.outgoing = replaces.source, replaces
 	}
 	if usable {
 		s.up = upstream.New(s.upstreamConfig(), &h.subscriptions)
 	}
 	return s
+}
+
+func (s *server) addSource() {
+	s.source, _ = s.hub.registry.Add(s.cfg.Name, &registry.SourceOptions{Prefix: s.cfg.prefix()}) // the hub keeps names unique
 }
 
 // start connects. If awaited, lists wait for the server for a while.
@@ -96,10 +106,14 @@ func (s *server) yieldNames() {
 	}
 }
 
-// report ends the wait for some of the server's lists.
+// report ends the wait for some of the server's lists. The caller holds s.mu.
 func (s *server) report(lists ...upstream.List) {
 	for _, l := range lists {
-		s.reported[l].Store(true)
+		if s.held != nil {
+			s.held[l].reported = true
+		} else {
+			s.reported[l].Store(true)
+		}
 	}
 	s.hub.news.Send()
 }
@@ -121,7 +135,9 @@ func (s *server) catchUp(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTime)
 	defer cancel()
 	s.up.CatchUp(ctx)
+	s.mu.Lock()
 	s.source.Flush()
+	s.mu.Unlock()
 	s.lastCall.CompareAndSwap(ended, nil)
 }
 
@@ -130,28 +146,40 @@ func (s *server) onList(l upstream.List, items []json.RawMessage, settled bool) 
 	defer s.mu.Unlock()
 	switch {
 	case s.closed || items == nil:
-	case l != upstream.Tools:
-		s.setCatalog(l, items)
+	case s.held != nil:
+		s.held[l].items = items
 	default:
-		if s.cfg.IncludeTools != nil || s.cfg.alsoInclude != nil || s.cfg.ExcludeTools != nil {
-			items = slices.DeleteFunc(items, func(def json.RawMessage) bool { return !s.cfg.allows(rawjson.Split(def).String("name")) })
-		}
-		if s.pending(l) {
-			s.expected.Store(s.unseen && len(items) > 0)
-			s.unflushed.Store(true)
-		}
-		if receipt := s.source.SetJSON(items); receipt.Changed {
-			for _, w := range receipt.Warnings {
-				s.hub.log.Warn(s.up.Redact(w), "server", s.cfg.Name)
-			}
-			if settled {
-				s.source.Flush()
-			}
-		}
+		s.hub.announceCatalogs(s.setList(l, items, settled))
 	}
 	if l != upstream.Tools { // tools are reported once the server is ready
 		s.report(l)
 	}
+}
+
+// setList puts a list in force, unless items is nil. The caller holds s.mu.
+func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool) []catalogChange {
+	if items == nil {
+		return nil
+	}
+	if l != upstream.Tools {
+		return s.setCatalog(l, items)
+	}
+	if s.cfg.IncludeTools != nil || s.cfg.alsoInclude != nil || s.cfg.ExcludeTools != nil {
+		items = slices.DeleteFunc(items, func(def json.RawMessage) bool { return !s.cfg.allows(rawjson.Split(def).String("name")) })
+	}
+	if s.pending(l) {
+		s.expected.Store(s.unseen && len(items) > 0)
+		s.unflushed.Store(true)
+	}
+	if receipt := s.source.SetJSON(items); receipt.Changed {
+		for _, w := range receipt.Warnings {
+			s.hub.log.Warn(s.up.Redact(w), "server", s.cfg.Name)
+		}
+		if settled {
+			s.source.Flush()
+		}
+	}
+	return nil
 }
 
 func (s *server) onReady() {
@@ -181,10 +209,12 @@ func (s *server) onDown(err error, failures int) {
 			if s.grace != grace || s.closed {
 				return
 			}
-			s.grace = nil
+			if s.grace = nil; s.held != nil {
+				s.held[upstream.Tools].items = nil
+			}
 			s.source.Withdraw()
 			if !s.up.Connected() { // or only its tools are at fault
-				s.clearCatalog()
+				s.hub.announceCatalogs(s.clearCatalog())
 			}
 		})
 		s.grace = grace
@@ -206,12 +236,17 @@ func (s *server) onDown(err error, failures int) {
 
 // remove takes the server's lists away for good.
 func (s *server) remove() {
+	s.retire()
+	s.hub.announceCatalogs(s.dropLists())
+	s.publishRemoval()
+}
+
+// dropLists is for a server that has retired.
+func (s *server) dropLists() []catalogChange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed = true
 	s.source.Remove()
-	s.clearCatalog()
-	s.hub.events.add(Event{Type: EventServer, Data: ServerStatus{Name: s.cfg.Name, State: StateRemoved}, server: s.cfg.Name})
+	return s.clearCatalog()
 }
 
 // retire stops the server from touching its lists, which may pass to another.
@@ -228,7 +263,9 @@ func (s *server) retire() {
 
 func (s *server) close() {
 	s.retire()
+	s.mu.Lock()
 	s.reportAll()
+	s.mu.Unlock()
 	if s.up != nil {
 		s.up.Close()
 	}

@@ -81,6 +81,10 @@ func (s *server) publishState() {
 	s.hub.events.add(Event{Type: EventServer, Data: s.statusLocked(), server: s.cfg.Name})
 }
 
+func (s *server) publishRemoval() {
+	s.hub.events.add(Event{Type: EventServer, Data: ServerStatus{Name: s.cfg.Name, State: StateRemoved}, server: s.cfg.Name})
+}
+
 // WriteStatus writes statuses as a table for people.
 func WriteStatus(w io.Writer, servers []ServerStatus) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
