@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
@@ -28,8 +27,10 @@ type Event struct {
 	Time time.Time `json:"time"`
 	Data any       `json:"data"`
 
-	server string         // if set, only views of this server get it
-	tool   *registry.Tool // likewise
+	server   string         // if set, only views of this server get it
+	tool     *registry.Tool // likewise; the log keeps only its server and toolName
+	toolName string
+	size     int // roughly, in bytes
 }
 
 // A ToolsEvent names the tools of one announced change.
@@ -62,7 +63,7 @@ func (h *Hub) alert(server, source string, err error) {
 // Events yields the view's events from the time of the call, until ctx ends or
 // the hub closes. It starts with each source's latest alert of the last ten
 // minutes, since many are raised at start-up, before anyone listens. A reader
-// that falls 1024 events behind misses the oldest.
+// that falls 1024 events or 4 MiB behind misses the oldest.
 func (v *View) Events(ctx context.Context) iter.Seq[Event] {
 	alerts, id := v.hub.events.recentAlerts()
 	return v.eventsAfter(ctx, id, alerts...)
@@ -89,62 +90,21 @@ func (v *View) eventsAfter(ctx context.Context, id int64, first ...Event) iter.S
 
 // narrow cuts an event down to what the view may see, and reports whether anything is left.
 func (v *View) narrow(e *Event) bool {
-	if c, ok := e.Data.(registry.Change); ok {
-		seen := func(tools []*registry.Tool) []string { return names(v.filter(tools)) }
-		t := ToolsEvent{seen(c.Added), seen(c.Removed), seen(c.Changed)}
+	if c, ok := e.Data.(changeSummary); ok {
+		seen := func(tools []toolRef) []string {
+			names := []string{}
+			for _, t := range tools {
+				if v.showsName(t.server, t.name) {
+					names = append(names, t.name)
+				}
+			}
+			return names
+		}
+		t := ToolsEvent{seen(c.added), seen(c.removed), seen(c.changed)}
 		e.Data = t
 		return len(slices.Concat(t.Added, t.Removed, t.Changed)) > 0
 	}
-	return (e.server == "" || v.has(e.server)) && (e.tool == nil || v.shows(e.tool))
-}
-
-// An eventLog keeps the latest events. Each reader has its own position in it,
-// so a slow one costs the others nothing.
-type eventLog struct {
-	added task.Signal
-
-	mu   sync.Mutex
-	last int64
-	ring [1024]Event
-	// alerts has the latest of each source, oldest first. Calls would soon push them out of the ring.
-	alerts []Event
-}
-
-const alertReplay = 10 * time.Minute
-
-func isOld(e Event) bool { return time.Since(e.Time) > alertReplay }
-
-// recentAlerts returns what a new reader starts with, and the id to go on from.
-func (l *eventLog) recentAlerts() ([]Event, int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.alerts), isOld), l.last
-}
-
-func (l *eventLog) add(e Event) {
-	l.mu.Lock()
-	l.last++
-	e.ID, e.Time = l.last, time.Now()
-	l.ring[l.last%int64(len(l.ring))] = e
-	if alert, ok := e.Data.(AlertEvent); ok {
-		l.alerts = append(slices.DeleteFunc(l.alerts, func(old Event) bool { return isOld(old) || old.Data.(AlertEvent).Source == alert.Source }), e)
-	}
-	l.mu.Unlock()
-	l.added.Send()
-}
-
-func (l *eventLog) lastID() int64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.last
-}
-
-// after returns the oldest event that is later than id.
-func (l *eventLog) after(id int64) Event {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	size := int64(len(l.ring))
-	return l.ring[(max(id, l.last-size)+1)%size]
+	return (e.server == "" || v.has(e.server)) && (e.toolName == "" || v.showsName(e.server, e.toolName))
 }
 
 // toolsChanged tells the clients whose view a published change touches.

@@ -87,9 +87,11 @@ func (v *View) has(server string) bool {
 	return found
 }
 
-func (v *View) shows(t *registry.Tool) bool {
-	return v.has(t.Source) && !slices.ContainsFunc(v.filters, func(f toolFilter) bool {
-		return !matchAny(f.include, t.Name) || matchAny(f.exclude, t.Name)
+func (v *View) shows(t *registry.Tool) bool { return v.showsName(t.Source, t.Name) }
+
+func (v *View) showsName(server, tool string) bool {
+	return v.has(server) && !slices.ContainsFunc(v.filters, func(f toolFilter) bool {
+		return !matchAny(f.include, tool) || matchAny(f.exclude, tool)
 	})
 }
 

@@ -1,0 +1,134 @@
+package mcpkit
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+const (
+	maxEvents        = 1024
+	maxEventBytes    = 4 << 20 // of all but the latest, which is always kept
+	maxEventText     = 4 << 10 // an alert, an error or a warning
+	maxEventWarnings = 64
+	maxAlerts        = 256
+	alertReplay      = 10 * time.Minute
+	stringSize       = 16 // what a string takes beside its text
+)
+
+// An eventLog keeps the latest events. Each reader has its own position in it,
+// so a slow one costs the others nothing.
+type eventLog struct {
+	added task.Signal
+
+	mu            sync.Mutex
+	dropped, last int64 // the ring has the ids after dropped, up to last
+	ring          [maxEvents]Event
+	bytes         int
+	// alerts has the latest of each source, oldest first. Calls would soon push them out of the ring.
+	alerts []Event
+}
+
+func isOld(e Event) bool { return time.Since(e.Time) > alertReplay }
+
+// recentAlerts returns what a new reader starts with, and the id to go on from.
+func (l *eventLog) recentAlerts() ([]Event, int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.alerts), isOld), l.last
+}
+
+func (l *eventLog) add(e Event) {
+	e.summarize()
+	l.mu.Lock()
+	for l.dropped < l.last && (l.last-l.dropped == maxEvents || l.bytes+e.size > maxEventBytes) {
+		l.dropped++
+		oldest := &l.ring[l.dropped%maxEvents]
+		l.bytes -= oldest.size
+		*oldest = Event{}
+	}
+	l.last++
+	e.ID, e.Time = l.last, time.Now()
+	l.ring[l.last%maxEvents] = e
+	l.bytes += e.size
+	if alert, ok := e.Data.(AlertEvent); ok {
+		l.alerts = append(slices.DeleteFunc(l.alerts, func(old Event) bool {
+			return isOld(old) || old.server == e.server && old.Data.(AlertEvent).Source == alert.Source
+		}), e)
+		l.alerts = slices.Delete(l.alerts, 0, max(len(l.alerts)-maxAlerts, 0))
+	}
+	l.mu.Unlock()
+	l.added.Send()
+}
+
+func (l *eventLog) lastID() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.last
+}
+
+// after returns the oldest event that is later than id.
+func (l *eventLog) after(id int64) Event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.ring[(max(id, l.dropped)+1)%maxEvents]
+}
+
+// A toolRef is as much of a tool as a view needs to tell whether it shows it.
+type toolRef struct{ server, name string }
+
+// A changeSummary is a [registry.Change] without the definitions.
+type changeSummary struct{ added, removed, changed []toolRef }
+
+// summarize lets go of what readers do not need, and weighs the rest. For a
+// call it allocates nothing.
+func (e *Event) summarize() {
+	if e.tool != nil {
+		e.server, e.toolName, e.tool = e.tool.Source, e.tool.Name, nil
+	}
+	e.size += len(e.Type) + len(e.server)
+	switch data := e.Data.(type) {
+	case CallEvent:
+		e.size += len(data.Name)
+		return
+	case registry.Change:
+		refs := func(tools []*registry.Tool) []toolRef {
+			refs := make([]toolRef, len(tools))
+			for i, t := range tools {
+				refs[i] = toolRef{t.Source, t.Name}
+				e.size += 2*stringSize + len(t.Name)
+			}
+			return refs
+		}
+		e.Data = changeSummary{refs(data.Added), refs(data.Removed), refs(data.Changed)}
+		return
+	case AlertEvent:
+		e.Data = AlertEvent{shorten(data.Source), shorten(data.Message)}
+	case ServerStatus:
+		all := data.Warnings
+		data.LastError, data.Warnings = shorten(data.LastError), nil
+		for _, w := range all[:min(len(all), maxEventWarnings)] {
+			data.Warnings = append(data.Warnings, shorten(w))
+		}
+		if more := len(all) - maxEventWarnings; more > 0 {
+			data.Warnings = append(data.Warnings, fmt.Sprintf("and %d more", more))
+		}
+		e.Data = data
+	}
+	encoded, _ := json.Marshal(e.Data) // /events reports what cannot be encoded
+	e.size += len(encoded)
+}
+
+// shorten cuts a long text, and keeps no reference to it.
+func shorten(text string) string {
+	if len(text) <= maxEventText {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxEventText], "") + "…"
+}
