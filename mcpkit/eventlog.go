@@ -93,6 +93,11 @@ func (e *Event) summarize() {
 		e.server, e.toolName, e.tool = e.tool.Source, e.tool.Name, nil
 	}
 	e.size += len(e.Type) + len(e.server)
+	if e.offer != nil {
+		for _, name := range e.offer.tools {
+			e.size += stringSize + len(name)
+		}
+	}
 	switch data := e.Data.(type) {
 	case CallEvent:
 		e.size += len(data.Name)

@@ -1,6 +1,7 @@
 package mcpkit
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -30,7 +31,9 @@ type Event struct {
 	server   string         // if set, only views of this server get it
 	tool     *registry.Tool // likewise; the log keeps only its server and toolName
 	toolName string
-	size     int // roughly, in bytes
+	offer    *offer // of a server that is no longer in the hub
+	private  bool   // if it has no server, only the whole hub gets it
+	size     int    // roughly, in bytes
 }
 
 // A ToolsEvent names the tools of one announced change.
@@ -53,11 +56,13 @@ func (h *Hub) Publish(server, eventType string, data any) {
 }
 
 // Alert logs a fault of the named server, and publishes it as an [EventAlert].
-func (h *Hub) Alert(server string, err error) { h.alert(server, server, err) }
+func (h *Hub) Alert(server string, err error) { h.alert(Event{server: server}, server, err) }
 
-func (h *Hub) alert(server, source string, err error) {
+// alert publishes a fault for the views that e is addressed to.
+func (h *Hub) alert(e Event, source string, err error) {
 	h.log.Error(EventAlert, "source", source, "error", err)
-	h.Publish(server, EventAlert, AlertEvent{source, err.Error()})
+	e.Type, e.Data = EventAlert, AlertEvent{source, err.Error()}
+	h.events.add(e)
 }
 
 // Events yields the view's events from the time of the call, until ctx ends or
@@ -104,7 +109,20 @@ func (v *View) narrow(e *Event) bool {
 		e.Data = t
 		return len(slices.Concat(t.Added, t.Removed, t.Changed)) > 0
 	}
-	return (e.server == "" || v.has(e.server)) && (e.toolName == "" || v.showsName(e.server, e.toolName))
+	switch {
+	case e.toolName != "":
+		return v.showsName(e.server, e.toolName)
+	case e.server == "":
+		return !e.private || v.isWhole()
+	}
+	o := cmp.Or(e.offer, v.hub.offerOf(e.server))
+	if !v.owns(e.server, o) {
+		return false
+	}
+	if st, ok := e.Data.(ServerStatus); ok {
+		e.Data = v.narrowStatus(st, o)
+	}
+	return true
 }
 
 // toolsChanged tells the clients whose view a published change touches.

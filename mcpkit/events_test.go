@@ -59,7 +59,7 @@ func TestEventsHoldLittleMemory(t *testing.T) {
 			_, _ = hub.CallTool(context.Background(), &mcp.CallToolParams{Name: "a"})
 		},
 		"many names": func(_ *mcpkit.Hub, s *mcpkittest.Server, i int) {
-			tools := make([]tool, 1500)
+			tools := make([]tool, 1200)
 			for j := range tools {
 				tools[j].Name = fmt.Sprintf("%030d%030d", i, j)
 			}

@@ -34,14 +34,26 @@ func (l *loads) remember(e edits) {
 //
 // The error lists the bad entries. The rest are loaded all the same, and a
 // running server whose entry has gone bad keeps its old config.
-func (h *Hub) Load(cfg *Config) error { return h.load(cfg, false) }
+func (h *Hub) Load(cfg *Config) error {
+	var errs []error
+	for _, f := range h.load(cfg, false) {
+		errs = append(errs, f.err)
+	}
+	return errors.Join(errs...)
+}
+
+// A loadFault is that of one server's entry, or of the whole config if server is empty.
+type loadFault struct {
+	server string
+	err    error
+}
 
 // load is reloading if cfg is a watched file's new content, which no program has seen.
-func (h *Hub) load(cfg *Config, reloading bool) error {
+func (h *Hub) load(cfg *Config, reloading bool) (faults []loadFault) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	if h.ctx.Err() != nil {
-		return fmt.Errorf("mcpkit.Load: %w", rpc.ErrClosed)
+		return []loadFault{{err: fmt.Errorf("mcpkit.Load: %w", rpc.ErrClosed)}}
 	}
 	var configs []ServerConfig
 	if reloading {
@@ -54,7 +66,6 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 	old := h.servers.Load()
 	next := slices.Clone(old.ordered)
 	var started, stopped, removed []*server
-	var errs []error
 	declared := map[string]bool{}
 	for _, c := range configs {
 		was, err := old.byName[c.Name], c.check()
@@ -63,7 +74,7 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 			err = errors.New("there is already a server of that name")
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err))
+			faults = append(faults, loadFault{c.Name, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err)})
 		}
 		declared[c.Name] = true
 		if taken || was != nil && (sameServer(was.cfg, c, reloading) || err != nil && was.up != nil) {
@@ -99,7 +110,7 @@ func (h *Hub) load(cfg *Config, reloading bool) error {
 	for _, s := range started {
 		s.start(!reloading)
 	}
-	return errors.Join(errs...)
+	return faults
 }
 
 func (c *Config) where() string {
@@ -143,14 +154,17 @@ func (h *Hub) Watch(cfg *Config) {
 			if err == nil {
 				next, err = ParseConfig(cfg.path, data)
 			}
+			var faults []loadFault
 			if err != nil {
-				err = fmt.Errorf("the old config stays in force: %w", err)
+				faults = []loadFault{{err: fmt.Errorf("the old config stays in force: %w", err)}}
 			} else {
 				h.log.Info("config reloaded", "path", cfg.path)
-				err = h.load(next, true)
+				faults = h.load(next, true)
 			}
-			if err != nil && h.ctx.Err() == nil {
-				h.alert("", "config", err)
+			for _, f := range faults {
+				if h.ctx.Err() == nil { // a fault of the file may quote any server's entry
+					h.alert(Event{server: f.server, private: true}, "config", f.err)
+				}
 			}
 		}
 	})

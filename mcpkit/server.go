@@ -37,6 +37,7 @@ type server struct {
 	// waits for them. They are then no news to a client that came after it.
 	expected atomic.Bool
 
+	offer    atomic.Pointer[offer]     // never nil
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
 	mu       sync.Mutex
@@ -57,12 +58,14 @@ func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
 		replaces.retire()
 	}
 	s := &server{hub: h, cfg: cfg, addedAt: h.clock.Add(1), unseen: !h.listed.Load(), inherited: replaces != nil}
+	s.offer.Store(&offer{prefix: cfg.prefix()})
 	usable := !cfg.Disabled && cfg.check() == nil
 	switch {
 	case replaces == nil:
 		s.addSource()
 	case usable && replaces.cfg.prefix() == cfg.prefix():
 		s.source, s.catalog = replaces.source, replaces.currentCatalog()
+		s.offer.Store(replaces.offer.Load())
 	default:
 		s.source, s.outgoing = replaces.source, replaces
 	}
@@ -172,6 +175,7 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 		s.unflushed.Store(true)
 	}
 	if receipt := s.source.SetJSON(items); receipt.Changed {
+		s.offer.Store(newOffer(s.cfg.prefix(), items))
 		for _, w := range receipt.Warnings {
 			s.hub.log.Warn(s.up.Redact(w), "server", s.cfg.Name)
 		}
@@ -225,7 +229,7 @@ func (s *server) onDown(err error, failures int) {
 	}
 	s.publishState()
 	if failures == alertAfter {
-		s.hub.alert(s.cfg.Name, s.cfg.Name, fmt.Errorf("failed %d times in a row, still retrying: %w", failures, err))
+		s.hub.Alert(s.cfg.Name, fmt.Errorf("failed %d times in a row, still retrying: %w", failures, err))
 	}
 	if s.up.Connected() { // its other lists are on their way
 		s.report(upstream.Tools)

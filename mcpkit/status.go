@@ -36,11 +36,14 @@ type ServerStatus struct {
 	Stderr       string   `json:"stderr,omitempty"` // its last 4 KiB, with any junk on stdout
 }
 
-// Status describes the view's servers, in the order of their declaration.
+// Status describes the view's servers, in the order of their declaration. It
+// leaves out the tools and servers that the view does not have.
 func (v *View) Status() []ServerStatus {
 	all := []ServerStatus{}
 	for s := range v.eachServer {
-		all = append(all, s.status())
+		if o := s.offer.Load(); v.owns(s.cfg.Name, o) {
+			all = append(all, v.narrowStatus(s.status(), o))
+		}
 	}
 	return all
 }
@@ -78,11 +81,17 @@ func (s *server) statusLocked() ServerStatus {
 
 // publishState is called with s.mu held.
 func (s *server) publishState() {
-	s.hub.events.add(Event{Type: EventServer, Data: s.statusLocked(), server: s.cfg.Name})
+	s.hub.events.add(s.event(s.statusLocked()))
 }
 
 func (s *server) publishRemoval() {
-	s.hub.events.add(Event{Type: EventServer, Data: ServerStatus{Name: s.cfg.Name, State: StateRemoved}, server: s.cfg.Name})
+	e := s.event(ServerStatus{Name: s.cfg.Name, State: StateRemoved})
+	e.offer = s.offer.Load()
+	s.hub.events.add(e)
+}
+
+func (s *server) event(st ServerStatus) Event {
+	return Event{Type: EventServer, Data: st, server: s.cfg.Name, private: true} // a bad entry may have no name
 }
 
 // WriteStatus writes statuses as a table for people.

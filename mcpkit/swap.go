@@ -75,7 +75,9 @@ func (w *swap) publish() {
 	w.hub.announceCatalogs(changes)
 	for _, s := range w.started {
 		if held := s.held; held != nil {
-			s.held = nil
+			if s.held = nil; s.up != nil && !s.closed {
+				s.publishState() // only now is it known which views it is in
+			}
 			for l := range held {
 				if held[l].reported {
 					s.report(upstream.List(l))

@@ -53,7 +53,9 @@ func (v *View) Select(servers ...string) *View {
 
 // Match returns a view of the tools whose exposed names match one of the
 // [path.Match] patterns, and none of those that start with "!". If all start
-// with "!", it has the rest. The view has no prompts or resources.
+// with "!", it has the rest. The view has no prompts or resources. Its status
+// and events are those of the servers that it has a tool of, or whose prefix a
+// pattern is plainly for, as "files__*" is.
 func (v *View) Match(patterns ...string) *View {
 	var f toolFilter
 	for _, p := range patterns {
