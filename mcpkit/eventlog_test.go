@@ -19,6 +19,22 @@ func TestACallIsLoggedWithoutAllocating(t *testing.T) {
 	}
 }
 
+func TestNamesCountTowardsTheBound(t *testing.T) {
+	const n, name = 20_000, "a_name_of_sixteen"
+	for _, e := range []Event{
+		{Data: registry.Change{Added: slices.Repeat([]*registry.Tool{{Name: name}}, n)}},
+		{Data: ServerStatus{State: StateRemoved}, offer: &offer{tools: slices.Repeat([]string{name}, n)}},
+	} {
+		var log eventLog
+		for range 20 {
+			log.add(e)
+		}
+		if kept := int(log.lastID() - log.after(0).ID + 1); kept < 2 || kept*n*(stringSize+len(name)) > maxEventBytes {
+			t.Errorf("kept %d of %T", kept, e.Data)
+		}
+	}
+}
+
 func TestAStatusEventIsASummary(t *testing.T) {
 	var log eventLog
 	long := strings.Repeat("x", 2*maxEventText)

@@ -58,14 +58,6 @@ func TestEventsHoldLittleMemory(t *testing.T) {
 			time.Sleep(time.Second)
 			_, _ = hub.CallTool(context.Background(), &mcp.CallToolParams{Name: "a"})
 		},
-		"many names": func(_ *mcpkit.Hub, s *mcpkittest.Server, i int) {
-			tools := make([]tool, 1200)
-			for j := range tools {
-				tools[j].Name = fmt.Sprintf("%030d%030d", i, j)
-			}
-			s.SetTools(tools...)
-			time.Sleep(time.Second)
-		},
 		"long alerts": func(hub *mcpkit.Hub, _ *mcpkittest.Server, i int) { hub.Alert(fmt.Sprint(i), errors.New(big(i))) },
 		"many alerts": func(hub *mcpkit.Hub, _ *mcpkittest.Server, i int) {
 			for j := range 50 {

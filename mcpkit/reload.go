@@ -28,9 +28,9 @@ func (l *loads) remember(e edits) {
 
 // Load makes the hub's configured servers those of cfg, and connects to them in
 // the background. Servers of an earlier Load keep their connection if they are
-// unchanged; those from [Hub.Mount] and [Hub.Add] are left alone. If
-// servers both go and come, clients hear of it as one change, when the new ones
-// have been listed or after two seconds.
+// unchanged; those from [Hub.Mount] and [Hub.Add] are left alone. If servers
+// both go and come, clients hear of it as one change, when the new ones have
+// been listed or after two seconds.
 //
 // The error lists the bad entries. The rest are loaded all the same, and a
 // running server whose entry has gone bad keeps its old config.
