@@ -2,111 +2,129 @@ package mcpkit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 )
 
-// Errors that a call's error may wrap. A server's own refusal is a *jsonrpc.Error.
-var (
-	// ErrUnknownServer means that a view selects a server that is not there.
-	ErrUnknownServer = rpc.ErrUnknownServer
-	// ErrUnknownTool means that the name is not that of exactly one tool in the view.
-	ErrUnknownTool = rpc.ErrUnknownTool
-	// ErrNotSent means that the call did not run, and can be made again.
-	ErrNotSent = upstream.ErrNotSent
-	// ErrOutcomeUnknown means that the call may have run. It equals the errors
-	// of that name in packages homeassistant and gametcp.
-	ErrOutcomeUnknown = upstream.ErrOutcomeUnknown
-)
-
-const maxCalls = 4096 // in flight in one hub
+// goCallers is the origin that all anonymous calls from Go share.
+type goCallers struct{}
 
 // CallTool calls a tool by its exposed name, or by a bare name that is unique
-// in the view. It has the signature of [mcp.ClientSession.CallTool].
+// in the view. It has the signature of [mcp.ClientSession.CallTool]. See
+// [OutcomeOf] for what became of the call.
 func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	req := &rpc.Request{Method: protocol.CallTool, Peer: rpc.DirectPeer(goCallers{}), Claim: v.hub.budget.ForRequest()}
+	defer req.Claim.Release()
 	data, err := json.Marshal(params)
-	if err != nil {
-		return nil, fmt.Errorf("mcpkit.CallTool: %w: %w", ErrNotSent, err)
+	if req.Params = rawjson.Split(data); err == nil {
+		err = req.Claim.Grow(ctx, len(data), roomWait)
 	}
-	res, err := v.call(ctx, rawjson.Split(data), nil)
+	if err != nil {
+		req.Refusal = rpc.Fail(rpc.NotSent, err)
+	}
+	result, err := v.serve(ctx, req)
 	if err != nil {
 		return nil, fmt.Errorf("mcpkit.CallTool: %w", err)
 	}
-	return res.Decode()
+	return (&Result{result}).Decode()
 }
 
-// call is the one way to a tool. client is nil for callers that are not MCP
-// clients; they may use bare names.
-func (v *View) call(ctx context.Context, params rawjson.Object, client *rpc.Peer) (*Result, error) {
-	name, args := params.String("name"), params.Get("arguments")
-	switch rawjson.Kind(args) {
-	case 0, 'n':
-		args = json.RawMessage("{}")
-	case '{':
-	default:
-		return nil, protocol.InvalidParams("the arguments of %.128q are not an object", name)
+// target returns the tool that the params of a call ask for, and its arguments.
+// In search mode that is the one inside call_tool.
+func (v *View) target(params rawjson.Object) (name string, args json.RawMessage, _ error) {
+	name = params.String("name")
+	args, ok := rpc.Arguments(params.Get("arguments"))
+	switch {
+	case !ok:
+		return "", nil, protocol.InvalidParams("the arguments of %.128q are not an object", name)
+	case !v.search || name == rpc.SearchTool:
+		return name, args, nil
+	case name == rpc.CallTool:
+		return rpc.Unwrap(args)
 	}
-	if v.search {
-		return v.callSearchTool(ctx, name, params, rawjson.Split(args), client)
+	return "", nil, fmt.Errorf("%w %.128q; available: call_tool, search_tools", ErrUnknownTool, name)
+}
+
+// call is the one way to a tool.
+func (p *passage) call(ctx context.Context) (rawjson.Object, error) {
+	v, asked := p.view, p.Name
+	name, args, err := v.target(p.envelope.Params)
+	if err == nil {
+		p.Name, p.Arguments = name, args
+		if v.search && asked == rpc.SearchTool {
+			return p.search(ctx)
+		}
 	}
-	tool, err := v.resolve(ctx, name, client == nil)
+	c := &Call{ID: p.ID, Caller: p.Caller, Arguments: args, Meta: p.Meta, passage: p}
+	if err == nil {
+		err = c.resolve(ctx, name)
+	}
+	if _, coded := errors.AsType[*jsonrpc.Error](err); err != nil && !coded && v.search && asked == rpc.CallTool {
+		// What the model got wrong comes back as a tool error, which it can read and correct.
+		return rpc.ErrorResult(&rpc.Failure{Outcome: rpc.Decide("", nil, err), Err: err}), nil
+	}
+	if err == nil {
+		err = p.allow(ctx)
+	}
 	if err != nil {
-		v.hub.log.Warn("tool call refused", "name", fmt.Sprintf("%.128s", name), "error", fmt.Sprintf("%.200s", err))
 		return nil, err
 	}
-	if client == nil {
-		client = &rpc.Peer{ID: new(int), Notify: func(context.Context, string, json.RawMessage) {}}
-	}
-	return v.hub.run(ctx, &Call{
-		Server: tool.Source, Tool: tool, Arguments: args, tool: tool,
-		request: rpc.Request{Method: protocol.CallTool, Params: params, Tool: tool.JSON, Peer: client},
-	})
+	return v.hub.runMiddleware(ctx, c)
 }
 
-func (h *Hub) run(ctx context.Context, c *Call) (res *Result, err error) {
-	start := time.Now()
-	defer func() {
-		h.inFlight.Add(-1)
-		if p := recover(); p != nil {
-			h.log.Error("middleware panicked", "panic", p, "stack", string(debug.Stack()))
-			res, err = nil, fmt.Errorf("middleware panicked, %w: %v", ErrOutcomeUnknown, p)
-		} else if res == nil && err == nil {
-			err = fmt.Errorf("middleware returned no result, %w", ErrOutcomeUnknown)
-		}
-		h.record(ctx, c, res, err, time.Since(start))
-	}()
-	if h.inFlight.Add(1) > maxCalls {
-		return nil, fmt.Errorf("%w: overloaded: %d calls are in flight", ErrNotSent, maxCalls)
+func (c *Call) resolve(ctx context.Context, name string) (err error) {
+	p := c.passage
+	binding := rawjson.Split(p.Meta).Get(rpc.MetaBinding)
+	c.tool, c.server, err = p.view.resolveWithServer(ctx, name, p.envelope.Peer.Direct)
+	if c.bound = binding != nil; c.bound && errors.Is(err, ErrUnknownTool) {
+		return errChanged(name)
+	} else if err != nil {
+		return err
 	}
-	return (*h.chain.Load())(ctx, c)
+	c.Tool, c.Server = c.tool, c.tool.Source
+	p.Tool, p.Server, p.Name = c.Tool, c.Server, c.tool.Name
+	if c.bound {
+		return c.server.checkBinding(c.tool, rawjson.String(binding))
+	}
+	return nil
 }
 
 // forward ends the chain of middleware.
-func (h *Hub) forward(ctx context.Context, c *Call) (*Result, error) {
-	s := h.servers.Load().byName[c.tool.Source]
-	if s == nil || s.up == nil || !s.cfg.allows(c.tool.Original) {
-		return nil, fmt.Errorf("%w: %s was removed", ErrNotSent, c.tool.Name)
+func forward(ctx context.Context, c *Call) (*Result, error) {
+	p, s, req := c.passage, c.server, *c.passage.envelope
+	// Middleware may have held the call for a long time.
+	confirm := func() error {
+		switch {
+		case s.stillOffers(c.tool):
+			return nil
+		case c.bound:
+			return errChanged(c.tool.Name)
+		}
+		return rpc.Fail(rpc.NotSent, fmt.Errorf("%w: %s was removed or replaced while the call waited", ErrToolChanged, c.tool.Name))
 	}
-	req := c.request
-	if sent := req.Params.Get("arguments"); !bytes.Equal(sent, c.Arguments) {
-		if _, err := rawjson.Parse(c.Arguments); err != nil {
-			return nil, fmt.Errorf("%w: arguments from middleware: %w", ErrNotSent, err)
+	if err := cmp.Or(confirm(), checkReplaced("arguments", c.Arguments, p.Arguments), checkReplaced("_meta", c.Meta, p.Meta)); err != nil {
+		return nil, err
+	}
+	if c.bound {
+		req.Confirm = func() error {
+			s.publishTools(ctx)
+			return confirm()
 		}
 	}
 	// Set also drops repeated keys, so the server reads what the middleware read.
-	req.Params = req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments)
-	members, err := s.up.Do(ctx, &req)
+	req.Tool, req.Params = c.tool.JSON, req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments).Set("_meta", c.Meta)
+	members, err := p.send(ctx, s, &req)
 	s.lastCall.Store(new(time.Now()))
 	if err != nil {
 		return nil, err
@@ -114,16 +132,12 @@ func (h *Hub) forward(ctx context.Context, c *Call) (*Result, error) {
 	return &Result{members}, nil
 }
 
-// CallStatus sums up how a call ended: "ok", "error", "unknown" if it may or
-// may not have run, or "input_required" if the client is to continue it.
-func CallStatus(res *Result, err error) string {
-	switch {
-	case errors.Is(err, ErrOutcomeUnknown):
-		return "unknown"
-	case err != nil || res == nil || res.IsError():
-		return "error"
-	case res.members.String("resultType") == "input_required":
-		return "input_required"
+func checkReplaced(what string, now, was json.RawMessage) error {
+	if bytes.Equal(now, was) || what == "_meta" && now == nil {
+		return nil
 	}
-	return "ok"
+	if _, err := rawjson.Parse(now); err != nil {
+		return rpc.Fail(rpc.NotSent, fmt.Errorf("%s from middleware: %w", what, err))
+	}
+	return nil
 }

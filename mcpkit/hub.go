@@ -3,6 +3,7 @@ package mcpkit
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
@@ -27,6 +29,7 @@ const (
 	DefaultGracePeriod    = 30 * time.Second
 	DefaultSessionTimeout = time.Hour
 	DefaultCallTimeout    = 10 * time.Minute
+	DefaultBudget         = 256 << 20
 )
 
 // Options configure a [Hub].
@@ -43,6 +46,10 @@ type Options struct {
 	GracePeriod time.Duration
 	// SessionTimeout ends an HTTP session that has had no request or open stream for so long.
 	SessionTimeout time.Duration
+	// Budget is how many bytes of requests and results may be in flight. Past it a
+	// large message waits a few seconds and then fails, while small ones still pass.
+	// The process needs about twice as much.
+	Budget int64
 }
 
 // A Toolset adds tools to a server, and may update them later.
@@ -82,9 +89,17 @@ type Hub struct {
 	subscriptions upstream.Subscriptions
 	loads         loads // guarded by changing
 
-	middleware []Middleware // guarded by changing
-	chain      atomic.Pointer[CallFunc]
-	inFlight   atomic.Int64
+	bareNames bareNames
+
+	extending sync.Mutex // held while middleware or an observer is added
+	firstLink link
+	lastLink  *link
+	observers atomic.Pointer[[]Observer]
+
+	instance string       // random; sets its ids and bindings apart from another hub's
+	requests atomic.Int64 // so far
+	inFlight atomic.Int64
+	budget   *budget.Budget
 }
 
 // A serverSet is immutable, so that calls take no lock.
@@ -103,14 +118,19 @@ func NewHub(opts *Options) *Hub {
 	h.log = cmp.Or(h.opts.Logger, slog.New(slog.DiscardHandler))
 	h.info, _ = json.Marshal(h.opts.Implementation) // only strings
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.instance, h.budget = rand.Text()[:10], budget.New(cmp.Or(max(h.opts.Budget, 0), DefaultBudget))
 	h.View = newView(h, scope{})
-	h.registry = registry.New(&registry.Options{OnChange: h.toolsChanged})
+	h.registry = registry.New(&registry.Options{OnChange: func(c registry.Change) {
+		h.bareNames.note(c.Added)
+		h.toolsChanged(c)
+	}})
 	h.endpoint = downstream.New(downstream.Config{
-		Context: h.ctx, Tasks: &h.tasks, Clock: &h.clock, Implementation: h.opts.Implementation, Logger: h.log,
+		Context: h.ctx, Tasks: &h.tasks, Clock: &h.clock, Budget: h.budget, Implementation: h.opts.Implementation, Logger: h.log,
 		SessionTimeout: h.opts.SessionTimeout, DrainTime: h.opts.StartupWait + time.Second,
 	})
 	h.setServers(nil)
-	h.Use()
+	h.lastLink = &h.firstLink
+	h.observers.Store(new([]Observer))
 	return h
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -51,50 +50,6 @@ func TestARestartedHTTPServerIsHealed(t *testing.T) {
 			equal(t, "call", call(t, hub, "echo"), "{}")
 			restarted.RemoveTools("added_while_away")
 			eventually(t, "a later change", func() bool { return listed(t, hub) == "s__echo" })
-		})
-	}
-}
-
-// TestOnlyWhatDidNotRunIsSentAgain answers the first tools/call with a fault.
-func TestOnlyWhatDidNotRunIsSentAgain(t *testing.T) {
-	for _, c := range []struct {
-		status     int
-		body, want string
-		sent       int32
-	}{
-		{404, "session not found", "{}", 2},
-		{400, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":null}`, "{}", 2},
-		{429, "slow down", "not sent: HTTP 429", 1},
-		{502, "<html>", "outcome unknown", 1},
-		{200, "<html>", "outcome unknown", 1},
-		{0, "", "outcome unknown", 1},
-	} {
-		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
-			t.Parallel()
-			var sent atomic.Int32
-			server := sdkServer(nil)
-			inner := sdkHandler(server, oldEra)
-			t.Cleanup(func() {
-				for s := range server.Sessions() {
-					s.Close()
-				}
-			})
-			hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				body, _ := io.ReadAll(r.Body)
-				r.Body = io.NopCloser(bytes.NewReader(body))
-				switch {
-				case !bytes.Contains(body, []byte("tools/call")) || sent.Add(1) > 1:
-					inner.ServeHTTP(w, r)
-				case c.status == 0:
-					panic(http.ErrAbortHandler)
-				default:
-					http.Error(w, c.body, c.status)
-				}
-			}))})
-			must(t, hub.Wait(t.Context()))
-			contains(t, call(t, hub, "echo"), c.want)
-			equal(t, "requests", sent.Load(), c.sent)
-			equal(t, "the next call", call(t, hub, "echo"), "{}")
 		})
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
@@ -21,7 +23,7 @@ func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.T
 			return !v.contested(t)
 		}
 		for _, t := range v.hub.registry.Tools() {
-			if bare && t.Original == name && v.shows(t) {
+			if bare && t.Original == name && v.shows(t) && v.mayInherit(t) {
 				matches = append(matches, t)
 			}
 		}
@@ -48,6 +50,53 @@ func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.T
 		return matches[0], nil
 	}
 	return nil, fmt.Errorf("%w %q: several servers have it; use one of %s", ErrUnknownTool, name, strings.Join(names(matches), ", "))
+}
+
+// resolveWithServer also returns the server that has the tool.
+func (v *View) resolveWithServer(ctx context.Context, name string, bare bool) (*registry.Tool, *server, error) {
+	tool, err := v.resolve(ctx, name, bare)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := v.hub.servers.Load().byName[tool.Source]
+	if s == nil || s.up == nil {
+		return nil, nil, rpc.Fail(rpc.NotSent, fmt.Errorf("%s was removed", tool.Name))
+	}
+	return tool, s, nil
+}
+
+// mayInherit reports whether t may be called by its bare name. If the view has
+// listed another server's tool under just that name, whoever uses it means that one.
+func (v *View) mayInherit(t *registry.Tool) bool {
+	former := v.hub.bareNames.holder(t.Original)
+	return former == "" || former == t.Source || !v.shows(&registry.Tool{Name: t.Original, Source: former})
+}
+
+const maxBareNames = 10_000
+
+// bareNames remembers which server last had each name that was listed without a prefix.
+type bareNames struct {
+	mu      sync.Mutex
+	holders map[string]string
+}
+
+func (b *bareNames) note(added []*registry.Tool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.holders == nil || len(b.holders) > maxBareNames {
+		b.holders = map[string]string{}
+	}
+	for _, t := range added {
+		if t.Name == t.Original {
+			b.holders[t.Name] = t.Source
+		}
+	}
+}
+
+func (b *bareNames) holder(name string) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.holders[name]
 }
 
 // contested reports whether a server that is still starting could take t's name.

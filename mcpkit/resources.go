@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 )
@@ -43,13 +44,25 @@ func (v *View) owner(ctx context.Context, l upstream.List, id string) (owner *se
 	return owner, original
 }
 
-func (v *View) getPrompt(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
-	s, original := v.owner(ctx, upstream.Prompts, req.Params.String("name"))
+func (p *passage) getPrompt(ctx context.Context) (rawjson.Object, error) {
+	p.Name = p.envelope.Params.String("name")
+	s, original := p.view.owner(ctx, upstream.Prompts, p.Name)
 	if s == nil {
-		return nil, protocol.InvalidParams("unknown prompt %.128q", req.Params.String("name"))
+		return nil, protocol.InvalidParams("unknown prompt %.128q", p.Name)
 	}
-	req.Params = req.Params.Set("name", rawjson.Quote(original))
-	return s.up.Do(ctx, req)
+	return p.ask(ctx, s, "name", rawjson.Quote(original))
+}
+
+// ask sends the request to s, if that is allowed. Setting the member that names
+// its target drops any repeat of that, so the server reads what the hub read.
+func (p *passage) ask(ctx context.Context, s *server, key string, target json.RawMessage) (rawjson.Object, error) {
+	p.Server = s.cfg.Name
+	if err := p.allow(ctx); err != nil {
+		return nil, err
+	}
+	req := *p.envelope
+	req.Params = req.Params.Set(key, target)
+	return p.send(ctx, s, &req)
 }
 
 // withResource runs try on the server that lists a URI or a template for it.
@@ -72,33 +85,50 @@ func (v *View) withResource(ctx context.Context, uri string, try func(*server) e
 	return err
 }
 
-func (v *View) readResource(ctx context.Context, req *rpc.Request) (result rawjson.Object, err error) {
-	req.Params = req.Params.Set("uri", req.Params.Get("uri"))
-	err = v.withResource(ctx, req.Params.String("uri"), func(s *server) (err error) {
-		result, err = s.up.Do(ctx, req)
+func (p *passage) readResource(ctx context.Context) (result rawjson.Object, err error) {
+	p.Name = p.envelope.Params.String("uri")
+	err = p.view.withResource(ctx, p.Name, func(s *server) (err error) {
+		result, err = p.ask(ctx, s, "uri", rawjson.Quote(p.Name))
 		return err
 	})
 	return result, err
 }
 
-func (v *View) complete(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
-	ref := req.Params.Object("ref")
+// subscribe asks for a resource's updates until release is called, also from any later server of the same name.
+func (p *passage) subscribe(ctx context.Context) (release func(), err error) {
+	err = p.view.withResource(ctx, p.Name, func(s *server) (err error) {
+		p.Server = s.cfg.Name
+		if err = p.allow(ctx); err == nil {
+			release, err = s.up.Subscribe(ctx, p.Name)
+			p.sent = rpc.Worst(p.sent, rpc.OfAnswer(nil, err))
+		}
+		return err
+	})
+	return release, err
+}
+
+func (p *passage) complete(ctx context.Context) (rawjson.Object, error) {
+	ref := p.envelope.Params.Object("ref")
 	l, key := upstream.Prompts, "name"
 	if ref.String("type") == "ref/resource" {
 		l, key = upstream.Templates, "uri"
 	}
+	p.Name = ref.String(key)
 	nothing := rawjson.Object{{Key: "completion", Value: json.RawMessage(`{"values":[]}`)}}
-	s, original := v.owner(ctx, l, ref.String(key))
+	s, original := p.view.owner(ctx, l, p.Name)
 	if s == nil && l == upstream.Prompts {
-		return nil, protocol.InvalidParams("unknown prompt %.128q", ref.String(key))
+		return nil, protocol.InvalidParams("unknown prompt %.128q", p.Name)
 	}
 	if s == nil {
-		return nothing, nil
+		return nothing, p.allow(ctx)
 	}
-	req.Params = req.Params.Set("ref", ref.Set(key, rawjson.Quote(original)).JSON())
-	result, err := s.up.Do(ctx, req)
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
+	result, err := p.ask(ctx, s, "ref", ref.Set(key, rawjson.Quote(original)).JSON())
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound && p.sent != "" {
 		return nothing, nil // it is the hub that promised completions
 	}
 	return result, err
+}
+
+func (s *server) onResourceUpdated(uri string) {
+	s.hub.announce(downstream.Notice{Method: protocol.ResourceUpdated, Server: s.cfg.Name, URI: uri}, func(*View, int64) bool { return true })
 }

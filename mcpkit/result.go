@@ -33,8 +33,6 @@ func NewResult(v any) (*Result, error) {
 	return &Result{members}, nil
 }
 
-func errorResult(err error) *Result { return &Result{rpc.ErrorResult(err)} }
-
 // JSON returns the result's encoding.
 func (r *Result) JSON() json.RawMessage { return r.members.JSON() }
 
@@ -69,7 +67,7 @@ func (r *Result) Decode() (*mcp.CallToolResult, error) {
 		items = rawjson.Items(rpc.TextContent(string(r.members.Get("content"))))
 	}
 	if err := res.UnmarshalJSON(r.members.Set("content", rawjson.Array(items)).JSON()); err != nil {
-		return nil, fmt.Errorf("mcpkit.Decode: the call ran, but its result cannot be read: %w", err)
+		return nil, rpc.Fail(rpc.Error, fmt.Errorf("mcpkit.Decode: the call ran, but its result cannot be read: %w", err))
 	}
 	return res, nil
 }

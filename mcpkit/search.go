@@ -28,43 +28,24 @@ var searchTools = []*registry.Tool{
 		`"annotations":{"readOnlyHint":true,"openWorldHint":false}}`)},
 }
 
-// callSearchTool runs one of the two tools of a search view. What the model got
-// wrong comes back as a tool error, which it can read and correct.
-func (v *View) callSearchTool(ctx context.Context, name string, params, args rawjson.Object, client *rpc.Peer) (*Result, error) {
-	switch name {
-	case "search_tools":
-		return v.searchFor(ctx, args)
-	case "call_tool":
-		inner := args.Get("arguments")
-		if text := []byte(rawjson.String(inner)); rawjson.Check(text) == nil { // models often send JSON as a string
-			inner = text
-		}
-		if kind := rawjson.Kind(inner); kind != 0 && kind != 'n' && kind != '{' {
-			return errorResult(errors.New("arguments must be an object")), nil
-		}
-		plain := v.scope
-		plain.search = false
-		behind := newView(v.hub, plain)
-		behind.checked.Store(v.check() == nil)
-		res, err := behind.call(ctx, params.Set("name", args.Get("name")).Set("arguments", inner), client)
-		if errors.Is(err, ErrUnknownTool) {
-			return errorResult(err), nil
-		}
-		return res, err
-	}
-	return nil, fmt.Errorf("%w %.128q; available: call_tool, search_tools", ErrUnknownTool, name)
-}
+var searchTool = searchTools[1]
 
-func (v *View) searchFor(ctx context.Context, args rawjson.Object) (*Result, error) {
+// search answers search_tools. What the model got wrong comes back as a tool error, which it can read and correct.
+func (p *passage) search(ctx context.Context) (rawjson.Object, error) {
+	p.Tool = searchTool
+	if err := p.allow(ctx); err != nil {
+		return nil, err
+	}
+	v, args := p.view, rawjson.Split(p.Arguments)
 	query := args.String("query")
 	if strings.TrimSpace(query) == "" {
-		return errorResult(errors.New("query must say what you are looking for")), nil
+		return rpc.ErrorResult(errors.New("query must say what you are looking for")), nil
 	}
 	limit := float64(defaultSearchLimit)
 	if text := strings.Trim(string(args.Get("limit")), `"`); text != "" && text != "null" {
 		var err error
 		if limit, err = strconv.ParseFloat(text, 64); err != nil || !(limit >= 1) {
-			return errorResult(fmt.Errorf("limit must be a number from 1 to %d", maxSearchLimit)), nil
+			return rpc.ErrorResult(fmt.Errorf("limit must be a number from 1 to %d", maxSearchLimit)), nil
 		}
 	}
 	snap, err := v.current(ctx)
@@ -76,5 +57,5 @@ func (v *View) searchFor(ctx context.Context, args rawjson.Object) (*Result, err
 		defs = append(defs, t.JSON)
 	}
 	found := fmt.Appendf(nil, `{"tools":%s}`, rawjson.Array(defs))
-	return &Result{rawjson.Object{{Key: "content", Value: rpc.TextContent(string(found))}, {Key: "structuredContent", Value: found}}}, nil
+	return p.own(ctx, rawjson.Object{{Key: "content", Value: rpc.TextContent(string(found))}, {Key: "structuredContent", Value: found}})
 }

@@ -19,8 +19,13 @@ func (v servedView) Serve(ctx context.Context, req *rpc.Request) (rawjson.Object
 	return v.serve(ctx, req)
 }
 
-func (v servedView) Subscribe(ctx context.Context, uri string) (string, func(), error) {
-	return v.subscribe(ctx, uri)
+func (v servedView) Subscribe(ctx context.Context, req *rpc.Request) (name string, release func(), err error) {
+	_, err = v.pass(ctx, req, func(ctx context.Context, p *passage) (_ rawjson.Object, err error) {
+		release, err = p.subscribe(ctx)
+		name = p.Server
+		return nil, err
+	})
+	return name, release, err
 }
 
 func (v servedView) Definition(name string) json.RawMessage {

@@ -61,14 +61,7 @@ func (v *View) encode(snap *snapshot, isNew bool) json.RawMessage {
 	if snap.encoded[key] == nil {
 		var defs []json.RawMessage
 		for _, t := range v.listed(snap) {
-			def := t.JSON
-			// Older clients reject the whole list for an output that is not an object.
-			if !isNew && bytes.Contains(def, []byte(`"outputSchema"`)) {
-				if o := rawjson.Split(def); o.Object("outputSchema").String("type") != "object" {
-					def = o.Without("outputSchema").JSON()
-				}
-			}
-			defs = append(defs, def)
+			defs = append(defs, definition(t, isNew))
 		}
 		if len(snap.encoded) == maxEncoded {
 			clear(snap.encoded)
@@ -76,4 +69,15 @@ func (v *View) encode(snap *snapshot, isNew bool) json.RawMessage {
 		snap.encoded[key] = rawjson.Array(defs)
 	}
 	return snap.encoded[key]
+}
+
+// definition returns that of a tool for a client of either era.
+func definition(t *registry.Tool, isNew bool) json.RawMessage {
+	// Older clients reject the whole list for an output that is not an object.
+	if !isNew && bytes.Contains(t.JSON, []byte(`"outputSchema"`)) {
+		if o := rawjson.Split(t.JSON); o.Object("outputSchema").String("type") != "object" {
+			return o.Without("outputSchema").JSON()
+		}
+	}
+	return t.JSON
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
@@ -164,28 +162,4 @@ func (v *View) await(ctx context.Context, l upstream.List, enough func() bool) e
 		}
 		return !pending || enough()
 	})
-}
-
-// Tools returns the view's tools with their servers, sorted by name. It first
-// waits, for [Options.StartupWait] at most, for servers that were just added.
-func (v *View) Tools(ctx context.Context) ([]*registry.Tool, error) {
-	snap, err := v.current(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("mcpkit.Tools: %w", err)
-	}
-	return v.listed(snap), nil
-}
-
-// ListTools is [View.Tools] with the signature of [mcp.ClientSession.ListTools].
-// All tools are on the first page.
-func (v *View) ListTools(ctx context.Context, _ *mcp.ListToolsParams) (*mcp.ListToolsResult, error) {
-	tools, err := v.Tools(ctx)
-	if err != nil {
-		return nil, err
-	}
-	res := &mcp.ListToolsResult{Tools: make([]*mcp.Tool, len(tools))}
-	for i, t := range tools {
-		res.Tools[i] = t.Decode()
-	}
-	return res, nil
 }

@@ -7,14 +7,10 @@
 package protocol
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
-
-// ErrOutcomeUnknown is the one value behind each package's error of that name.
-var ErrOutcomeUnknown = errors.New("outcome unknown")
 
 // The latest version of each era.
 const (
@@ -72,6 +68,12 @@ const (
 // MetaSettled marks a list change that has waited out a settle window already,
 // so that a hub further on does not add its own.
 const MetaSettled = "go-mcpkit/settled"
+
+// Codes that the SDK gives to failures of its own connection.
+const (
+	CodeClosing  = -32004
+	CodeRejected = -32005
+)
 
 // Errorf returns a JSON-RPC error.
 func Errorf(code int64, format string, args ...any) *jsonrpc.Error {

@@ -1,8 +1,8 @@
 // Package rawjson reads and edits JSON without decoding it, so that large
 // integers, unknown fields and key order survive a trip through the hub.
 //
-// Only [Check] and [Parse] take untrusted bytes. Everything else expects valid
-// JSON, and returns slices of its input.
+// Only [Check], [Parse], [End] and [LastObject] take untrusted bytes. Everything
+// else expects valid JSON, and returns slices of its input.
 package rawjson
 
 import (
@@ -102,7 +102,10 @@ func String(data []byte) string {
 }
 
 // Quote encodes a string.
-func Quote(s string) json.RawMessage { return fastjson.AppendEscape(make([]byte, 0, len(s)+2), s, 0) }
+func Quote(s string) json.RawMessage { return AppendQuote(make([]byte, 0, len(s)+2), s) }
+
+// AppendQuote appends the encoding of s to b.
+func AppendQuote(b []byte, s string) []byte { return fastjson.AppendEscape(b, s, 0) }
 
 // Array encodes a list of values.
 func Array(items []json.RawMessage) json.RawMessage {
@@ -165,21 +168,26 @@ func (o Object) Without(keys ...string) Object {
 	return slices.DeleteFunc(slices.Clone(o), drop)
 }
 
+// Size returns about how many bytes the encoding of o has.
+func (o Object) Size() int {
+	size := 2
+	for _, m := range o {
+		size += len(m.Key) + len(m.Value) + 4
+	}
+	return size
+}
+
 // JSON encodes o. A nil Object is {}.
 func (o Object) JSON() json.RawMessage { return o.Append(nil) }
 
 // Append appends the encoding of o to b.
 func (o Object) Append(b []byte) []byte {
-	size := 2
-	for _, m := range o {
-		size += len(m.Key) + len(m.Value) + 4
-	}
-	b = append(slices.Grow(b, size), '{')
+	b = append(slices.Grow(b, o.Size()), '{')
 	for i, m := range o {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = append(append(fastjson.AppendEscape(b, m.Key, 0), ':'), m.Value...)
+		b = append(append(AppendQuote(b, m.Key), ':'), m.Value...)
 	}
 	return append(b, '}')
 }
@@ -190,60 +198,4 @@ func (o Object) OrNil() json.RawMessage {
 		return nil
 	}
 	return o.JSON()
-}
-
-// skip returns the end of the value at i and its depth. It is safe on any bytes.
-func skip(data []byte, i int) (end, deepest int) {
-	if i < len(data) && data[i] != '{' && data[i] != '[' && data[i] != '"' {
-		if n := bytes.IndexAny(data[i:], ",]} \t\r\n"); n >= 0 {
-			return i + n, 0
-		}
-		return len(data), 0
-	}
-	for depth := 0; i < len(data); {
-		switch data[i] {
-		case '"':
-			i = skipString(data, i) - 1
-		case '{', '[':
-			depth++
-			deepest = max(deepest, depth)
-		case '}', ']':
-			depth--
-		}
-		if i++; depth == 0 {
-			break
-		}
-	}
-	return i, deepest
-}
-
-func skipString(data []byte, i int) int {
-	for {
-		n := bytes.IndexByte(data[i+1:], '"')
-		if n < 0 {
-			return len(data)
-		}
-		i += n + 1
-		escapes := 0
-		for data[i-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return i + 1
-		}
-	}
-}
-
-func skipSpace(data []byte, i int) int {
-	for i < len(data) && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {
-		i++
-	}
-	return i
-}
-
-func skipComma(data []byte, i int) int {
-	if i = skipSpace(data, i); data[i] == ',' {
-		return skipSpace(data, i+1)
-	}
-	return i
 }

@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"reflect"
 	"strconv"
 	"strings"
 )
@@ -62,4 +64,9 @@ func scientific(n json.Number) json.Number {
 		return "0"
 	}
 	return json.Number(sign + digits + "e" + strconv.FormatInt(exp+int64(len(all)-len(digits)-len(fraction)), 10))
+}
+
+// Equal reports whether two valid JSON values are the same but for their spelling.
+func Equal(a, b json.RawMessage) bool {
+	return bytes.Equal(a, b) || reflect.DeepEqual(exactNumbers(Decode(a)), exactNumbers(Decode(b)))
 }

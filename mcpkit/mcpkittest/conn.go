@@ -78,7 +78,7 @@ func (c *conn) close() {
 	c.end()
 }
 
-func (c *conn) send(m wire.Message) { c.write(m.Append(nil)) }
+func (c *conn) send(m wire.Message) { c.write(slices.Concat(m.Encode("", "")...)) }
 
 func (c *conn) write(line []byte) {
 	// A pipe's writes do not interleave, and one that fails has ended the connection.
@@ -100,7 +100,7 @@ func (c *conn) serve() {
 	queue := make(chan wire.Message, 64)
 	c.server.tasks.Go(func() {
 		defer c.close()
-		for lines := wire.NewReader(c.pipe, 4<<10, wire.MaxMessage); ; {
+		for lines := wire.NewReader(c.ctx, c.pipe, 4<<10, wire.Limits{Size: wire.MaxMessage}); ; {
 			line, err := lines.Line()
 			if err != nil {
 				return

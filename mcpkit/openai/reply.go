@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,7 +47,7 @@ func (r *reply) read(resp *http.Response) error {
 		}
 		return r.add(resp, body, "message")
 	}
-	for events := wire.NewReader(limited, 4<<10, maxReply); ; {
+	for events := wire.NewReader(context.Background(), limited, 4<<10, wire.Limits{Size: maxReply}); ; {
 		_, data, err := events.Event()
 		if string(data) == "[DONE]" || err != nil && r.finish != "" {
 			return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
@@ -96,7 +97,7 @@ func (c *client) sendNotices() {
 }
 
 func (c *client) send(a Notice, hasSession bool) error {
-	// Not c.ctx, whose values would tie the notification to the client's first request.
+	// Not c.ctx, whose values may be those of a request.
 	ctx, cancel := task.Either(context.Background(), c.ctx)
 	defer cancel()
 	switch {
@@ -124,16 +125,21 @@ func (c *client) subscribed(server, uri string) bool {
 }
 
 func (c *client) subscribe(ctx context.Context, uri string) error {
-	server, release, err := c.view.Subscribe(ctx, uri)
+	params := rawjson.Object{{Key: "uri", Value: rawjson.Quote(uri)}}
+	server, release, err := c.view.Subscribe(ctx, &rpc.Request{Method: protocol.Subscribe, Params: params})
 	if err != nil {
-		return err
+		return rpc.ProtocolError(err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// A session subscribes once; otherwise each listen request counts.
-	if c.ctx.Err() != nil || c.initialized && len(c.subscriptions[uri]) > 0 {
+	if c.ctx.Err() != nil {
 		release()
 		return nil
+	}
+	// A session subscribes once, at whichever server has the URI now; otherwise each listen request counts.
+	if earlier := c.subscriptions[uri]; c.initialized && len(earlier) > 0 {
+		earlier[0].release()
+		delete(c.subscriptions, uri)
 	}
 	if c.subscriptions == nil {
 		c.subscriptions = map[string][]subscription{}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +13,8 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
@@ -29,45 +29,52 @@ type conn struct {
 	write   func(wire.Message) error
 
 	answered task.Signal
-	mu       sync.Mutex
-	open     map[string]bool // the requests that are owed a response, by id
 }
 
 func newConn(c *client, write func(wire.Message) error) *conn {
-	return &conn{client: c, write: write, incoming: make(chan jsonrpc.Message), open: map[string]bool{}}
+	context.AfterFunc(c.ctx, func() {
+		for _, t := range c.unanswered() {
+			t.settle()
+		}
+	})
+	return &conn{client: c, write: write, incoming: make(chan jsonrpc.Message)}
 }
 
 func (c *conn) connect() error {
-	_, err := c.client.endpoint.sdk.Connect(c.client.ctx, c, nil)
+	_, err := c.client.endpoint.sdk.Connect(withClient(c.client.ctx, c.client), c, nil)
 	return err
 }
 
-// receive passes a message to the fast path or to the SDK.
-func (c *conn) receive(m wire.Message, data []byte) error {
+// receive passes a message to the fast path or to the SDK. from is the context
+// that brought it. A request takes over what the claim has.
+func (c *conn) receive(from context.Context, m wire.Message, data []byte, claim *budget.Claim) error {
 	if m.Method == protocol.Cancelled {
-		c.settle(rawjson.Split(m.Params).Get("requestId")) // the specification wants no response then
-		c.client.cancel(m.Params)
+		if t := c.client.cancelled(m.Params); t != nil {
+			t.settle() // the specification wants no response then
+			c.answered.Send()
+		}
 	}
-	params, fast := c.client.fastParams(m)
+	params := rawjson.Split(m.Params)
 	var msg jsonrpc.Message
-	if !fast {
+	if !c.client.isFast(m, params) {
 		var err error
-		if msg, err = jsonrpc.DecodeMessage(data); err != nil {
+		if msg, err = jsonrpc.DecodeMessage(abridged(m, data)); err != nil {
 			return err
 		}
 	}
 	if m.IsRequest() {
-		if err := c.owe(m); err != nil {
-			c.send(wire.Response(m.ID, nil, err))
+		t, err := c.client.admit(from, m, params, claim)
+		if err != nil {
+			c.send(wire.Response(m.ID, nil, rpc.ProtocolError(err)))
 			return nil
 		}
-	}
-	if fast {
-		c.serveFast(m, params)
-		return nil
-	}
-	if req, ok := msg.(*jsonrpc.Request); ok {
-		req.Extra = &mcp.RequestExtra{Header: http.Header{paramsHeader: {string(m.Params)}}}
+		if msg == nil {
+			go func() { // ends with the client
+				reply, _ := c.client.serveFast(t, m.ID, c.send)
+				c.respond(t, reply)
+			}()
+			return nil
+		}
 	}
 	select {
 	case c.incoming <- msg:
@@ -76,49 +83,15 @@ func (c *conn) receive(m wire.Message, data []byte) error {
 	return nil
 }
 
-func (c *conn) serveFast(m wire.Message, params rawjson.Object) {
-	ctx, done, err := c.client.begin(c.client.ctx, m.ID)
-	if err != nil {
-		c.respond(wire.Response(m.ID, nil, err))
-		return
-	}
-	go func() { // ends with the client
-		reply, _ := c.client.serveFast(ctx, m, params, c.send)
-		done()
-		c.respond(reply)
-	}()
-}
-
-// owe notes that a request awaits a response. The value says whether to wait for it at the end.
-func (c *conn) owe(m wire.Message) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, duplicate := c.open[idKey(m.ID)]; duplicate {
-		return protocol.Errorf(jsonrpc.CodeInvalidRequest, "duplicate in-flight request ID %s", m.ID)
-	}
-	if len(c.open) >= maxClientCalls {
-		return errClientOverloaded
-	}
-	c.open[idKey(m.ID)] = m.Method != protocol.Listen
-	return nil
-}
-
-func (c *conn) settle(id []byte) (wasOwed bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	_, wasOwed = c.open[idKey(id)]
-	delete(c.open, idKey(id))
-	return wasOwed
-}
-
 // respond writes a response, unless its request was cancelled.
-func (c *conn) respond(m wire.Message) {
+func (c *conn) respond(t *ticket, m wire.Message) {
 	c.writing.Lock() // first, so that the request counts as open while the client does not read
-	defer c.answered.Send()
-	defer c.writing.Unlock()
-	if c.settle(m.ID) {
+	if t.reply() {
 		c.sendLocked(m)
 	}
+	c.writing.Unlock()
+	t.settle()
+	c.answered.Send()
 }
 
 func (c *conn) send(m wire.Message) {
@@ -138,9 +111,7 @@ func (c *conn) drain(limit time.Duration) {
 	ctx, cancel := context.WithTimeout(c.client.ctx, limit)
 	defer cancel()
 	err := c.answered.Await(ctx, func() bool {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		return !slices.Contains(slices.Collect(maps.Values(c.open)), true)
+		return !slices.ContainsFunc(c.client.unanswered(), func(t *ticket) bool { return t.method != protocol.Listen })
 	})
 	if err == nil { // the last one may be half written
 		written := make(chan struct{})
@@ -176,7 +147,13 @@ func (c *conn) Write(_ context.Context, msg jsonrpc.Message) error {
 			return err
 		}
 		o := rawjson.Split(data)
-		c.respond(wire.Message{ID: o.Get("id"), Result: o.Get("result"), Error: o.Get("error")})
+		if t := c.client.ticket(o.Get("id")); t != nil {
+			reply := wire.Message{ID: o.Get("id"), Error: o.Get("error")}
+			if reply.Members = t.largeResult(); reply.Members == nil {
+				reply.Result = o.Get("result")
+			}
+			c.respond(t, reply)
+		}
 	}
 	return c.client.ctx.Err()
 }

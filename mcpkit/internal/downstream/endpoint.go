@@ -1,13 +1,14 @@
 // Package downstream serves a hub's views to MCP clients of both protocol eras,
 // over streamable HTTP, legacy SSE and stdio.
 //
-// A request takes one of two paths. The SDK's path does handshakes, validation
-// and streams. The fast path answers plainly valid calls and lists from raw
-// bytes. Both end in [View.Serve].
+// A request is read within the budget, and admitted (admit.go). Then it takes one
+// of two paths. The SDK's path does handshakes, validation and streams. The fast
+// path answers plainly valid calls and lists from raw bytes. Both end in [View.Serve].
 package downstream
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"log/slog"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
@@ -30,7 +32,7 @@ type View interface {
 	// Serve answers a request.
 	Serve(context.Context, *rpc.Request) (rawjson.Object, error)
 	// Subscribe asks the server of a resource for its updates, until release is called.
-	Subscribe(ctx context.Context, uri string) (server string, release func(), _ error)
+	Subscribe(context.Context, *rpc.Request) (server string, release func(), _ error)
 	// Definition returns that of a listed tool, or nil.
 	Definition(tool string) json.RawMessage
 }
@@ -40,6 +42,7 @@ type Config struct {
 	Context        context.Context // ends when the hub closes
 	Tasks          *task.Group     // waited for when it closes
 	Clock          *atomic.Int64   // orders the arrivals of servers and clients
+	Budget         *budget.Budget
 	Implementation *mcp.Implementation
 	Logger         *slog.Logger
 	SessionTimeout time.Duration
@@ -53,6 +56,7 @@ type Endpoint struct {
 
 	cfg    Config
 	info   json.RawMessage // cfg.Implementation
+	token  json.RawMessage // stands for a large result on its way through the SDK
 	sdk    *mcp.Server
 	sender mcp.MethodHandler
 
@@ -62,7 +66,7 @@ type Endpoint struct {
 
 // New returns an endpoint with no clients.
 func New(cfg Config) *Endpoint {
-	e := &Endpoint{cfg: cfg, listening: map[*client]bool{}}
+	e := &Endpoint{cfg: cfg, token: rawjson.Quote(rand.Text()), listening: map[*client]bool{}}
 	e.info, _ = json.Marshal(cfg.Implementation) // only strings
 	e.setUpSDK()
 	return e

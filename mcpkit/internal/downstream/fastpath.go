@@ -3,7 +3,6 @@ package downstream
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -24,15 +24,14 @@ import (
 
 var sdkVersions = mcp.SupportedProtocolVersions()
 
-// fastParams returns the params of a request that the fast path may take.
-func (c *client) fastParams(m wire.Message) (params rawjson.Object, ok bool) {
+// isFast reports whether the fast path may take a request.
+func (c *client) isFast(m wire.Message, params rawjson.Object) bool {
 	if c.endpoint.NoFastPath || !m.Strict || m.Method != protocol.CallTool && m.Method != protocol.ListTools {
-		return nil, false
+		return false
 	}
 	if _, err := strconv.ParseInt(string(m.ID), 10, 64); err != nil && rawjson.Kind(m.ID) != '"' || string(m.ID) == "-0" {
-		return nil, false
+		return false
 	}
-	params = rawjson.Split(m.Params)
 	known := 0
 	for _, member := range []struct {
 		key  string
@@ -43,17 +42,17 @@ func (c *client) fastParams(m wire.Message) (params rawjson.Object, ok bool) {
 		}
 	}
 	if known != len(params) || params == nil && m.Params != nil || m.Method == protocol.CallTool && params.Get("name") == nil {
-		return nil, false
+		return false
 	}
 	meta := params.Object("_meta")
 	if meta.Get(mcp.MetaKeyProtocolVersion) == nil {
 		// Asking a client needs the SDK's table of outgoing requests.
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return params, c.initialized && len(c.capabilities) == 0
+		return c.initialized && len(c.capabilities) == 0
 	}
 	info := meta.Get(mcp.MetaKeyClientInfo)
-	return params, meta.String(mcp.MetaKeyProtocolVersion) == protocol.New &&
+	return meta.String(mcp.MetaKeyProtocolVersion) == protocol.New &&
 		decodes(meta.Get(mcp.MetaKeyClientCapabilities), new(mcp.ClientCapabilities)) &&
 		(info == nil || decodes(info, new(mcp.Implementation)))
 }
@@ -78,46 +77,37 @@ func fastHeaders(h http.Header, method string, params rawjson.Object, hasSession
 		(method != protocol.CallTool || only(protocol.HeaderName, wire.EncodeHeader(params.String("name"))))
 }
 
-// serveFast answers one request, and hands write its notifications on the way.
-func (c *client) serveFast(ctx context.Context, m wire.Message, params rawjson.Object, write func(wire.Message)) (wire.Message, error) {
-	result, err := c.serve(ctx, request{method: m.Method, params: params, notify: func(_ context.Context, method string, params json.RawMessage) {
+// serveFast answers a ticket, and hands write its notifications on the way.
+func (c *client) serveFast(t *ticket, id json.RawMessage, write func(wire.Message)) (wire.Message, *jsonrpc.Error) {
+	params, ok := t.take()
+	if !ok {
+		return wire.Response(id, nil, errInvalid), nil
+	}
+	defer t.done()
+	result, failed := c.serve(t, params, &rpc.Peer{Notify: func(_ context.Context, method string, params json.RawMessage) {
 		write(wire.Message{Method: method, Params: params})
 	}})
-	if err != nil {
-		return wire.Response(m.ID, nil, err), err
+	if failed != nil {
+		return wire.Response(id, nil, failed), failed
 	}
-	if result == nil { // middleware's empty Result
-		result = rawjson.Object{}
-	}
-	return wire.Message{ID: m.ID, Members: result}, nil
+	return wire.Message{ID: id, Members: result}, nil
 }
 
 // serveFastHTTP answers with plain JSON, or with an event stream once there is more to say.
-func (c *client) serveFastHTTP(w http.ResponseWriter, m wire.Message, params rawjson.Object, hasSession bool) {
-	ctx := c.ctx
-	if hasSession { // there only a notification cancels, not a lost connection
-		var done func()
-		var err error
-		if ctx, done, err = c.begin(ctx, m.ID); err != nil {
-			writeMessage(w, http.StatusBadRequest, wire.Response(m.ID, nil, err))
-			return
-		}
-		defer done()
-	}
+func (c *client) serveFastHTTP(w http.ResponseWriter, t *ticket, id json.RawMessage, isNew bool) {
 	stream := NewEventStream(w)
-	reply, err := c.serveFast(ctx, m, params, stream.message)
-	if stream.StopKeepAlive() {
+	reply, failed := c.serveFast(t, id, stream.message)
+	if t.reply(); stream.StopKeepAlive() {
 		stream.message(reply)
 	} else {
-		writeMessage(w, statusOf(err, !hasSession), reply)
+		writeMessage(w, statusOf(failed, isNew), reply)
 	}
 }
 
 // statusOf gives an error the HTTP status that the SDK would.
-func statusOf(err error, isNew bool) int {
-	e, ok := errors.AsType[*jsonrpc.Error](err)
+func statusOf(e *jsonrpc.Error, isNew bool) int {
 	switch {
-	case !ok:
+	case e == nil:
 	case e.Code == mcp.CodeUnsupportedProtocolVersion, isNew && (e.Code == jsonrpc.CodeInvalidParams || e.Code == mcp.CodeMissingRequiredClientCapabilities):
 		return http.StatusBadRequest
 	case isNew && e.Code == jsonrpc.CodeMethodNotFound:

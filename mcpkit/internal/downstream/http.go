@@ -1,18 +1,28 @@
 package downstream
 
 import (
-	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// maxRequest is the size of the largest request that a client may send.
-const maxRequest = 16 << 20
+const (
+	maxRequest = 16 << 20
+	// roomWait is how long a request on a connection of its own waits for room in the budget.
+	roomWait = 5 * time.Second
+)
 
 // A Handler answers an HTTP request from the view that its URL selects.
 type Handler func(http.ResponseWriter, *http.Request, View)
@@ -28,31 +38,112 @@ func (h Handler) Serve(w http.ResponseWriter, r *http.Request, v View) {
 func Usable(w http.ResponseWriter, v View) bool {
 	err := v.Check()
 	if errors.Is(err, rpc.ErrClosed) {
-		httpguard.Error(w, http.StatusServiceUnavailable, err.Error())
+		Fail(w, http.StatusServiceUnavailable, rpc.NotSent, err.Error())
 	} else if err != nil {
-		httpguard.Error(w, http.StatusBadRequest, err.Error())
+		Fail(w, http.StatusBadRequest, rpc.Refused, err.Error())
 	}
 	return err == nil
 }
 
-// ReadBody reads the body of a request, or refuses it.
-func ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	var body bytes.Buffer
-	var err error = &http.MaxBytesError{Limit: maxRequest}
-	if r.ContentLength <= maxRequest {
-		rc := http.NewResponseController(w)
-		_ = rc.SetReadDeadline(time.Now().Add(IOTimeout)) // a request without deadlines is not on a network
-		body.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		if _, err = body.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequest)); err == nil {
-			_ = rc.SetReadDeadline(time.Time{})
-			return body.Bytes(), true
-		}
-	}
-	w.Header().Set("Connection", "close")
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		httpguard.Error(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than the limit of %d MiB", maxRequest>>20))
+// Fail answers with an HTTP error, and says in a header what became of the request.
+func Fail(w http.ResponseWriter, status int, outcome rpc.Outcome, detail string) {
+	w.Header().Set(protocol.HeaderOutcome, string(outcome))
+	httpguard.Error(w, status, detail)
+}
+
+// ReadBody reads the body of a request, for which claim grows. Its error has an
+// outcome, and wraps a [wire.SkippedError] if there was no room.
+func ReadBody(w http.ResponseWriter, r *http.Request, claim *budget.Claim) ([]byte, error) {
+	rc := http.NewResponseController(w)
+	_ = rc.SetReadDeadline(time.Now().Add(IOTimeout)) // a request without deadlines is not on a network
+	body, err := wire.ReadAll(r.Context(), r.Body, r.ContentLength, wire.Limits{Size: maxRequest, Claim: claim, Wait: roomWait})
+	if _, skipped := errors.AsType[*wire.SkippedError](err); err == nil || skipped {
+		_ = rc.SetReadDeadline(time.Time{})
 	} else {
-		httpguard.Error(w, http.StatusBadRequest, "reading the request: "+err.Error())
+		w.Header().Set("Connection", "close")
 	}
-	return nil, false
+	if err != nil {
+		return nil, unread(err)
+	}
+	return body, nil
+}
+
+// unread gives its outcome to a request that was not read whole.
+func unread(err error) error {
+	if errors.Is(err, budget.ErrExhausted) {
+		return rpc.Fail(rpc.NotSent, err)
+	}
+	return rpc.Fail(rpc.Refused, fmt.Errorf("reading the request: %w", err))
+}
+
+// FailBody answers with the error of [ReadBody].
+func FailBody(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	if _, tooLarge := errors.AsType[wire.TooLargeError](err); tooLarge {
+		status = http.StatusRequestEntityTooLarge
+	} else if errors.Is(err, rpc.ErrNotSent) {
+		status = http.StatusServiceUnavailable
+	}
+	Fail(w, status, rpc.OfAnswer(nil, err), err.Error())
+}
+
+// A post is the body of an MCP client's POST.
+type post struct {
+	wire.Message // empty for a batch
+	body         []byte
+	claim        *budget.Claim
+}
+
+// readPost reads a POST's body, or answers it. If it is ok, the caller releases its claim.
+func (e *Endpoint) readPost(w http.ResponseWriter, r *http.Request, v View) (p post, ok bool) {
+	p.claim = e.cfg.Budget.ForRequest()
+	var err error
+	if p.body, err = ReadBody(w, r, p.claim); err != nil {
+		p.claim.Release()
+		if skipped, ok := errors.AsType[*wire.SkippedError](err); ok && skipped.IsRequest() {
+			refuse(w, skipped.ID, Refuse(r.Context(), v, skipped.Method, nil, err))
+		} else {
+			FailBody(w, err)
+		}
+		return p, false
+	}
+	if rawjson.Kind(p.body) == '[' {
+		err = rawjson.Check(p.body)
+	} else {
+		p.Message, err = wire.Decode(p.body)
+	}
+	if err != nil {
+		p.claim.Release()
+		writeMessage(w, http.StatusBadRequest, malformed(p.body, err))
+	}
+	return p, err == nil
+}
+
+// refuse answers a request that was not admitted. One that found no room gets
+// status 200, since some clients end their session on any other.
+func refuse(w http.ResponseWriter, id json.RawMessage, err error) {
+	status := http.StatusBadRequest
+	if errors.Is(err, rpc.ErrNotSent) && id != nil {
+		status = http.StatusOK
+	} else if errors.Is(err, rpc.ErrNotSent) {
+		status = http.StatusServiceUnavailable
+	}
+	writeMessage(w, status, wire.Response(id, nil, rpc.ProtocolError(err)))
+}
+
+func malformed(data []byte, err error) wire.Message {
+	if rawjson.Check(data) != nil {
+		return wire.Response(nil, nil, protocol.Errorf(jsonrpc.CodeParseError, "%v", err))
+	}
+	id := rawjson.Split(data).Get("id")
+	if kind := rawjson.Kind(id); kind != '"' && (kind < '0' || kind > '9') {
+		id = nil
+	}
+	return wire.Response(id, nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "%v", err))
+}
+
+// Origin tells apart the anonymous HTTP clients that have no session, as far as that can be done.
+func Origin(r *http.Request) any {
+	host, _, _ := net.SplitHostPort(r.RemoteAddr) // a socket or pipe has none
+	return [3]string{host, r.Header.Get("X-Forwarded-For"), r.UserAgent()}
 }

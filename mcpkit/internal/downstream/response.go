@@ -38,12 +38,15 @@ func (w patientWriter) timed(write func(*http.ResponseController)) {
 }
 
 func writeMessage(w http.ResponseWriter, status int, m wire.Message) {
-	m.Encode("", "", func(body []byte) {
-		w.Header()["Content-Type"] = []string{"application/json"}
-		w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
-		w.WriteHeader(status)
-		_, _ = w.Write(body) // the client has left
-	})
+	WriteJSON(w, status, m.Encode("", ""))
+}
+
+// WriteJSON answers with JSON that is encoded already.
+func WriteJSON(w http.ResponseWriter, status int, body wire.Encoding) {
+	w.Header()["Content-Type"] = []string{"application/json"}
+	w.Header()["Content-Length"] = []string{strconv.Itoa(body.Size())}
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w) // the client has left
 }
 
 // An EventStream is a response of server-sent events. It starts with its first
@@ -72,16 +75,16 @@ func NewEventStream(w http.ResponseWriter) *EventStream {
 	return s
 }
 
-func (s *EventStream) message(m wire.Message) { m.Encode("event: message\ndata: ", "\n\n", s.Send) }
+func (s *EventStream) message(m wire.Message) { s.Send(m.Encode("event: message\ndata: ", "\n\n")...) }
 
-// Send writes and flushes an event.
-func (s *EventStream) Send(event []byte) {
+// Send writes and flushes the parts of an event.
+func (s *EventStream) Send(event ...[]byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.writeLocked(event)
+	s.writeLocked(event...)
 }
 
-func (s *EventStream) writeLocked(event []byte) {
+func (s *EventStream) writeLocked(event ...[]byte) {
 	if !s.started {
 		s.started = true
 		s.w.Header().Set("Content-Type", "text/event-stream")
@@ -89,7 +92,7 @@ func (s *EventStream) writeLocked(event []byte) {
 		s.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 	}
 	// A failed write ends the request's context.
-	_, _ = s.w.Write(event)
+	_, _ = wire.Encoding(event).WriteTo(s.w)
 	_ = http.NewResponseController(s.w).Flush()
 }
 

@@ -1,22 +1,20 @@
 package downstream
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
-
-// paramsHeader carries a request's params past the SDK, which would round their
-// numbers and drop unknown fields. Headers are the only thing that it hands on
-// from a transport to a handler. The hub sets it; a client's own is discarded.
-const paramsHeader = "Mcpkit-Params"
 
 // setUpSDK makes the one SDK server that all clients talk to. Its middleware
 // answers from each client's view.
@@ -31,7 +29,7 @@ func (e *Endpoint) setUpSDK() {
 			Logging:     &mcp.LoggingCapabilities{},
 		},
 		SubscribeHandler: func(ctx context.Context, req *mcp.SubscribeRequest) error {
-			return clientOf(ctx).subscribe(ctx, req.Params.URI)
+			return clientOf(ctx).subscribe(ctx.Value(ticketKey{}).(*ticket).ctx, req.Params.URI)
 		},
 		UnsubscribeHandler: func(ctx context.Context, req *mcp.UnsubscribeRequest) error {
 			clientOf(ctx).unsubscribe(req.Params.URI)
@@ -45,78 +43,109 @@ func (e *Endpoint) setUpSDK() {
 	})
 }
 
+// The keys under which the SDK's handlers find their client, and a subscription its ticket.
+type (
+	clientKey struct{}
+	ticketKey struct{}
+)
+
+func withClient(ctx context.Context, c *client) context.Context {
+	return context.WithValue(ctx, clientKey{}, c)
+}
+
 func clientOf(ctx context.Context) *client { return ctx.Value(clientKey{}).(*client) }
 
 func (e *Endpoint) receive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		c, session := clientOf(ctx), req.GetSession().(*mcp.ServerSession)
-		switch method {
-		case protocol.Initialize:
-			res, err := next(ctx, method, req)
-			if err == nil {
-				declared := paramsOf(req).Object("capabilities")
-				c.mu.Lock()
-				c.initialized = true
-				c.capabilities = rawjson.Object{}.Set("sampling", declared.Get("sampling")).Set("elicitation", declared.Get("elicitation"))
-				if c.onInitialize != nil {
-					c.onInitialize(session.ID())
-				}
-				c.mu.Unlock()
-				e.listen(c, session)
-			}
-			return res, err
-		case protocol.Listen:
-			e.listen(c, session)
-		case protocol.SetLevel:
-			c.mu.Lock()
-			c.logLevel = paramsOf(req).String("level")
-			c.mu.Unlock()
-		case protocol.CallTool, protocol.GetPrompt, protocol.ReadResource, protocol.Complete,
-			protocol.ListTools, protocol.ListPrompts, protocol.ListResources, protocol.ListTemplates:
-			return e.serve(ctx, c, session, method, paramsOf(req))
+		if !req.GetID().IsValid() {
+			return next(ctx, method, req)
 		}
-		return next(ctx, method, req)
+		c, session := clientOf(ctx), req.GetSession().(*mcp.ServerSession)
+		t := c.ticket(encodeID(req.GetID()))
+		if t == nil || t.method != method {
+			return nil, rpc.ProtocolError(errInvalid)
+		}
+		params, ok := t.take()
+		if !ok {
+			return nil, rpc.ProtocolError(errInvalid)
+		}
+		defer t.done()
+		if isServed(method) {
+			return e.serve(ctx, t, session, params)
+		}
+		if method == protocol.Listen {
+			e.listen(c, session)
+		}
+		res, err := next(context.WithValue(ctx, ticketKey{}, t), method, req)
+		switch {
+		case err != nil:
+		case method == protocol.Initialize:
+			c.initialize(session.ID(), params)
+			e.listen(c, session)
+		case method == protocol.SetLevel:
+			c.mu.Lock()
+			c.logLevel = fmt.Sprintf("%.32s", params.String("level"))
+			c.mu.Unlock()
+		}
+		return res, err
 	}
 }
 
-func (e *Endpoint) serve(ctx context.Context, c *client, session *mcp.ServerSession, method string, params rawjson.Object) (mcp.Result, error) {
-	ctx, cancel := task.Either(ctx, c.ctx)
-	defer cancel()
-	result, err := c.serve(ctx, request{
-		method: method, params: params,
-		notify: func(ctx context.Context, method string, params json.RawMessage) {
-			_, _ = e.send(ctx, session, method, params) // the result will fail to arrive too
+// initialize keeps the little of a handshake that later requests need.
+func (c *client) initialize(sessionID string, params rawjson.Object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.initialized = true
+	for _, name := range []string{"sampling", "elicitation"} {
+		if declared := params.Object("capabilities").Get(name); declared != nil {
+			c.capabilities = c.capabilities.Set(name, bytes.Clone(abridge(declared, smallValue, 0)))
+		}
+	}
+	if c.onInitialize != nil {
+		c.onInitialize(sessionID)
+	}
+}
+
+// serve answers a ticket. The SDK's context, sdk, is what ties messages to the request's stream.
+func (e *Endpoint) serve(sdk context.Context, t *ticket, session *mcp.ServerSession, params rawjson.Object) (mcp.Result, error) {
+	defer context.AfterFunc(sdk, func() { t.cancel(context.Cause(sdk)) })()
+	result, failed := t.client.serve(t, params, &rpc.Peer{
+		Notify: func(_ context.Context, method string, params json.RawMessage) {
+			_, _ = e.send(sdk, session, method, params) // the result will fail to arrive too
 		},
-		ask: func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-			answer, err := e.send(ctx, session, method, params)
+		Ask: func(asking context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+			ask := func(stream context.Context) (mcp.Result, error) {
+				ctx, cancel := task.Either(context.WithoutCancel(stream), asking)
+				defer cancel()
+				return e.send(ctx, session, method, params)
+			}
+			answer, err := ask(sdk)
+			if errors.Is(err, errStreamClosed) { // the question was about another of the client's calls
+				answer, err = ask(context.Background())
+			}
 			if err != nil {
 				return nil, err
 			}
 			return json.Marshal(answer)
 		},
 	})
-	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok && answer.Code == jsonrpc.CodeMethodNotFound {
-		return nil, verbatim{answer}
+	switch {
+	case failed == nil:
+		return &rawResult{data: t.forSDK(result)}, nil
+	case failed.Code == jsonrpc.CodeMethodNotFound:
+		return nil, verbatim{failed}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &rawResult{data: result.JSON()}, nil
+	return nil, failed
 }
+
+// errStreamClosed matches the SDK's error for a message that it could not send.
+var errStreamClosed = &jsonrpc.Error{Code: protocol.CodeRejected}
 
 func (e *Endpoint) send(ctx context.Context, session *mcp.ServerSession, method string, params json.RawMessage) (mcp.Result, error) {
 	if params == nil {
 		params = json.RawMessage("{}")
 	}
 	return e.sender(ctx, method, &mcp.ServerRequest[*rawParams]{Session: session, Params: &rawParams{data: params}})
-}
-
-func paramsOf(req mcp.Request) rawjson.Object {
-	if extra := req.GetExtra(); extra != nil && extra.Header.Get(paramsHeader) != "" {
-		return rawjson.Split([]byte(extra.Header.Get(paramsHeader)))
-	}
-	data, _ := json.Marshal(req.GetParams()) // part of a batch, and just decoded from JSON
-	return rawjson.Split(data)
 }
 
 // verbatim keeps the SDK from replacing the message of a "method not found". Its data is still lost.

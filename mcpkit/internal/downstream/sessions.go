@@ -6,7 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
 const maxSessions = 4096 // of one handler
@@ -22,7 +24,8 @@ type sessionTable struct {
 
 type session struct {
 	client    *client
-	busy      int // requests and open streams
+	owner     string // the user who opened it, if known
+	busy      int    // requests and open streams
 	idleSince time.Time
 	expiry    *time.Timer
 }
@@ -46,7 +49,7 @@ func (t *sessionTable) hasRoom(w http.ResponseWriter) bool {
 		}
 	}
 	if oldest == "" {
-		httpguard.Error(w, http.StatusServiceUnavailable, "too many sessions")
+		Fail(w, http.StatusServiceUnavailable, rpc.NotSent, "too many sessions")
 		return false
 	}
 	t.byID[oldest].client.end()
@@ -55,10 +58,10 @@ func (t *sessionTable) hasRoom(w http.ResponseWriter) bool {
 }
 
 // add keeps a session until its client ends. It counts as busy until leave is called.
-func (t *sessionTable) add(id string, c *client) (leave func()) {
+func (t *sessionTable) add(id, owner string, c *client) (leave func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := &session{client: c, busy: 1}
+	s := &session{client: c, owner: owner, busy: 1}
 	t.byID[id] = s
 	s.expiry = time.AfterFunc(t.timeout, func() {
 		t.mu.Lock()
@@ -82,16 +85,24 @@ func (t *sessionTable) add(id string, c *client) (leave func()) {
 	return func() { t.leave(s) }
 }
 
-// enter returns the client of a session that was opened on the same view, or nil.
-func (t *sessionTable) enter(id string, v View) (_ *client, leave func()) {
+// enter returns the client of a session, if that was opened on the same view and
+// by the same user. Otherwise it answers the request, which is m, and returns nil.
+func (t *sessionTable) enter(w http.ResponseWriter, r *http.Request, id string, v View, m wire.Message) (_ *client, leave func()) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	s := t.byID[id]
-	if s == nil || s.client.view.Key() != v.Key() || s.client.ctx.Err() != nil {
-		return nil, nil
+	found := s != nil && s.client.view.Key() == v.Key() && s.client.ctx.Err() == nil
+	if found && (s.owner == "" || s.owner == rpc.UserOf(r.Context())) {
+		s.busy++
+		t.mu.Unlock()
+		return s.client, func() { t.leave(s) }
 	}
-	s.busy++
-	return s.client, func() { t.leave(s) }
+	t.mu.Unlock()
+	status, why := http.StatusNotFound, errNoSession
+	if found {
+		status, why = http.StatusForbidden, errNotOwner
+	}
+	Fail(w, status, rpc.Refused, Refuse(r.Context(), v, m.Method, rawjson.Split(m.Params), why).Error())
+	return nil, nil
 }
 
 func (t *sessionTable) leave(s *session) {

@@ -1,12 +1,14 @@
 package downstream
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -28,7 +30,8 @@ func (h *sse) open(w http.ResponseWriter, r *http.Request, v View) {
 	}
 	stream := NewEventStream(w)
 	defer stream.StopKeepAlive()
-	c := h.endpoint.newClient(r.Context(), v)
+	c := h.endpoint.newClient(context.Background(), v)
+	defer context.AfterFunc(r.Context(), c.end)()
 	conn := newConn(c, func(m wire.Message) error { stream.message(m); return nil })
 	conn.oldOnly, c.sse = true, conn
 	defer conn.send(wire.Message{}) // writes nothing by then, but waits for a write in progress
@@ -38,7 +41,7 @@ func (h *sse) open(w http.ResponseWriter, r *http.Request, v View) {
 		return
 	}
 	id := rand.Text()
-	defer h.sessions.add(id, c)()
+	defer h.sessions.add(id, rpc.UserOf(r.Context()), c)()
 	query := r.URL.Query()
 	query.Set("sessionid", id)
 	// The path as the client wrote it, which http.StripPrefix leaves alone.
@@ -48,18 +51,18 @@ func (h *sse) open(w http.ResponseWriter, r *http.Request, v View) {
 }
 
 func (h *sse) post(w http.ResponseWriter, r *http.Request, v View) {
-	c, leave := h.sessions.enter(r.URL.Query().Get("sessionid"), v)
-	if c == nil {
-		httpguard.Error(w, http.StatusNotFound, "session not found")
-		return
-	}
-	defer leave()
-	body, m, ok := readMessage(w, r)
+	p, ok := h.endpoint.readPost(w, r, v)
 	if !ok {
 		return
 	}
-	if err := c.sse.receive(m, body); err != nil {
-		writeMessage(w, http.StatusBadRequest, malformed(body, err))
+	defer p.claim.Release()
+	c, leave := h.sessions.enter(w, r, r.URL.Query().Get("sessionid"), v, p.Message)
+	if c == nil {
+		return
+	}
+	defer leave()
+	if err := c.sse.receive(r.Context(), p.Message, p.body, p.claim); err != nil {
+		writeMessage(w, http.StatusBadRequest, malformed(p.body, err))
 		return
 	}
 	w.WriteHeader(http.StatusAccepted)

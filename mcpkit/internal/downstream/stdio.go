@@ -5,18 +5,22 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
+// lineWait is how long a request waits for room in the budget, with the client's others behind it.
+const lineWait = time.Second
+
 // ServeStream serves one client that writes a message a line, until r or ctx ends.
 func (e *Endpoint) ServeStream(ctx context.Context, v View, r io.Reader, w io.Writer) error {
-	conn := newConn(e.newClient(ctx, v), func(m wire.Message) (err error) {
-		m.Encode("", "\n", func(line []byte) { _, err = w.Write(line) })
+	conn := newConn(e.newClient(ctx, v), func(m wire.Message) error {
+		_, err := m.Encode("", "\n").WriteTo(w)
 		return err
 	})
 	defer conn.client.end()
@@ -38,11 +42,21 @@ func (e *Endpoint) ServeStream(ctx context.Context, v View, r io.Reader, w io.Wr
 }
 
 func (c *conn) readLines(r io.Reader) error {
-	lines := wire.NewReader(r, 64<<10, maxRequest)
+	claim := c.client.endpoint.cfg.Budget.ForRequest()
+	defer claim.Release()
+	lines := wire.NewReader(c.client.ctx, r, 64<<10, wire.Limits{Size: maxRequest, Claim: claim, Wait: lineWait})
 	for c.client.ctx.Err() == nil {
 		line, err := lines.Line()
-		if large, ok := errors.AsType[*wire.TooLargeError](err); ok {
-			c.send(wire.Response(large.ID, nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "%v", err)))
+		if skipped, ok := errors.AsType[*wire.SkippedError](err); ok {
+			why := Refuse(c.client.ctx, c.client.view, skipped.Method, nil, unread(err))
+			refusal := rpc.ProtocolError(why)
+			if !errors.Is(why, rpc.ErrNotSent) {
+				refusal.Code = jsonrpc.CodeInvalidRequest
+			}
+			if !skipped.IsRequest() { // the id of an answer is the hub's own
+				skipped.ID = nil
+			}
+			c.send(wire.Response(skipped.ID, nil, refusal))
 			continue
 		}
 		if err != nil {
@@ -53,7 +67,7 @@ func (c *conn) readLines(r io.Reader) error {
 		}
 		m, err := wire.Decode(line)
 		if err == nil {
-			err = c.receive(m, line)
+			err = c.receive(c.client.ctx, m, line, claim)
 		}
 		if err != nil {
 			c.send(malformed(line, err))

@@ -11,11 +11,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
+
+// sdkCopies is how many copies of a message the SDK makes as it reads it.
+const sdkCopies = 3
 
 // streamable serves both protocol eras on one URL, which takes two SDK handlers.
 type streamable struct {
@@ -36,108 +39,104 @@ func (e *Endpoint) Streamable() Handler {
 }
 
 func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
-	var m wire.Message
-	var body []byte
+	var p post
 	if r.Method == http.MethodPost {
 		var ok bool
-		if body, m, ok = readMessage(w, r); !ok {
+		if p, ok = s.endpoint.readPost(w, r, v); !ok {
 			return
 		}
+		defer p.claim.Release()
 	}
-	id := r.Header.Get(protocol.HeaderSession)
+	params, id := rawjson.Split(p.Params), r.Header.Get(protocol.HeaderSession)
 	isNew := protocol.IsNew(r.Header.Get(protocol.HeaderVersion)) ||
-		id == "" && protocol.IsNew(rawjson.Split(m.Params).Object("_meta").String(mcp.MetaKeyProtocolVersion))
+		id == "" && protocol.IsNew(params.Object("_meta").String(mcp.MetaKeyProtocolVersion))
 	var c *client
+	var leave func()
 	sdk := s.stateful
 	switch {
 	case id != "" && !isNew:
-		var leave func()
-		if c, leave = s.sessions.enter(id, v); c == nil {
-			httpguard.Error(w, http.StatusNotFound, "session not found")
-			return
-		}
-		defer leave()
+		c, leave = s.sessions.enter(w, r, id, v, p.Message)
 	case !Usable(w, v):
-		return
 	case isNew:
-		if err := checkParamHeaders(v, r.Header, m); err != nil {
-			writeMessage(w, http.StatusBadRequest, wire.Response(m.ID, nil, err))
-			return
-		}
 		c, sdk = s.endpoint.newClient(r.Context(), v), s.stateless
-		defer c.end()
-	default:
-		c = s.endpoint.newClient(context.WithoutCancel(r.Context()), v)
-		if !s.sessions.hasRoom(w) {
-			c.end()
-			return
-		}
-		// The client may use its session as soon as it has the header, so the
-		// session is entered before the SDK writes that.
-		opened := false
-		c.onInitialize = func(id string) { opened = true; s.sessions.add(id, c)() }
-		defer func() {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			if !opened {
-				c.end()
-			}
-		}()
+		c.origin, leave = Origin(r), c.end
+	case s.sessions.hasRoom(w):
+		c, leave = s.open(r, v)
 	}
-
-	if params, ok := c.fastParams(m); ok && fastHeaders(r.Header, m.Method, params, !isNew) {
-		c.serveFastHTTP(w, m, params, !isNew)
+	if c == nil {
 		return
 	}
-	if m.Method == protocol.Cancelled {
-		c.cancel(m.Params)
-	}
-	if r.Method == http.MethodDelete && id != "" && !isNew {
+	defer leave()
+
+	var tickets []*ticket
+	defer func() {
+		for _, t := range tickets {
+			t.settle()
+		}
+	}()
+	var forSDK []byte
+	var err error
+	switch {
+	case r.Method == http.MethodDelete && id != "" && !isNew:
 		c.end()
 		w.WriteHeader(http.StatusNoContent)
 		return
+	case rawjson.Kind(p.body) == '[':
+		tickets, forSDK, err = c.admitBatch(r.Context(), p)
+	case p.IsRequest():
+		var t *ticket
+		if t, err = c.admit(r.Context(), p.Message, params, p.claim); err != nil {
+			break
+		}
+		if tickets = append(tickets, t); isNew {
+			err = checkParamHeaders(v, r.Header, p.Method, params)
+		}
+		if err == nil && c.isFast(p.Message, params) && fastHeaders(r.Header, p.Method, params, !isNew) {
+			c.serveFastHTTP(w, t, p.ID, isNew)
+			return
+		}
+	case p.Method == protocol.Cancelled:
+		c.cancelled(p.Params)
 	}
-	r = r.Clone(context.WithValue(r.Context(), clientKey{}, c))
-	r.Header.Set(paramsHeader, string(m.Params))
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	sdk.ServeHTTP(w, r)
-}
-
-// readMessage reads a POST's body. A batch is returned with an empty message.
-func readMessage(w http.ResponseWriter, r *http.Request) (body []byte, m wire.Message, ok bool) {
-	if body, ok = ReadBody(w, r); !ok {
-		return nil, m, false
+	if forSDK == nil {
+		forSDK = abridged(p.Message, p.body)
 	}
-	var err error
-	if rawjson.Kind(body) == '[' {
-		err = rawjson.Check(body)
-	} else {
-		m, err = wire.Decode(body)
+	if err == nil && len(forSDK) > smallURIs {
+		if err = p.claim.Grow(r.Context(), sdkCopies*len(forSDK), roomWait); err != nil {
+			err = unread(err)
+		}
 	}
 	if err != nil {
-		writeMessage(w, http.StatusBadRequest, malformed(body, err))
+		refuse(w, p.ID, err)
+		return
 	}
-	return body, m, err == nil
+	r = r.WithContext(withClient(r.Context(), c))
+	r.Body = io.NopCloser(bytes.NewReader(forSDK))
+	sdk.ServeHTTP(restoringWriter{w, tickets}, r)
 }
 
-func malformed(data []byte, err error) wire.Message {
-	if rawjson.Check(data) != nil {
-		return wire.Response(nil, nil, protocol.Errorf(jsonrpc.CodeParseError, "%v", err))
+// open returns the client of a request that may open a session. leave ends it if none was opened.
+func (s *streamable) open(r *http.Request, v View) (c *client, leave func()) {
+	c = s.endpoint.newClient(context.Background(), v)
+	// The client may use its session as soon as it has the header, so the
+	// session is entered before the SDK writes that.
+	opened, owner := false, rpc.UserOf(r.Context())
+	c.onInitialize = func(id string) { opened = true; s.sessions.add(id, owner, c)() }
+	return c, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !opened {
+			c.end()
+		}
 	}
-	id := rawjson.Split(data).Get("id")
-	if kind := rawjson.Kind(id); kind != '"' && (kind < '0' || kind > '9') {
-		id = nil
-	}
-	return wire.Response(id, nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "%v", err))
 }
 
 // checkParamHeaders holds a call's Mcp-Param headers to its arguments, since
 // proxies in front may have routed by them. The SDK does not know the hub's tools.
-func checkParamHeaders(v View, h http.Header, m wire.Message) error {
-	if m.Method != protocol.CallTool {
+func checkParamHeaders(v View, h http.Header, method string, params rawjson.Object) error {
+	if method != protocol.CallTool {
 		return nil
 	}
-	params := rawjson.Split(m.Params)
 	for name, want := range wire.ParamHeaders(v.Definition(params.String("name")), params.Get("arguments")) {
 		if !slices.EqualFunc(h[name], want, func(a, b string) bool { return wire.DecodeHeader(a) == wire.DecodeHeader(b) }) {
 			return &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: fmt.Sprintf("header mismatch: %s does not match the arguments", name)}

@@ -1,25 +1,48 @@
-// Package rpc is the envelope in which a request travels from any way in to any server.
+// Package rpc is the envelope in which a request travels from any way in to any
+// server, and the one place that decides its outcome.
+//
+// A request's context travels beside it. That has the values of the HTTP
+// request or the Go call that brought it, and so its caller.
 package rpc
 
 import (
 	"context"
 	"encoding/json"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
+
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 )
 
 // A Request is what a client asks of a server, in the form of either era.
 type Request struct {
 	Method string
 	Params rawjson.Object
-	Tool   json.RawMessage // the definition of the tool that is called, if any
-	Peer   *Peer           // nil for the hub's own requests
+	Peer   *Peer // nil for the hub's own requests
+	// Claim covers the request's bytes, and takes on its result's. Whoever writes the answer releases it.
+	Claim *budget.Claim
+	// Refusal is set if a transport has turned the request away. The hub only records it.
+	Refusal error
+
+	// Set by the hub.
+	User      string          // the caller's id, if it has one
+	Arguments json.RawMessage // as the client wrote them, whatever middleware puts in Params
+	Tool      json.RawMessage // the definition of the tool that is called
+	// Confirm, if set, is asked before each sending, once the server's tools are known to be current.
+	Confirm func() error
 }
 
 // A Peer is the client at the far end of a request.
 type Peer struct {
-	ID           any // comparable; the same for all requests of one client
+	// ID is comparable, and the same for all requests of one session or connection.
+	ID any
+	// Origin is comparable too. It is the best guess at which requests of an
+	// anonymous client belong together, and is used for fairness alone.
+	Origin any
+	// Direct marks a caller that is not an MCP client, and may use bare names.
+	Direct       bool
 	New          bool
 	Capabilities rawjson.Object
 	LogLevel     string
@@ -27,6 +50,29 @@ type Peer struct {
 	Notify func(ctx context.Context, method string, params json.RawMessage)
 	// Ask sends the client a request. It is nil if the client cannot take one.
 	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+}
+
+// DirectPeer returns the peer of one request from Go or a plain HTTP route.
+func DirectPeer(origin any) *Peer {
+	p := &Peer{Origin: origin, Direct: true, Notify: func(context.Context, string, json.RawMessage) {}}
+	p.ID = p
+	return p
+}
+
+// UserOf returns the id of the caller that ctx carries, or "".
+func UserOf(ctx context.Context) string {
+	if caller := auth.TokenInfoFromContext(ctx); caller != nil {
+		return caller.UserID
+	}
+	return ""
+}
+
+// Account returns whose share of a server the request counts against.
+func (r *Request) Account() any {
+	if r.User != "" {
+		return r.User
+	}
+	return r.Peer.Origin
 }
 
 // Target names the tool, prompt or resource of a request that may ask for input.

@@ -2,8 +2,12 @@ package rpc
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
@@ -14,5 +18,24 @@ func TextContent(text string) json.RawMessage {
 
 // ErrorResult returns err as a tool's result, which is where a model reads it.
 func ErrorResult(err error) rawjson.Object {
-	return rawjson.Object{{Key: "content", Value: TextContent(err.Error())}, {Key: "isError", Value: json.RawMessage("true")}}
+	result := rawjson.Object{{Key: "content", Value: TextContent(err.Error())}, {Key: "isError", Value: json.RawMessage("true")}}
+	return result.Set("_meta", mark(nil, stated(nil, err)))
+}
+
+// ProtocolError returns err as a JSON-RPC error. A server's own stays as it is.
+func ProtocolError(err error) *jsonrpc.Error {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case ok:
+	case errors.Is(err, ErrUnknownTool) || errors.Is(err, ErrUnknownServer):
+		e = protocol.InvalidParams("%v", err)
+	default:
+		e = protocol.Errorf(jsonrpc.CodeInternalError, "%v", err)
+	}
+	outcome := stated(nil, err)
+	data, _ := rawjson.Parse(e.Data) // data of another kind has no room for a mark
+	if marked(string(outcome)) == stated(nil, e) || data == nil && len(e.Data) > 0 {
+		return e
+	}
+	return &jsonrpc.Error{Code: e.Code, Message: e.Message, Data: mark(data, outcome)}
 }

@@ -8,3 +8,20 @@ func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
 	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
 	return ctx, func() { stop(); cancel(nil) }
 }
+
+// WithValues returns a context that ends with ctx, and has the values of from where ctx has none.
+func WithValues(ctx, from context.Context) context.Context {
+	return &withValues{ctx, context.WithoutCancel(from)}
+}
+
+type withValues struct {
+	context.Context
+	from context.Context
+}
+
+func (c *withValues) Value(key any) any {
+	if v := c.Context.Value(key); v != nil {
+		return v
+	}
+	return c.from.Value(key)
+}

@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 )
 
 // Transports.
@@ -30,12 +33,14 @@ type Config struct {
 	Env     map[string]string
 	Dir     string
 	Dial    func(context.Context) (io.ReadWriteCloser, error)
+	Server  *mcp.Server // with [Bridge] among its middleware
 
 	URL        string
 	Headers    map[string]string
 	OAuth      auth.OAuthHandler
 	HTTPClient *http.Client
 
+	Budget  *budget.Budget
 	Roots   json.RawMessage // the answer to roots/list, if any
 	Timeout time.Duration
 	Secrets []string        // kept out of errors, as are Env, Headers and the URL's credentials

@@ -5,42 +5,67 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// Every failure of [Supervisor.Do] that is not the server's own answer wraps one of these.
+// The categories of a [failure].
 var (
-	ErrNotSent        = errors.New("not sent")
-	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
-)
+	ErrNotSent        = rpc.ErrNotSent
+	ErrOutcomeUnknown = rpc.ErrOutcomeUnknown
 
-// errSessionLost marks a request that did not run because its session was over.
-// It is the only kind that is sent again.
-var errSessionLost = fmt.Errorf("%w: the connection was lost", ErrNotSent)
+	// errSessionLost marks a request that did not run because its session was over.
+	// It is the only kind that is sent again.
+	errSessionLost = fmt.Errorf("%w: the connection was lost", ErrNotSent)
+	errAnswered    = errors.New("the server answered with an HTTP error")
+	errRefused     = errors.New("another hub refused it")
+)
 
 var errClosed = errors.New("the server was stopped")
 
-// A failure is a cause that knows its category, but leaves it out of its text.
+// A failure is a cause with what the transport knows of its effect. The text is the cause's alone.
 type failure struct{ category, cause error }
 
 func (f failure) Error() string   { return f.cause.Error() }
 func (f failure) Unwrap() []error { return []error{f.category, f.cause} }
 
-// explain puts a failure's category into its text, for the caller of a tool.
-func explain(err error) error {
-	f, ok := errors.AsType[failure](err)
+func (f failure) outcome() rpc.Outcome {
 	switch {
-	case !ok:
-		return err
 	case errors.Is(f.category, ErrNotSent):
-		return fmt.Errorf("%w: %w", ErrNotSent, f.cause)
+		return rpc.NotSent
+	case errors.Is(f.category, errRefused):
+		return rpc.Refused
+	case errors.Is(f.category, errAnswered):
+		return rpc.Error
 	}
-	return fmt.Errorf("%w, the request may have run: %w", ErrOutcomeUnknown, f.cause)
+	return rpc.Unknown
+}
+
+// explain returns an error for a client: with its outcome, and with no secret.
+func (s *Supervisor) explain(err error) error {
+	if f, ok := errors.AsType[failure](err); ok {
+		err = rpc.Fail(f.outcome(), f.cause)
+		return redacted{fmt.Sprintf("server %q: %s", s.cfg.Name, s.Redact(err.Error())), err}
+	}
+	e, ok := err.(*jsonrpc.Error) //nolint:errorlint // only the server's own is bare
+	if !ok {
+		return err
+	}
+	safe := &jsonrpc.Error{Code: e.Code, Message: s.Redact(e.Message)}
+	if data := []byte(s.Redact(string(e.Data))); rawjson.Check(data) == nil {
+		safe.Data = data
+	}
+	return safe
 }
 
 type httpError struct {
-	status int
-	body   string
+	status  int
+	body    string       // its start, redacted
+	reply   wire.Message // if the body is one
+	outcome rpc.Outcome  // if the server is a hub
 }
 
 func (e *httpError) Error() string {
@@ -50,6 +75,9 @@ func (e *httpError) Error() string {
 	}
 	return text + ": " + e.body
 }
+
+// IsHTTPError reports whether err is a server's answer with an HTTP error status.
+func IsHTTPError(err error) bool { return httpStatus(err) != 0 }
 
 func httpStatus(err error) int {
 	if e, ok := errors.AsType[*httpError](err); ok {

@@ -46,9 +46,10 @@ var errDiscoverKilled = errors.New("the server exited on server/discover")
 
 func (s *Supervisor) open(ctx context.Context, kind string) (*session, error) {
 	sess := &session{
-		server: s, kind: kind, answering: make(chan struct{}, maxAsks),
-		pending: map[int64]*exchange{}, asks: map[string]context.CancelFunc{},
+		server: s, kind: kind,
+		pending: map[int64]*exchange{}, shares: map[any]int{}, questions: map[*openQuestion]bool{},
 	}
+	sess.announced.Store(1) // its first list is still to be read
 	for i := range sess.stale {
 		sess.stale[i], sess.reading[i] = make(chan struct{}, 1), make(chan struct{}, 1)
 	}
@@ -59,6 +60,8 @@ func (s *Supervisor) open(ctx context.Context, kind string) (*session, error) {
 		sess.transport = &streamable{session: sess}
 	case kind == SSE:
 		err = openSSE(ctx, sess)
+	case kind == InProcess:
+		err = openInProcess(sess)
 	case s.cfg.Dial != nil:
 		err = openPipe(ctx, sess)
 	default:
@@ -133,7 +136,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	if !slices.Contains(mcp.SupportedProtocolVersions(), s.version) && s.version != "2024-10-07" {
 		return fmt.Errorf("unsupported protocol version %q", s.version)
 	}
-	if err := s.send(wire.Message{Method: protocol.Initialized}); httpStatus(err) == 0 { // some HTTP servers refuse all notifications
+	if err := s.send(ctx, wire.Message{Method: protocol.Initialized}); httpStatus(err) == 0 { // some HTTP servers refuse all notifications
 		return err
 	}
 	return nil

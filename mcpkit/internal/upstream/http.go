@@ -1,23 +1,24 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 
 	"golang.org/x/oauth2"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// newHTTPClient follows redirects only where the headers, which may be secret,
-// stay with the same server and the request stays what it was.
+const maxRedirects = 3
+
 func newHTTPClient(base *http.Client) *http.Client {
 	var client http.Client
 	if base != nil {
@@ -27,44 +28,31 @@ func newHTTPClient(base *http.Client) *http.Client {
 		t.MaxIdleConnsPerHost = 64
 		client.Transport = t
 	}
-	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
-		if len(via) > 3 || req.Method != via[0].Method || !sameOrigin(req.URL, via[0].URL) {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}
 	return &client
 }
 
 func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
+// An httpRequest is what [session.fetch] sends.
+type httpRequest struct {
+	method, url string
+	header      http.Header
+	body        wire.Encoding
+	isCall      bool // it may have an effect
+}
+
 // fetch makes one HTTP request. Its error is a [failure].
-func (s *Supervisor) fetch(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Response, error) {
+//
+// It makes it again only where the server has challenged the credentials, which
+// by HTTP's definition means that the request was not applied.
+func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
+	oauth := s.server.cfg.OAuth
 	for authorized := false; ; authorized = true {
-		var connected atomic.Bool
-		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-		req, err := http.NewRequestWithContext(traced, method, target, bytes.NewReader(body))
-		if err == nil {
-			err = s.setHeaders(req, header)
+		req, resp, err := s.fetchOnce(ctx, r)
+		if err != nil || authorized || oauth == nil || !isChallenge(resp) {
+			return resp, err
 		}
-		if err != nil {
-			return nil, failure{ErrNotSent, withoutURL(err)}
-		}
-		resp, err := s.client.Do(req)
-		if err != nil {
-			if ctx.Err() != nil {
-				err = context.Cause(ctx)
-			}
-			// Only the standard transport is known to report its connections.
-			if _, standard := s.client.Transport.(*http.Transport); standard && !connected.Load() {
-				return nil, failure{ErrNotSent, unreachable{withoutURL(err)}}
-			}
-			return nil, failure{ErrOutcomeUnknown, withoutURL(err)}
-		}
-		if authorized || s.cfg.OAuth == nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
-			return resp, nil
-		}
-		err = s.cfg.OAuth.Authorize(ctx, req, resp)
+		err = oauth.Authorize(ctx, req, resp)
 		_ = resp.Body.Close()
 		if err != nil {
 			return nil, failure{ErrNotSent, fmt.Errorf("%w: authorizing: %w", &httpError{status: resp.StatusCode}, err)}
@@ -72,10 +60,49 @@ func (s *Supervisor) fetch(ctx context.Context, method, target string, header ht
 	}
 }
 
-// unreachable is a failure to connect.
-type unreachable struct{ error }
+func isChallenge(resp *http.Response) bool {
+	return resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden &&
+		strings.Contains(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), "insufficient_scope")
+}
 
-func (e unreachable) Unwrap() error { return e.error }
+// fetchOnce follows redirects only where the headers, which may be secret, stay
+// with the same server and the request stays what it was. A call follows none:
+// it goes straight to where the last harmless POST ended up.
+func (s *session) fetchOnce(ctx context.Context, r httpRequest) (*http.Request, *http.Response, error) {
+	client, target := *s.server.client, r.url
+	if moved := s.postURL.Load(); r.isCall && moved != nil {
+		target = *moved
+	}
+	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		if r.isCall || len(via) > maxRedirects || req.Method != via[0].Method || !sameOrigin(req.URL, via[0].URL) {
+			return http.ErrUseLastResponse
+		}
+		to := *req.URL
+		to.User = via[0].URL.User
+		target = to.String()
+		return nil
+	}
+	d := newDelivery(client.Transport, r)
+	req, err := d.request(ctx, target)
+	if err == nil {
+		err = s.server.setHeaders(req, r.header)
+	}
+	if err != nil {
+		return nil, nil, failure{ErrNotSent, withoutURL(err)}
+	}
+	d.notice(req.Header)
+	resp, err := client.Do(req)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return nil, nil, d.failure(withoutURL(err))
+	}
+	if !r.isCall && r.method == http.MethodPost && resp.StatusCode < 300 {
+		s.postURL.Store(&target)
+	}
+	return req, resp, nil
+}
 
 func (s *Supervisor) setHeaders(req *http.Request, header http.Header) error {
 	for name, value := range s.cfg.Headers {
@@ -111,20 +138,29 @@ func withoutURL(err error) error {
 }
 
 // refusal reads and closes a response that is not the one hoped for.
-func (s *Supervisor) refusal(resp *http.Response) (*httpError, []byte) {
+func (s *Supervisor) refusal(resp *http.Response) *httpError {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status says enough
+	body, _ = wire.RepairText(body)
 	text := strings.Join(strings.Fields(s.Redact(string(body))), " ")
-	return &httpError{resp.StatusCode, fmt.Sprintf("%.200s", text)}, body
+	reply, _ := wire.Decode(body) // most error pages are not JSON-RPC
+	return &httpError{resp.StatusCode, fmt.Sprintf("%.200s", text), reply, rpc.Outcome(resp.Header.Get(protocol.HeaderOutcome))}
 }
 
-// httpFailure notes a refused request in the status. Only a 4xx says that it did not run.
+// httpFailure notes a refused request in the status, and sorts it. No status
+// proves that a request did not run: a 4xx is the server's own error, and the
+// rest may come from something in between. Only another hub says so in words.
 func (s *Supervisor) httpFailure(e *httpError) error {
 	s.mu.Lock()
-	s.lastErr = e
+	s.lastErr = &httpError{status: e.status, body: e.body}
 	s.mu.Unlock()
-	if e.status < 500 && e.status != http.StatusRequestTimeout {
+	switch {
+	case e.outcome == rpc.NotSent:
 		return failure{ErrNotSent, e}
+	case e.outcome == rpc.Refused:
+		return failure{errRefused, e}
+	case e.status >= 400 && e.status < 500 && e.status != http.StatusRequestTimeout:
+		return failure{errAnswered, e}
 	}
 	return failure{ErrOutcomeUnknown, e}
 }

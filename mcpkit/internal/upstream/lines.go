@@ -17,7 +17,7 @@ type lines struct {
 }
 
 type outgoing struct {
-	line []byte
+	line wire.Encoding
 	x    *exchange
 }
 
@@ -26,8 +26,12 @@ func openPipe(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	startLines(s, conn, conn, func() { _ = conn.Close() }, func() error { return errors.New("the server closed the connection") })
+	startPipe(s, conn)
 	return nil
+}
+
+func startPipe(s *session, conn io.ReadWriteCloser) {
+	startLines(s, conn, conn, func() { _ = conn.Close() }, func() error { return errors.New("the server closed the connection") })
 }
 
 func startLines(s *session, r io.Reader, w io.Writer, stop func(), why func() error) {
@@ -38,18 +42,18 @@ func startLines(s *session, r io.Reader, w io.Writer, stop func(), why func() er
 }
 
 func (t *lines) read(r io.Reader) {
-	reader := wire.NewReader(r, 64<<10, wire.MaxMessage)
+	reader := t.session.newReader(t.session.ctx, r, nil)
 	for {
 		line, err := reader.Line()
-		if t.session.skipped(err) {
+		if t.session.skipped(err, nil) {
 			continue
 		}
 		if err != nil {
 			t.session.lose(t.why())
 			return
 		}
-		if !t.session.receiveData(line, nil) && len(line) > 0 {
-			_, _ = t.session.server.output.Write(append(line, '\n')) // never fails
+		if !t.session.receiveData(line, nil, reader.Claim()) && len(line) > 0 {
+			_, _ = wire.Encoding{line, []byte("\n")}.WriteTo(&t.session.server.output) // never fails
 		}
 	}
 }
@@ -58,7 +62,7 @@ func (t *lines) write(w io.Writer) {
 	for {
 		select {
 		case o := <-t.out:
-			if n, err := w.Write(o.line); err != nil {
+			if n, err := o.line.WriteTo(w); err != nil {
 				if n == 0 && o.x != nil {
 					t.session.unregister(o.x) // or it would be failed as if it might have run
 				}
@@ -76,7 +80,7 @@ func (t *lines) write(w io.Writer) {
 
 func (t *lines) enqueue(ctx context.Context, m wire.Message, x *exchange) error {
 	select {
-	case t.out <- outgoing{append(m.Append(nil), '\n'), x}:
+	case t.out <- outgoing{m.Encode("", "\n"), x}:
 		return nil
 	case <-ctx.Done():
 		return failure{ErrNotSent, context.Cause(ctx)}
@@ -89,7 +93,7 @@ func (t *lines) send(ctx context.Context, m wire.Message) error { return t.enque
 
 func (t *lines) start(ctx context.Context, m wire.Message, x *exchange) {
 	if err := t.enqueue(ctx, m, x); err != nil {
-		x.finish(nil, err)
+		x.finish(err)
 	}
 }
 

@@ -95,11 +95,10 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 	defer cancel()
 	all, size := []json.RawMessage{}, 0
 	cursors, seen := map[string]bool{}, map[string]bool{}
-	promised := l == Tools && s.capabilities.Get(lists[l].capability) != nil // many declare resources and have no templates
 	var params rawjson.Object
 	for {
 		data, err := s.call(ctx, lists[l].method, params)
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && params == nil && e.Code == jsonrpc.CodeMethodNotFound && !promised {
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && params == nil && s.lacks(l, e) {
 			return all, nil
 		}
 		if err != nil {
@@ -130,4 +129,13 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 		cursors[cursor] = true
 		params = rawjson.Object{{Key: "cursor", Value: rawjson.Quote(cursor)}}
 	}
+}
+
+// lacks reports whether an error means only that the server has no such list.
+func (s *session) lacks(l List, e *jsonrpc.Error) bool {
+	declares := func(l List) bool { return s.capabilities.Get(lists[l].capability) != nil }
+	if l != Tools { // many declare resources and have no templates
+		return e.Code == jsonrpc.CodeMethodNotFound
+	}
+	return !declares(Tools) && (e.Code == jsonrpc.CodeMethodNotFound || declares(Prompts) || declares(Resources))
 }

@@ -4,15 +4,16 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
@@ -43,14 +44,15 @@ type parking struct {
 
 // A flight is a call that may outlive the client's request.
 type flight struct {
-	method, target string
-	cancel         context.CancelCauseFunc
-	questions      chan *question
-	done           chan struct{}
-	result         rawjson.Object
-	err            error
-	asked          atomic.Bool
-	open           *question // the one that the client was last given
+	request   *rpc.Request // as it was sent; its claim is the flight's own
+	cancel    context.CancelCauseFunc
+	questions chan *question
+	done      chan struct{}
+	result    rawjson.Object
+	err       error
+	collected chan struct{} // closed when the client has the result, or has had its time to fetch it
+	collect   sync.Once
+	open      *question // the one that the client was last given
 
 	mu     sync.Mutex
 	notify func(method string, params json.RawMessage) // of the request that is waiting, if any
@@ -63,9 +65,10 @@ type question struct {
 
 func (p *parking) start(ctx context.Context, s *session, req *rpc.Request) (rawjson.Object, error) {
 	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	f := &flight{method: req.Method, target: req.Target(), cancel: cancel, questions: make(chan *question), done: make(chan struct{})}
 	client, inner := *req.Peer, *req
-	client.Ask, client.Notify, inner.Peer = f.ask, f.pass, &client
+	f := &flight{request: &inner, cancel: cancel, questions: make(chan *question), done: make(chan struct{}), collected: make(chan struct{})}
+	client.Ask, client.Notify, inner.Peer, inner.Claim = f.ask, f.pass, &client, s.server.cfg.Budget.ForResult()
+	inner.Claim.Take(req.Claim)
 	return p.wait(ctx, f, req, func() {
 		started := s.server.tasks.Go(func() {
 			defer cancel(nil)
@@ -88,13 +91,13 @@ func (p *parking) resume(ctx context.Context, req *rpc.Request) (_ rawjson.Objec
 	}
 	p.mu.Lock()
 	f := p.flights[state]
-	valid := f != nil && f.method == req.Method && f.target == req.Target()
+	valid := f != nil && f.continuedBy(req)
 	if valid {
 		delete(p.flights, state)
 	}
 	p.mu.Unlock()
 	if !valid {
-		return nil, true, protocol.InvalidParams("requestState is not that of a waiting call; if it has expired, the call's outcome is unknown")
+		return nil, true, rpc.Fail(rpc.Refused, protocol.InvalidParams("requestState is not that of a waiting call with this caller and these arguments; if it has expired, the call's outcome is unknown"))
 	}
 	answer := req.Params.Object("inputResponses").Get("input")
 	if answer == nil && f.running() {
@@ -125,8 +128,22 @@ func (p *parking) wait(ctx context.Context, f *flight, req *rpc.Request, proceed
 		f.cancel(context.Cause(ctx))
 		<-f.done
 	case <-f.done:
+		select {
+		case f.open = <-f.questions: // of another call, which it was carrying
+			return p.park(f), nil
+		default:
+		}
 	}
+	req.Claim.Take(f.request.Claim)
+	f.collect.Do(func() { close(f.collected) })
 	return f.result, f.err
+}
+
+// continuedBy reports whether req is the same caller's retry of the same request.
+func (f *flight) continuedBy(req *rpc.Request) bool {
+	first := f.request
+	return first.Method == req.Method && first.Target() == req.Target() && first.User == req.User &&
+		schema.Equal(first.Arguments, req.Arguments)
 }
 
 func (p *parking) park(f *flight) rawjson.Object {
@@ -143,21 +160,26 @@ func (p *parking) park(f *flight) rawjson.Object {
 
 // expire keeps a call that ended while parked for a while, so that a retry learns how.
 func (p *parking) expire(s *Supervisor, f *flight) {
-	if !f.asked.Load() {
+	select {
+	case <-f.collected:
 		return
+	case <-time.After(keepEnded):
+	case <-s.ctx.Done():
 	}
-	sleep(s.ctx, keepEnded)
+	f.collect.Do(func() { close(f.collected) })
+	f.request.Claim.Release()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.flights, func(_ string, other *flight) bool { return other == f })
 }
 
 func (f *flight) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	f.asked.Store(true)
 	request := rawjson.Object{{Key: "method", Value: rawjson.Quote(method)}}.Set("params", params)
 	q := &question{request.JSON(), make(chan json.RawMessage, 1)}
 	select {
 	case f.questions <- q:
+	case <-f.collected:
+		return nil, errors.New("the call that was to carry the question has ended")
 	case <-ctx.Done():
 	}
 	select {

@@ -20,29 +20,33 @@ import (
 )
 
 // Do sends req, at most once, and returns its result without the marks of the
-// server's era. An error is the server's own *jsonrpc.Error, or wraps
-// [ErrNotSent] or [ErrOutcomeUnknown].
+// server's era. An error is the server's own *jsonrpc.Error, or has an outcome.
 func (s *Supervisor) Do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
 	result, resumed, err := s.parked.resume(ctx, req)
-	for attempt := 0; !resumed && attempt < 2; attempt++ {
-		var sess *session
-		if sess, err = s.session(ctx); err != nil {
-			break
-		}
-		if sess.mustPark(req) {
-			result, err = s.parked.start(ctx, sess, req)
-		} else {
-			result, err = sess.do(ctx, req)
-		}
-		if !errors.Is(err, errSessionLost) {
-			break
+	if !resumed {
+		if result, err = s.attempt(ctx, req); errors.Is(err, errSessionLost) {
+			result, err = s.attempt(ctx, req)
 		}
 	}
-	if _, ours := errors.AsType[failure](err); ours {
-		err = explain(err)
-		err = redacted{fmt.Sprintf("server %q: %s", s.cfg.Name, s.Redact(err.Error())), err}
+	return result, s.explain(err)
+}
+
+func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
+	sess, err := s.session(ctx)
+	if err == nil && req.Confirm != nil {
+		sess.catchUp(ctx)
+		err = req.Confirm()
 	}
-	return result, err
+	if err == nil {
+		err = sess.claimCopies(ctx, req)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case sess.mustPark(req):
+		return s.parked.start(ctx, sess, req)
+	}
+	return sess.do(ctx, req)
 }
 
 // do runs a request to its end: where the server asks for input that the client
@@ -53,15 +57,15 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 	s.lowerLogLevel(ctx, req.Peer.LogLevel)
 	for round := 0; ; round++ {
 		data, err := s.roundTrip(ctx, req)
-		if f, ok := errors.AsType[failure](err); ok && round > 0 {
-			return nil, failure{ErrOutcomeUnknown, f.cause} // its first rounds ran
+		result := rawjson.Split(data)
+		if round > 0 && rpc.DidNotRun(outcomeOf(result, err)) { // its first rounds ran
+			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("it could not be continued: %v", cmp.Or[any](err, "the server refused"))}
 		}
 		if err != nil {
 			return nil, err
 		}
-		result := rawjson.Split(data)
 		if result == nil {
-			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("the result is not an object: %.100s", data)}
+			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("the answer has no result object: %.100s", data)}
 		}
 		if meta := result.Object("_meta"); meta.Get(mcp.MetaKeyServerInfo) != nil {
 			result = result.Set("_meta", meta.Without(mcp.MetaKeyServerInfo).OrNil())
@@ -82,12 +86,19 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 	}
 }
 
+func outcomeOf(result rawjson.Object, err error) rpc.Outcome {
+	if f, ok := errors.AsType[failure](err); ok {
+		return f.outcome()
+	}
+	return rpc.OfAnswer(result, err)
+}
+
 // encode writes a request in the server's era.
 func (s *session) encode(x *exchange) wire.Message {
 	req := x.req
 	id := strconv.AppendInt(nil, x.id, 10)
 	params := req.Params.Without("task") // the hub does not offer tasks
-	meta := params.Object("_meta").Without(mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, mcp.MetaKeyLogLevel)
+	meta := params.Object("_meta").Without(rpc.MetaBinding, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, mcp.MetaKeyLogLevel)
 	if meta.Get("progressToken") != nil {
 		meta = meta.Set("progressToken", id) // two clients may have chosen the same one
 	}
@@ -107,7 +118,7 @@ func (s *session) encode(x *exchange) wire.Message {
 	if s.kind == HTTP {
 		x.header = requestHeader(version, req)
 	}
-	return wire.Message{ID: id, Method: req.Method, Params: params.Set("_meta", meta.OrNil()).JSON()}
+	return wire.Message{ID: id, Method: req.Method, Members: params.Set("_meta", meta.OrNil())}
 }
 
 func (s *session) versionFor(method string) string {

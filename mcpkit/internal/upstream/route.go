@@ -17,32 +17,24 @@ var logLevels = []string{"debug", "info", "notice", "warning", "error", "critica
 // route passes on a request or notification from the server. It runs on the
 // connection's reader, and never blocks.
 func (s *session) route(m wire.Message, tied *exchange) {
-	params := rawjson.Split(m.Params)
 	if m.IsRequest() {
-		if m.Method == protocol.Ping || m.Method == protocol.ListRoots {
-			s.answer(s.ctx, m, nil)
-		} else if x := s.caller(tied); x == nil || !x.push(m) {
-			s.answer(s.ctx, m, nil)
-		}
+		s.question(m, tied)
 		return
 	}
+	params, budget := rawjson.Split(m.Params), s.server.cfg.Budget
 	switch m.Method {
 	case protocol.Progress:
 		if x := s.find(params.Get("progressToken")); x != nil && x.req.Peer != nil {
 			if token := x.req.Params.Object("_meta").Get("progressToken"); token != nil {
-				x.push(wire.Message{Method: m.Method, Params: params.Set("progressToken", token).JSON()})
+				x.push(budget, wire.Message{Method: m.Method, Params: params.Set("progressToken", token).JSON()})
 			}
 		}
 	case protocol.Log:
 		if x := s.caller(tied); x != nil && wantsLog(x.req.Peer, params.String("level")) {
-			x.push(m)
+			x.push(budget, m)
 		}
 	case protocol.Cancelled:
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if cancel := s.asks[string(params.Get("requestId"))]; cancel != nil {
-			cancel()
-		}
+		s.cancelQuestion(params.Get("requestId"))
 	case protocol.ToolsChanged:
 		s.server.settled.Store(params.Object("_meta").Bool(protocol.MetaSettled))
 		s.announced.Add(1)
@@ -59,7 +51,7 @@ func (s *session) route(m wire.Message, tied *exchange) {
 		s.server.cfg.OnResourceUpdated(params.String("uri"))
 	default:
 		if x := s.caller(tied); x != nil {
-			x.push(wire.Message{Method: m.Method, Params: params.Set("_meta", params.Object("_meta").Without(mcp.MetaKeySubscriptionID).OrNil()).JSON()})
+			x.push(budget, wire.Message{Method: m.Method, Params: params.Set("_meta", params.Object("_meta").Without(mcp.MetaKeySubscriptionID).OrNil()).JSON()})
 		}
 	}
 }
@@ -68,15 +60,20 @@ func (s *session) route(m wire.Message, tied *exchange) {
 // the transport does not tie to a call is never guessed at: it has a caller only
 // while every call in flight is from the same client.
 func (s *session) caller(tied *exchange) *exchange {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.callerLocked(tied, func(x, other *exchange) bool { return x.id > other.id })
+}
+
+// callerLocked chooses among that client's calls the one that is better than all others.
+func (s *session) callerLocked(tied *exchange, better func(x, other *exchange) bool) *exchange {
 	if tied != nil {
 		if tied.req.Peer == nil {
 			return nil
 		}
 		return tied
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var first, newest *exchange
+	var first, best *exchange
 	for _, x := range s.pending {
 		if x.req.Peer == nil {
 			continue
@@ -86,11 +83,11 @@ func (s *session) caller(tied *exchange) *exchange {
 		} else if x.req.Peer.ID != first.req.Peer.ID {
 			return nil
 		}
-		if !x.finished() && (newest == nil || x.id > newest.id) {
-			newest = x
+		if !x.finished() && (best == nil || better(x, best)) {
+			best = x
 		}
 	}
-	return newest
+	return best
 }
 
 func wantsLog(c *rpc.Peer, level string) bool {

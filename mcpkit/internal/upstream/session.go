@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	maxInFlight = 1024    // requests to one server
-	maxBacklog  = 8 << 20 // bytes of notifications that wait for one slow caller
+	maxShare    = 1024         // requests of one client in flight at one server
+	maxInFlight = 2 * maxShare // requests of all clients
+	maxBacklog  = 8 << 20      // bytes of notifications that wait for one slow caller
 	sendTimeout = 5 * time.Second
 	// lingerTime is how long a cancelled call still counts as in flight, because
 	// its handler may yet send something that is not meant for anyone else.
@@ -43,7 +44,9 @@ type session struct {
 	ctx       context.Context // ends when the connection does
 	end       context.CancelCauseFunc
 	tasks     task.Group
-	answering chan struct{} // bounds the server's own requests
+
+	postURL        atomic.Pointer[string] // where redirects last took a POST
+	lastWasRequest atomic.Bool            // of the messages that were sent
 
 	// Set by the handshake.
 	version      string
@@ -55,11 +58,14 @@ type session struct {
 	announced, caughtUp atomic.Int64
 	listening           atomic.Bool // a stream that announces list changes is open
 
-	mu       sync.Mutex
-	lastID   int64
-	pending  map[int64]*exchange
-	asks     map[string]context.CancelFunc // the server's requests, by id
-	logLevel string                        // the last one set on an older server
+	mu          sync.Mutex
+	lastID      int64
+	pending     map[int64]*exchange
+	shares      map[any]int            // how many of those each account has
+	questions   map[*openQuestion]bool // the server's requests that are owed a response
+	lostAnswers int                    // that named no request, and are not accounted for
+	lostCause   error
+	logLevel    string // the last one set on an older server
 }
 
 func signal(c chan struct{}) {
@@ -74,36 +80,27 @@ func (s *session) roundTrip(ctx context.Context, req *rpc.Request) (json.RawMess
 	if ctx.Err() != nil {
 		return nil, failure{ErrNotSent, context.Cause(ctx)}
 	}
-	x := &exchange{req: req, wake: make(chan struct{}, 1)}
+	x := &exchange{ctx: ctx, req: req, wake: make(chan struct{}, 1)}
 	if err := s.register(x); err != nil {
 		return nil, err
 	}
 	m := s.encode(x)
+	s.lastWasRequest.Store(true)
 	s.transport.start(ctx, m, x)
-	var relaying context.Context // of the server's requests, which end with the call
 	for {
 		select {
 		case <-x.wake:
 		case <-ctx.Done():
 			if !x.finished() {
-				s.abandon(x, m, context.Cause(ctx))
+				s.abandon(x, m.ID, context.Cause(ctx))
 				return nil, failure{ErrOutcomeUnknown, context.Cause(ctx)}
 			}
 		}
-		queue, done := x.take()
+		queue, claim, done := x.take()
 		for _, m := range queue {
-			if !m.IsRequest() {
-				req.Peer.Notify(ctx, m.Method, m.Params)
-				continue
-			}
-			if relaying == nil {
-				var stop context.CancelFunc
-				relaying, stop = context.WithCancel(ctx)
-				defer stop()
-			}
-			s.answer(relaying, m, req.Peer)
+			req.Peer.Notify(ctx, m.Method, m.Params)
 		}
-		if done {
+		if claim.Release(); done {
 			s.unregister(x)
 			return x.result, x.err
 		}
@@ -123,8 +120,15 @@ func (s *session) register(x *exchange) error {
 	if s.ctx.Err() != nil {
 		return failure{errSessionLost, context.Cause(s.ctx)}
 	}
-	if len(s.pending) >= maxInFlight && x.req.Peer != nil {
-		return failure{ErrNotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
+	if x.req.Peer != nil {
+		account := x.req.Account()
+		if s.shares[account] >= maxShare {
+			return failure{ErrNotSent, fmt.Errorf("overloaded: this client has %d requests in flight there", maxShare)}
+		}
+		if len(s.pending) >= maxInFlight {
+			return failure{ErrNotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
+		}
+		s.shares[account]++
 	}
 	s.lastID++
 	x.id = s.lastID
@@ -135,7 +139,20 @@ func (s *session) register(x *exchange) error {
 func (s *session) unregister(x *exchange) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.pending, x.id)
+	if s.pending[x.id] == nil {
+		return
+	}
+	if delete(s.pending, x.id); x.req.Peer == nil {
+		return
+	}
+	account := x.req.Account()
+	if s.shares[account]--; s.shares[account] == 0 {
+		delete(s.shares, account)
+	}
+	if x.suspect && s.lostAnswers > 0 {
+		s.failSuspects()
+	}
+	s.withdrawQuestions()
 }
 
 // find returns the exchange for a response's id or a progress token.
@@ -150,24 +167,42 @@ func (s *session) find(id json.RawMessage) *exchange {
 }
 
 // abandon tells the server that nobody waits for x any more.
-func (s *session) abandon(x *exchange, m wire.Message, reason error) {
-	x.finish(nil, reason)
-	handshake := m.Method == protocol.Initialize || m.Method == protocol.Discover
+func (s *session) abandon(x *exchange, id json.RawMessage, reason error) {
+	x.finish(reason)
+	_, unsent, _ := x.take()
+	unsent.Release()
+	// What lingers must not keep the request's bytes, which are no longer counted.
+	ghost := &exchange{id: x.id, ctx: x.ctx, done: true, req: &rpc.Request{Method: x.req.Method, User: x.req.User}}
+	if peer := x.req.Peer; peer != nil {
+		ghost.req.Peer = &rpc.Peer{ID: peer.ID, Origin: peer.Origin}
+	}
+	s.mu.Lock()
+	if s.pending[x.id] != nil {
+		s.pending[x.id] = ghost
+	}
+	if x.suspect && s.lostAnswers > 0 { // the lost answer may have been its own
+		s.lostAnswers--
+	}
+	s.withdrawQuestions()
+	s.mu.Unlock()
+	handshake := x.req.Method == protocol.Initialize || x.req.Method == protocol.Discover
 	if handshake || s.kind == HTTP && protocol.IsNew(s.version) { // there, closing the stream says it
-		s.unregister(x)
+		s.unregister(ghost)
 		return
 	}
 	s.tasks.Go(func() {
-		defer s.unregister(x)
-		params := rawjson.Object{{Key: "requestId", Value: m.ID}, {Key: "reason", Value: rawjson.Quote(reason.Error())}}
-		_ = s.send(wire.Message{Method: protocol.Cancelled, Params: params.JSON()}) // cancellation is best effort
+		defer s.unregister(ghost)
+		params := rawjson.Object{{Key: "requestId", Value: id}, {Key: "reason", Value: rawjson.Quote(reason.Error())}}
+		_ = s.send(ghost.ctx, wire.Message{Method: protocol.Cancelled, Members: params}) // cancellation is best effort
 		sleep(s.ctx, lingerTime)
 	})
 }
 
-func (s *session) send(m wire.Message) error {
-	ctx, cancel := context.WithTimeout(s.ctx, sendTimeout)
+// send sends a message that expects no response, with the values of from.
+func (s *session) send(from context.Context, m wire.Message) error {
+	ctx, cancel := context.WithTimeout(task.WithValues(s.ctx, from), sendTimeout)
 	defer cancel()
+	s.lastWasRequest.Store(false)
 	return s.transport.send(ctx, m)
 }
 

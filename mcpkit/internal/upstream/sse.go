@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -19,17 +20,17 @@ type sse struct {
 
 func openSSE(ctx context.Context, s *session) error {
 	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
-	resp, err := s.server.fetch(s.ctx, http.MethodGet, s.server.cfg.URL, nil, nil)
+	resp, err := s.fetch(s.ctx, httpRequest{method: http.MethodGet, url: s.server.cfg.URL})
 	if err != nil {
 		return err
 	}
 	if !isEventStream(resp) {
-		e, _ := s.server.refusal(resp)
-		return fmt.Errorf("no event stream: %w", e)
+		return fmt.Errorf("no event stream: %w", s.server.refusal(resp))
 	}
-	events := wire.NewReader(resp.Body, 64<<10, wire.MaxMessage)
+	events := s.newReader(s.ctx, resp.Body, nil)
 	endpoint, err := readEndpoint(events, resp.Request.URL)
 	if err != nil {
+		events.Claim().Release()
 		return errors.Join(err, resp.Body.Close())
 	}
 	s.transport = &sse{s, endpoint}
@@ -60,43 +61,53 @@ func readEndpoint(events *wire.Reader, base *url.URL) (string, error) {
 
 // readEvents receives messages until the stream ends, and returns why it did.
 func (s *session) readEvents(events *wire.Reader, tied *exchange) error {
+	defer events.Claim().Release()
 	for {
 		name, data, err := events.Event()
-		if s.skipped(err) {
+		if s.skipped(err, tied) {
 			continue
 		}
 		if err != nil {
 			return err
 		}
 		if name == "" || name == "message" {
-			s.receiveData(data, tied)
+			s.receiveData(data, tied, events.Claim())
 		}
 	}
 }
 
-func (t *sse) send(ctx context.Context, m wire.Message) error {
-	resp, err := t.session.server.fetch(ctx, http.MethodPost, t.endpoint, nil, m.Append(nil))
+func (t *sse) send(ctx context.Context, m wire.Message) error { return t.post(ctx, m, nil) }
+
+// post sends a message, which is the request of x if that is not nil.
+func (t *sse) post(ctx context.Context, m wire.Message, x *exchange) error {
+	s := t.session
+	resp, err := s.fetch(ctx, httpRequest{method: http.MethodPost, url: t.endpoint, body: m.Encode("", ""), isCall: m.Method == protocol.CallTool})
 	if err != nil {
 		return err
 	}
-	e, _ := t.session.server.refusal(resp)
-	switch {
+	switch e := s.server.refusal(resp); {
 	case e.status < 300:
 		return nil
+	case x != nil && x.req.Peer != nil:
+		if e.status == http.StatusNotFound || e.status < 400 {
+			s.markStale(Tools) // which finds out whether the session or the URL is gone
+		}
+		return s.server.httpFailure(e)
 	case e.status == http.StatusNotFound:
-		t.session.end(e)
+		s.end(e)
 		return failure{errSessionLost, e}
+	default:
+		return s.server.httpFailure(e)
 	}
-	return t.session.server.httpFailure(e)
 }
 
-func (t *sse) start(_ context.Context, m wire.Message, x *exchange) {
+func (t *sse) start(caller context.Context, m wire.Message, x *exchange) {
 	// In the background, since some servers answer the POST only when the call has ended.
 	started := t.session.tasks.Go(func() {
-		ctx, cancel := context.WithTimeout(t.session.ctx, t.session.server.cfg.Timeout)
+		ctx, cancel := postContext(t.session.ctx, caller, x)
 		defer cancel()
-		if err := t.send(ctx, m); err != nil {
-			x.finish(nil, err)
+		if err := t.post(ctx, m, x); err != nil && caller.Err() == nil {
+			x.finish(err)
 		}
 	})
 	if !started {

@@ -24,6 +24,7 @@ func (s *Supervisor) Status() Status {
 		URL:        publicURL(s.Redact, s.cfg.URL),
 		Restarts:   max(s.connections-1, 0),
 		HTTPStatus: httpStatus(s.lastErr),
+		Warnings:   s.notes.all(),
 		Output:     s.Redact(s.output.String()),
 	}
 	if s.lastErr != nil {

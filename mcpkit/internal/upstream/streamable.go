@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -26,7 +26,8 @@ const (
 	drainTime   = time.Second // for a server to end a stream after its response
 )
 
-// lostSession is how servers word a 400 that the specification wants to be a 404.
+// lostSession is how servers word a 400 that the specification wants to be a
+// 404. It only ever decides to connect again, never that a call did not run.
 var lostSession = regexp.MustCompile(`(?i)session|not initialized|protocol version`)
 
 // streamable is the streamable HTTP transport. Each request has a connection of
@@ -36,52 +37,59 @@ type streamable struct {
 	id      atomic.Pointer[string]
 }
 
-func (t *streamable) fetch(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+func (t *streamable) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
 	s := t.session
-	if header == nil {
-		header = http.Header{protocol.HeaderVersion: {s.version}}
+	if r.url = s.server.cfg.URL; r.header == nil {
+		r.header = http.Header{protocol.HeaderVersion: {s.version}}
 	}
 	if id := t.id.Load(); id != nil {
-		header.Set(protocol.HeaderSession, *id)
+		r.header.Set(protocol.HeaderSession, *id)
 	}
-	resp, err := s.server.fetch(ctx, method, s.server.cfg.URL, header, body)
+	resp, err := s.fetch(ctx, r)
 	if e, ok := errors.AsType[unreachable](err); ok && ctx.Err() == nil {
-		s.end(e)
-		err = failure{errSessionLost, e}
+		if s.end(e); errors.Is(err, ErrNotSent) {
+			err = failure{errSessionLost, e}
+		}
 	}
 	return resp, err
 }
 
 func (t *streamable) send(ctx context.Context, m wire.Message) error {
-	resp, err := t.fetch(ctx, http.MethodPost, nil, m.Append(nil))
+	resp, err := t.fetch(ctx, httpRequest{method: http.MethodPost, body: m.Encode("", "")})
 	if err != nil {
 		return err
 	}
 	if resp.StatusCode >= 300 {
-		e, _ := t.session.server.refusal(resp)
-		return e
+		return t.session.server.refusal(resp)
 	}
 	return resp.Body.Close()
+}
+
+// postContext returns the context of a request's POST. It has the caller's
+// values, and ends with life, or soon after the caller has left.
+func postContext(life, caller context.Context, x *exchange) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(task.WithValues(life, caller))
+	stop := context.AfterFunc(caller, func() {
+		if x.answered() { // reading the response to its end keeps the connection reusable
+			time.AfterFunc(drainTime, func() { cancel(nil) })
+		} else {
+			cancel(context.Cause(caller))
+		}
+	})
+	return ctx, func() { stop(); cancel(nil) }
 }
 
 func (t *streamable) start(caller context.Context, m wire.Message, x *exchange) {
 	server := t.session.server
 	started := server.tasks.Go(func() {
-		ctx, cancel := context.WithCancelCause(server.ctx)
-		defer cancel(nil)
-		defer context.AfterFunc(caller, func() {
-			if x.answered() { // reading the stream to its end keeps the connection reusable
-				time.AfterFunc(drainTime, func() { cancel(nil) })
-			} else {
-				cancel(context.Cause(caller))
-			}
-		})()
+		ctx, cancel := postContext(server.ctx, caller, x)
+		defer cancel()
 		err := t.post(ctx, m, x)
 		if _, ok := errors.AsType[failure](err); !ok {
 			err = failure{ErrOutcomeUnknown, cmp.Or(context.Cause(ctx), err, errors.New("the server sent no response"))}
 		}
 		if caller.Err() == nil { // otherwise the caller cancels the request properly
-			x.finish(nil, err)
+			x.finish(err)
 		}
 	})
 	if !started {
@@ -90,13 +98,13 @@ func (t *streamable) start(caller context.Context, m wire.Message, x *exchange) 
 }
 
 func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) error {
-	resp, err := t.fetch(ctx, http.MethodPost, x.header, m.Append(nil))
+	resp, err := t.fetch(ctx, httpRequest{method: http.MethodPost, header: x.header, body: m.Encode("", ""), isCall: m.Method == protocol.CallTool})
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= 300 {
-		return t.refused(resp, m, x)
+		return t.refused(ctx, t.session.server.refusal(resp), m, x)
 	}
 	if id := resp.Header.Get(protocol.HeaderSession); id != "" && m.Method == protocol.Initialize {
 		t.id.Store(&id)
@@ -104,18 +112,17 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 	if isEventStream(resp) {
 		return t.follow(ctx, resp, x)
 	}
-	var body bytes.Buffer
-	body.Grow(int(min(max(resp.ContentLength, 0), wire.MaxMessage)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(resp.Body, wire.MaxMessage+1)); err != nil {
-		return err
+	claim := t.session.server.cfg.Budget.ForResult()
+	defer claim.Release()
+	body, err := wire.ReadAll(ctx, resp.Body, cmp.Or(resp.ContentLength, -1), wire.Limits{Size: wire.MaxMessage, Claim: claim, Wait: ownWait})
+	if err != nil {
+		return fmt.Errorf("the server's answer could not be read: %w", err)
 	}
-	if body.Len() > wire.MaxMessage {
-		return &wire.TooLargeError{Limit: wire.MaxMessage}
-	}
-	if reply, err := wire.Decode(body.Bytes()); err == nil && reply.Method == "" {
-		x.finish(reply.Result, reply.Err())
-	} else if m.Method == protocol.ListTools && rawjson.Check(body.Bytes()) == nil {
-		x.finish(body.Bytes(), nil) // some servers answer with the bare list
+	body = t.session.repair(body)
+	if reply, err := wire.Decode(body); err == nil && reply.Method == "" {
+		x.answer(reply.Result, reply.Err(), claim)
+	} else if m.Method == protocol.ListTools && rawjson.Check(body) == nil {
+		x.answer(body, nil, claim) // some servers answer with the bare list
 	} else {
 		return fmt.Errorf("the answer (HTTP %d, %s) is not a JSON-RPC response", resp.StatusCode, resp.Header.Get("Content-Type"))
 	}
@@ -123,24 +130,34 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 }
 
 // refused sorts out an HTTP error: the server's answer, a lost session, or a failure.
-func (t *streamable) refused(resp *http.Response, m wire.Message, x *exchange) error {
-	e, body := t.session.server.refusal(resp)
+func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, x *exchange) error {
+	s := t.session
 	if m.Method == protocol.Initialize || m.Method == protocol.Discover {
 		return failure{ErrNotSent, e}
 	}
-	reply, _ := wire.Decode(body) // most error pages are not JSON-RPC
-	answer, _ := errors.AsType[*jsonrpc.Error](reply.Err())
-	isAnswer := answer != nil && bytes.Equal(reply.ID, m.ID) && answer.Code != mcp.CodeUnsupportedProtocolVersion
+	answer, _ := errors.AsType[*jsonrpc.Error](e.reply.Err())
+	named := answer != nil && bytes.Equal(e.reply.ID, m.ID)
+	wrongEra := named && answer.Code == mcp.CodeUnsupportedProtocolVersion
+	isAnswer, hasSession := named && !wrongEra, t.id.Load() != nil
+	mayBeLost := (hasSession || !isAnswer) &&
+		(e.status == http.StatusNotFound || e.status == http.StatusBadRequest && (wrongEra || lostSession.MatchString(e.body)))
 	switch {
-	case e.status == http.StatusNotFound && (t.id.Load() != nil || !isAnswer),
-		e.status == http.StatusBadRequest && !isAnswer && lostSession.Match(body):
-		t.session.end(e)
+	case mayBeLost && x.req.Peer == nil:
+		s.end(e)
 		return failure{errSessionLost, e}
-	case isAnswer && e.status != http.StatusUnauthorized && e.status != http.StatusForbidden:
-		x.finish(nil, answer)
+	case mayBeLost && !isAnswer && (hasSession || wrongEra):
+		// A harmless request that is turned away alike shows that no tool was reached.
+		if _, err := s.call(ctx, protocol.ListTools, nil); errors.Is(err, errSessionLost) && httpStatus(err) == e.status {
+			return failure{errSessionLost, e}
+		}
+	case mayBeLost || e.status < 400:
+		s.markStale(Tools) // which finds out whether the session or the URL is gone
+	}
+	if isAnswer && e.status >= 400 && e.status != http.StatusUnauthorized && e.status != http.StatusForbidden {
+		x.finish(answer)
 		return nil
 	}
-	return t.session.server.httpFailure(e)
+	return s.server.httpFailure(e)
 }
 
 // follow reads a request's event stream. If the server numbers its events, a
@@ -148,7 +165,7 @@ func (t *streamable) refused(resp *http.Response, m wire.Message, x *exchange) e
 func (t *streamable) follow(ctx context.Context, resp *http.Response, x *exchange) error {
 	lastID := ""
 	for idle := 0; ; idle++ {
-		events := wire.NewReader(resp.Body, 4<<10, wire.MaxMessage)
+		events := t.session.newReader(ctx, resp.Body, x)
 		events.LastID = lastID
 		err := t.session.readEvents(events, x)
 		_ = resp.Body.Close()
@@ -160,12 +177,11 @@ func (t *streamable) follow(ctx context.Context, resp *http.Response, x *exchang
 		}
 		header := x.header.Clone()
 		header.Set("Last-Event-ID", lastID)
-		if resp, err = t.fetch(ctx, http.MethodGet, header, nil); err != nil {
+		if resp, err = t.fetch(ctx, httpRequest{method: http.MethodGet, header: header}); err != nil {
 			return errors.New(err.Error()) // without its category: the request itself was sent
 		}
 		if !isEventStream(resp) {
-			e, _ := t.session.server.refusal(resp)
-			return fmt.Errorf("resuming the response stream: %w", e)
+			return fmt.Errorf("resuming the response stream: %w", t.session.server.refusal(resp))
 		}
 	}
 }
@@ -176,7 +192,7 @@ func (t *streamable) close() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
 	defer cancel()
-	if resp, err := t.fetch(ctx, http.MethodDelete, nil, nil); err == nil {
+	if resp, err := t.fetch(ctx, httpRequest{method: http.MethodDelete}); err == nil {
 		_ = resp.Body.Close()
 	}
 }

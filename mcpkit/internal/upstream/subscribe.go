@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 const maxSubscriptions = 512 // resources on one server
@@ -103,15 +104,15 @@ func (sub *subscription) makeOn(sess *session) error {
 func (s *Supervisor) Subscribe(ctx context.Context, uri string) (release func(), err error) {
 	sess, err := s.session(ctx)
 	if err != nil {
-		return nil, redacted{s.Redact(err.Error()), err}
+		return nil, s.explain(err)
 	}
 	sub, err := s.subscriptions.join(s.cfg.Name, uri)
 	if err != nil {
-		return nil, err
+		return nil, rpc.Fail(rpc.NotSent, err)
 	}
 	if err := sub.makeOn(sess); err != nil {
 		s.subscriptions.leave(sub)
-		return nil, redacted{s.Redact(err.Error()), err}
+		return nil, s.explain(err)
 	}
 	return func() { s.subscriptions.leave(sub) }, nil
 }

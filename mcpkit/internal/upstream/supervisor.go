@@ -37,6 +37,7 @@ type Supervisor struct {
 	errTimeout error
 	output     tail // stderr, and what on stdout is not the protocol
 	parked     parking
+	notes      notes
 	hurry      chan struct{}
 	settled    atomic.Bool
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
 const pollInterval = 30 * time.Second
@@ -73,9 +72,9 @@ func (t *streamable) watch() {
 	s := t.session
 	everOpened := false
 	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
-		resp, err := t.fetch(s.ctx, http.MethodGet, nil, nil)
+		resp, err := t.fetch(s.ctx, httpRequest{method: http.MethodGet})
 		if err == nil && !isEventStream(resp) {
-			e, _ := s.server.refusal(resp)
+			e := s.server.refusal(resp)
 			switch {
 			case e.status == http.StatusConflict: // it has not yet noticed the end of the last one
 			case e.status == http.StatusRequestTimeout, e.status == http.StatusTooManyRequests: // it is busy
@@ -90,7 +89,7 @@ func (t *streamable) watch() {
 			opened := time.Now()
 			everOpened = true
 			s.startListening()
-			_ = s.readEvents(wire.NewReader(resp.Body, 4<<10, wire.MaxMessage), nil)
+			_ = s.readEvents(s.newReader(s.ctx, resp.Body, nil), nil)
 			_ = resp.Body.Close()
 			s.listening.Store(false)
 			if time.Since(opened) > time.Second {

@@ -2,11 +2,8 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -24,19 +21,21 @@ type Message struct {
 	Params json.RawMessage
 	Result json.RawMessage
 	Error  json.RawMessage
-	// Members, in a message to be sent, stands for a Result that is still in pieces.
+	// Members, in a message to be sent, stands for Params or a Result that is still in pieces.
 	Members rawjson.Object
 	// Strict says that the message had its version and no other members.
 	Strict bool
 }
 
 // Decode checks and splits one message. It is lenient about what servers get
-// wrong, such as a missing version or a null beside the member that counts.
+// wrong, such as a missing version or a null beside the member that counts. It
+// turns the line breaks in valid data into spaces, so that no copy has to.
 func Decode(data []byte) (Message, error) {
 	o, err := rawjson.Parse(data)
 	if err != nil {
 		return Message{}, err
 	}
+	flatten(data)
 	get := func(key string) json.RawMessage {
 		if v := o.Get(key); rawjson.Kind(v) != 'n' {
 			return v
@@ -50,7 +49,10 @@ func Decode(data []byte) (Message, error) {
 		if m.ID == nil || o.Get("jsonrpc") == nil && o.Get("tools") == nil {
 			return Message{}, errors.New("not a JSON-RPC message")
 		}
-		m.Result = o.Without("jsonrpc", "id", "result", "error").JSON() // some servers put "tools" here
+		m.Result = json.RawMessage("null")
+		if o.Get("tools") != nil || o.Get("content") != nil { // some servers put the result's members here
+			m.Result = o.Without("jsonrpc", "id", "result", "error").JSON()
+		}
 	}
 	return m, nil
 }
@@ -87,48 +89,4 @@ func Response(id, result json.RawMessage, err error) Message {
 		data, _ = json.Marshal(&jsonrpc.Error{Code: e.Code, Message: e.Message})
 	}
 	return Message{ID: id, Error: data}
-}
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Encode lends use the encoding of m between two texts. A new buffer for each
-// large result would cost a garbage collection.
-func (m Message) Encode(before, after string, use func([]byte)) {
-	b := buffers.Get().(*[]byte)
-	defer buffers.Put(b)
-	*b = append(m.Append(append((*b)[:0], before...)), after...)
-	use(*b)
-}
-
-// Append appends m to b, with no line break in it or after it.
-func (m Message) Append(b []byte) []byte {
-	b = slices.Grow(b, len(m.ID)+len(m.Method)+len(m.Params)+len(m.Result)+len(m.Error)+64)
-	start := len(b)
-	b = append(b, `{"jsonrpc":"2.0"`...)
-	member := func(key string, value []byte) {
-		if value != nil {
-			b = append(append(b, key...), value...)
-		}
-	}
-	member(`,"id":`, m.ID)
-	if m.Method != "" {
-		member(`,"method":`, rawjson.Quote(m.Method))
-	}
-	member(`,"params":`, m.Params)
-	member(`,"result":`, m.Result)
-	if m.Members != nil {
-		b = m.Members.Append(append(b, `,"result":`...))
-	}
-	member(`,"error":`, m.Error)
-	// In valid JSON a line break can only be white space.
-	for _, c := range []byte("\r\n") {
-		for rest := b[start:]; ; {
-			i := bytes.IndexByte(rest, c)
-			if i < 0 {
-				break
-			}
-			rest[i], rest = ' ', rest[i+1:]
-		}
-	}
-	return append(b, '}')
 }

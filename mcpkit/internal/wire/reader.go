@@ -3,140 +3,112 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 )
 
-// A TooLargeError reports a message that was skipped. Reading can go on.
-type TooLargeError struct {
-	Limit     int
-	ID        json.RawMessage // if it could be found
-	IsRequest bool
-}
-
-func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("the message is larger than the limit of %d MiB", e.Limit>>20)
-}
-
-// A Reader reads lines or server-sent events of bounded size.
+// A Reader reads lines or server-sent events within limits. Its claim covers
+// what it last returned, until the next read: take the claim over to keep that.
 type Reader struct {
-	r     *bufio.Reader
-	limit int
-	hint  int // the size of the last long line: the next is likely as long
+	ctx     context.Context
+	r       *bufio.Reader
+	limits  Limits
+	hint    int  // the size of the last long line: the next is likely as long
+	starved bool // the last wait for room was in vain, so the messages behind it do not wait too
 
 	// LastID is the id of the last event that had one, for resuming a stream.
 	LastID string
 }
 
-// NewReader returns a Reader with a buffer of the given size.
-func NewReader(r io.Reader, buffer, limit int) *Reader {
-	return &Reader{r: bufio.NewReaderSize(r, buffer), limit: limit}
+// NewReader returns a Reader with a buffer of the given size. ctx ends a wait for room.
+func NewReader(ctx context.Context, r io.Reader, buffer int, limits Limits) *Reader {
+	return &Reader{ctx: ctx, r: bufio.NewReaderSize(r, buffer), limits: limits}
 }
+
+// Claim returns the claim on what was last read.
+func (r *Reader) Claim() *budget.Claim { return r.limits.Claim }
 
 // Line returns the next line, without its ending, in memory that the caller owns.
 func (r *Reader) Line() ([]byte, error) {
-	var line []byte
-	var over *outline
-	for {
-		chunk, err := r.r.ReadSlice('\n')
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if more && line == nil {
-			line = make([]byte, 0, max(r.hint, 2*len(chunk)))
-		}
-		if over == nil && len(line)+len(chunk) > r.limit {
-			over = new(outline)
-			over.add(line)
-		}
-		if over != nil {
-			over.add(chunk)
-		} else {
-			line = append(line, chunk...)
-		}
-		switch {
-		case more:
-			continue
-		case over != nil:
-			return nil, over.err(r.limit)
-		case err != nil && len(line) == 0:
-			return nil, err
-		case len(line) > r.r.Size():
-			r.hint = min(len(line)+64, 4<<20)
-		}
-		return bytes.TrimRight(line, "\r\n"), nil
+	r.limits.Claim.Reset()
+	return r.line()
+}
+
+func (r *Reader) line() ([]byte, error) {
+	chunk, err := r.r.ReadSlice('\n')
+	if len(chunk) == 0 {
+		return nil, err
 	}
+	if !errors.Is(err, bufio.ErrBufferFull) && len(chunk) <= r.limits.Size { // a short line always gets through
+		line := bytes.TrimRight(bytes.Clone(chunk), "\r\n")
+		r.limits.Claim.Add(cap(line))
+		return line, nil
+	}
+	b := r.newBuffer()
+	for b.write(r.ctx, chunk, max(r.hint, 2*len(chunk))); errors.Is(err, bufio.ErrBufferFull); b.write(r.ctx, chunk, 0) {
+		chunk, err = r.r.ReadSlice('\n')
+	}
+	line, err := b.finish()
+	r.hint = min(len(line)+64, bulky)
+	if errors.Is(err, budget.ErrExhausted) || len(line) > bulky {
+		r.starved = err != nil
+	}
+	return bytes.TrimRight(line, "\r\n"), err
+}
+
+func (r *Reader) newBuffer() *buffer {
+	b := &buffer{Limits: r.limits}
+	if r.starved {
+		b.Wait = 0
+	}
+	return b
 }
 
 // Event returns the next server-sent event that has data.
 func (r *Reader) Event() (name string, data []byte, err error) {
+	r.limits.Claim.Reset()
+	var joined *buffer // once the data has a second line
 	for {
-		line, err := r.Line()
-		if err != nil {
-			if errors.Is(err, io.EOF) && len(data) > 0 && rawjson.Check(data) == nil {
-				return name, data, nil // the server left out the last blank line
-			}
+		line, err := r.line()
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return "", nil, err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
-		switch string(field) {
-		case "event":
+		switch {
+		case string(field) == "event":
 			name = string(value)
-		case "id":
+		case string(field) == "id":
 			r.LastID = string(value)
-		case "data":
-			if data == nil {
-				data = value
-			} else if data = append(append(data, '\n'), value...); len(data) > r.limit {
-				over := new(outline)
-				over.add(data)
-				return "", nil, over.err(r.limit)
+		case string(field) == "data" && data == nil:
+			data = value
+			continue
+		case string(field) == "data":
+			if joined == nil {
+				joined = r.newBuffer()
+				joined.write(r.ctx, data, 0)
 			}
-		case "":
-			if len(line) > 0 {
-				continue // a comment
+			joined.write(r.ctx, []byte("\n"), 0)
+			joined.write(r.ctx, value, 0)
+		case len(line) == 0:
+			if joined != nil {
+				if data, err = joined.finish(); err != nil {
+					return "", nil, err
+				}
 			}
-			if len(data) > 0 {
+			if len(data) > 0 && (!ended || rawjson.Check(data) == nil) { // a server may leave out the last blank line
 				return name, data, nil
 			}
-			name, data = "", nil
+			if r.limits.Claim.Reset(); ended {
+				return "", nil, io.EOF
+			}
+			name, data, joined = "", nil, nil
 		}
+		r.limits.Claim.Shrink(cap(line))
 	}
-}
-
-// An outline is a message without its nested values: enough to find its id,
-// which may come last, in one that is too large to hold.
-type outline struct {
-	text              []byte
-	depth             int
-	inString, escaped bool
-}
-
-func (o *outline) add(chunk []byte) {
-	for _, c := range chunk {
-		before := o.depth
-		switch {
-		case o.escaped:
-			o.escaped = false
-		case o.inString:
-			o.escaped, o.inString = c == '\\', c != '"'
-		case c == '"':
-			o.inString = true
-		case c == '{' || c == '[':
-			o.depth++
-		case c == '}' || c == ']':
-			o.depth--
-		}
-		if max(before, o.depth) > 0 && min(before, o.depth) <= 1 && len(o.text) < 4096 {
-			o.text = append(o.text, c)
-		}
-	}
-}
-
-func (o *outline) err(limit int) error {
-	m, _ := Decode(o.text) // if it is no message, it has no id
-	return &TooLargeError{Limit: limit, ID: m.ID, IsRequest: m.IsRequest()}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,10 +16,10 @@ import (
 
 func TestAnOversizedLineGivesItsID(t *testing.T) {
 	big := `{"id":1,"text":"` + strings.Repeat(`\"}`, 100) + `"}`
-	r := wire.NewReader(strings.NewReader(`{"id":7,"result":`+big+"}\n"+`data: {"result":`+big+`,"id":"x"}`+"\r\nnext\r\n"), 16, 100)
+	r := wire.NewReader(t.Context(), strings.NewReader(`{"id":7,"result":`+big+"}\n"+`data: {"result":`+big+`,"id":"x"}`+"\r\nnext\r\n"), 16, wire.Limits{Size: 100})
 	for _, want := range []string{`7`, `"x"`} {
 		_, err := r.Line()
-		if e, ok := errors.AsType[*wire.TooLargeError](err); !ok || string(e.ID) != want {
+		if e, ok := errors.AsType[*wire.SkippedError](err); !ok || string(e.ID) != want {
 			t.Errorf("got %#v, want id %s", err, want)
 		}
 	}
@@ -28,7 +29,7 @@ func TestAnOversizedLineGivesItsID(t *testing.T) {
 }
 
 func TestEvents(t *testing.T) {
-	r := wire.NewReader(strings.NewReader(": hello\r\n\r\nid: 4\ndata:\n\nevent: endpoint\ndata: /a\n\ndata: {\n:x\ndata:}\n\ndata: []"), 16, 100)
+	r := wire.NewReader(t.Context(), strings.NewReader(": hello\r\n\r\nid: 4\ndata:\n\nevent: endpoint\ndata: /a\n\ndata: {\n:x\ndata:}\n\ndata: []"), 16, wire.Limits{Size: 100})
 	var got []string
 	for {
 		name, data, err := r.Event()
@@ -60,14 +61,14 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, _, err := wire.NewReader(bytes.NewReader(data), 16, 32).Event(); err == nil && !bytes.Contains(data, []byte("data")) {
+		if _, _, err := wire.NewReader(t.Context(), bytes.NewReader(data), 16, wire.Limits{Size: 32}).Event(); err == nil && !bytes.Contains(data, []byte("data")) {
 			t.Fatalf("found an event in %q", data)
 		}
-		m, err := wire.Decode(data)
+		m, err := wire.Decode(bytes.Clone(data))
 		if err != nil {
 			return
 		}
-		line := m.Append(nil)
+		line := slices.Concat(m.Encode("", "")...)
 		again, err := wire.Decode(line)
 		if err != nil || bytes.ContainsAny(line, "\r\n") || len(again.Params) != len(m.Params) || len(again.ID) != len(m.ID) || (again.Err() == nil) != (m.Err() == nil) {
 			t.Fatalf("%q became %q: %v", data, line, err)

@@ -1,0 +1,42 @@
+package protocol
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// ErrOutcomeUnknown is the one value behind each package's error of that name.
+var ErrOutcomeUnknown = errors.New("outcome unknown")
+
+// MCP has one word for all of a call's failures. This key, in a failed result's
+// _meta or in an error's data, and this header on an HTTP response, say more.
+const (
+	MetaOutcome   = "go-mcpkit/outcome"
+	HeaderOutcome = "Mcpkit-Outcome"
+)
+
+// What they can say.
+const (
+	OutcomeUnknown = "unknown"
+	OutcomeNotSent = "not_sent"
+	OutcomeRefused = "refused"
+)
+
+// Mark notes the outcome of a failed call on its result.
+func Mark(res *mcp.CallToolResult, outcome string) {
+	meta := mcp.Meta{}
+	maps.Copy(meta, res.Meta)
+	meta[MetaOutcome] = outcome
+	res.Meta = meta
+}
+
+// ErrorResult returns err as a tool's result, marked if err wraps [ErrOutcomeUnknown].
+func ErrorResult(err error) *mcp.CallToolResult {
+	res := new(mcp.CallToolResult)
+	if res.SetError(err); errors.Is(err, ErrOutcomeUnknown) {
+		Mark(res, OutcomeUnknown)
+	}
+	return res
+}

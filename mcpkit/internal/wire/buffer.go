@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
+)
+
+// bulky is the size past which a message of unknown length claims all that it may
+// need. Otherwise a few could each get halfway, and wait for each other.
+const bulky = 4 << 20
+
+// Limits bound the reading of one message.
+type Limits struct {
+	Size int
+	// Claim grows with the message, which may wait for Wait to find room. It may be nil.
+	Claim *budget.Claim
+	Wait  time.Duration
+}
+
+// A TooLargeError is the limit that a message has passed.
+type TooLargeError int
+
+func (e TooLargeError) Error() string {
+	return fmt.Sprintf("the message is larger than the limit of %d MiB", int(e)>>20)
+}
+
+// A SkippedError reports a message that was read but not kept. Reading can go on.
+type SkippedError struct {
+	Cause error // a [TooLargeError] or [budget.ErrExhausted]
+	Outline
+}
+
+func (e *SkippedError) Error() string { return e.Cause.Error() }
+func (e *SkippedError) Unwrap() error { return e.Cause }
+
+// A buffer collects one message. Once that has passed a limit, it keeps only an outline.
+type buffer struct {
+	Limits
+	data    []byte
+	claimed int
+	skipped *outliner
+	cause   error
+}
+
+// reserve makes room for n more bytes. If it has to grow, it grows to at least size.
+func (b *buffer) reserve(ctx context.Context, n, size int, exact bool) {
+	need := len(b.data) + n
+	if b.skipped != nil || need <= cap(b.data) {
+		return
+	}
+	if !exact {
+		size = min(max(size, need, 2*cap(b.data)), b.Size)
+	}
+	claim := size
+	if !exact && size > bulky {
+		claim = max(size, min(b.Size, b.Claim.Largest()))
+	}
+	if need > b.Size {
+		b.cause = TooLargeError(b.Size)
+	} else if claim > b.claimed {
+		if b.cause = b.Claim.Grow(ctx, claim-b.claimed, b.Wait); b.cause == nil {
+			b.claimed = claim
+		}
+	}
+	if b.cause == nil {
+		b.data = append(make([]byte, 0, size), b.data...)
+		return
+	}
+	b.skipped = new(outliner)
+	b.skipped.add(b.data)
+	b.Claim.Shrink(b.claimed)
+	b.data, b.claimed = nil, 0
+}
+
+func (b *buffer) write(ctx context.Context, chunk []byte, hint int) {
+	if b.reserve(ctx, len(chunk), hint, false); b.skipped != nil {
+		b.skipped.add(chunk)
+	} else {
+		b.data = append(b.data, chunk...)
+	}
+}
+
+// finish returns the message, and leaves as much of the claim as that takes.
+func (b *buffer) finish() ([]byte, error) {
+	if b.skipped != nil {
+		return nil, &SkippedError{b.cause, b.skipped.outline()}
+	}
+	b.Claim.Shrink(b.claimed - cap(b.data))
+	return b.data, nil
+}
+
+// ReadAll reads a message that is all of r, and has size bytes unless that is negative.
+func ReadAll(ctx context.Context, r io.Reader, size int64, limits Limits) ([]byte, error) {
+	if size > int64(limits.Size) {
+		return nil, TooLargeError(limits.Size)
+	}
+	b := buffer{Limits: limits}
+	if size > 0 {
+		if b.reserve(ctx, int(size), int(size), true); b.skipped == nil {
+			_, err := io.ReadFull(r, b.data[:size])
+			return b.data[:size], err
+		}
+	}
+	chunk := make([]byte, 4<<10)
+	for total := 0; ; {
+		n, err := r.Read(chunk)
+		if total += n; total > limits.Size { // r may never end
+			return nil, TooLargeError(limits.Size)
+		}
+		if b.write(ctx, chunk[:n], 0); errors.Is(err, io.EOF) {
+			return b.finish()
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
