@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
 // maxDiscovered bounds the tools that a game can add.
@@ -107,7 +109,9 @@ func (t *toolTable) add(server *mcp.Server, c Command) {
 	server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		command, err := c.encode(req.Params.Arguments)
 		if err != nil {
-			return result(nil, nil, fmt.Errorf("not sent: %w; usage: %s", err, c.usage())), nil
+			res := result(nil, nil, fmt.Errorf("not sent: %w; usage: %s", err, c.usage()))
+			protocol.Mark(res, protocol.OutcomeRefused)
+			return res, nil
 		}
 		reply, err := t.launcher.do(ctx, command, progressOf(ctx, req))
 		if ctx.Err() != nil { // nobody would read the late replies
@@ -179,6 +183,9 @@ func result(late []*Reply, reply *Reply, err error) *mcp.CallToolResult {
 	}
 	if err != nil {
 		say(err.Error() + advice(err))
+	}
+	if errors.Is(err, ErrOutcomeUnknown) {
+		protocol.Mark(res, protocol.OutcomeUnknown)
 	}
 	return res
 }

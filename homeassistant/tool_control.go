@@ -16,6 +16,7 @@ func report(results ...Result) *answer {
 	for _, r := range results {
 		a.lines = append(a.lines, r.String())
 		a.isError = a.isError || r.err != nil && !r.harmless
+		a.unknown = a.unknown || errors.Is(r.err, ErrOutcomeUnknown)
 	}
 	return a
 }
@@ -107,7 +108,7 @@ func (h *Home) callService(ctx context.Context, args *arguments) (*answer, error
 		if errors.Is(err, ErrOutcomeUnknown) {
 			outcome = Unknown
 		}
-		return &answer{[]string{fmt.Sprintf("%s: %s", outcome, plain(err))}, object{"outcome": outcome, "error": plain(err)}, true}, nil
+		return &answer{[]string{fmt.Sprintf("%s: %s", outcome, plain(err))}, object{"outcome": outcome, "error": plain(err)}, true, outcome == Unknown}, nil
 	}
 	a := &answer{lines: []string{"Home Assistant accepted " + service + "; its effect was not checked."}, data: object{"accepted": true}}
 	var response any

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
 // An answer is a tool's result, once as text and once as data.
@@ -16,6 +18,7 @@ type answer struct {
 	lines   []string
 	data    object
 	isError bool
+	unknown bool // it failed, and may have had its effect all the same
 }
 
 type toolFunc func(context.Context, *arguments) (*answer, error)
@@ -105,9 +108,13 @@ func (h *Home) addTool(server *mcp.Server, name string, hints mcp.ToolAnnotation
 		if h.opts.Simulated {
 			a.lines, a.data["simulated"] = append(a.lines, "(This home is simulated: no device is real.)"), true
 		}
-		return &mcp.CallToolResult{
+		res := &mcp.CallToolResult{
 			Content: []mcp.Content{&mcp.TextContent{Text: strings.Join(a.lines, "\n")}}, StructuredContent: a.data, IsError: a.isError,
-		}, nil
+		}
+		if a.isError && a.unknown {
+			protocol.Mark(res, protocol.OutcomeUnknown)
+		}
+		return res, nil
 	})
 }
 

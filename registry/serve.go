@@ -68,8 +68,7 @@ func (m *mirror) add(t *Tool) {
 	m.server.AddTool(t.Decode(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		res, err := t.call(ctx, req.Params.Arguments)
 		if err != nil {
-			res = new(mcp.CallToolResult)
-			res.SetError(err)
+			res = protocol.ErrorResult(err)
 		}
 		return res, nil
 	})
@@ -81,7 +80,7 @@ func (t *Tool) call(ctx context.Context, args json.RawMessage) (_ *mcp.CallToolR
 	}
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("%s panicked, outcome unknown: %v", t.Name, p)
+			err = fmt.Errorf("%s panicked, %w: %v", t.Name, protocol.ErrOutcomeUnknown, p)
 		}
 	}()
 	return t.owner.opts.Call(ctx, t.Original, args)

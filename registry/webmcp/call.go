@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
@@ -33,21 +34,30 @@ func (b *Bridge) caller(o origin) func(context.Context, string, json.RawMessage)
 				err = validate(rawjson.Split(def).Get("inputSchema"), args)
 			}
 			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-				return nil, fmt.Errorf("not sent: %w", err)
+				return notSent(err), nil
 			}
 			reply, err := t.call(ctx, tool, args)
 			switch {
-			case err != nil:
+			case errors.Is(err, protocol.ErrOutcomeUnknown):
 				return nil, err
+			case err != nil:
+				return notSent(err), nil
 			case reply.Type == "call_tool_result":
 				return readResult(reply.Result), nil
 			case !reply.NotSent:
 				return nil, errors.New(readError(reply.Error))
 			case attempt == maxAttempts:
-				return nil, fmt.Errorf("not sent: %s", readError(reply.Error))
+				return notSent(errors.New(readError(reply.Error))), nil
 			}
 		}
 	}
+}
+
+// notSent returns the result of a call that no page has run.
+func notSent(why error) *mcp.CallToolResult {
+	res := protocol.ErrorResult(fmt.Errorf("not sent: %w", why))
+	protocol.Mark(res, protocol.OutcomeNotSent)
+	return res
 }
 
 // await returns the tab that should run a tool, and that tab's definition of it.
@@ -79,12 +89,13 @@ func (b *Bridge) await(ctx context.Context, o origin, tool string) (*tab, json.R
 	}
 }
 
-// call sends one call and returns the tab's answer.
+// call sends one call and returns the tab's answer. Its error wraps
+// [protocol.ErrOutcomeUnknown] if the call may have left.
 func (t *tab) call(ctx context.Context, tool string, args json.RawMessage) (message, error) {
 	br, timeout := t.browser, t.browser.bridge.opts.CallTimeout
 	id, answer, err := br.expect()
 	if err != nil {
-		return message{}, fmt.Errorf("not sent: %w", err)
+		return message{}, err
 	}
 	defer br.forget(id)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the page did not answer in %v", timeout))
@@ -93,14 +104,14 @@ func (t *tab) call(ctx context.Context, tool string, args json.RawMessage) (mess
 	// The origin lets the extension refuse a call for a page that the tab has just left.
 	call := message{Type: "call_tool", ID: json.RawMessage(id), TabID: t.id, Origin: t.site.origin.String(), ToolName: tool, Args: args}
 	if err := br.send(call); err != nil {
-		return message{}, fmt.Errorf("the connection to the browser failed, outcome unknown: %w", err)
+		return message{}, fmt.Errorf("the connection to the browser failed, %w: %w", protocol.ErrOutcomeUnknown, err)
 	}
 	select {
 	case m := <-answer:
 		return m, nil
 	case <-ctx.Done():
 		_ = br.send(message{Type: "cancel_call", ID: call.ID, TabID: t.id}) // a failure ends the connection, which cancels too
-		return message{}, fmt.Errorf("%w, outcome unknown", context.Cause(ctx))
+		return message{}, fmt.Errorf("%w, %w", context.Cause(ctx), protocol.ErrOutcomeUnknown)
 	case <-t.gone:
 	}
 	select {
@@ -110,9 +121,9 @@ func (t *tab) call(ctx context.Context, tool string, args json.RawMessage) (mess
 		if len(answer) > 0 {
 			return <-answer, nil
 		}
-		return message{}, errors.New("the browser disconnected during the call, outcome unknown")
+		return message{}, fmt.Errorf("the browser disconnected during the call, %w", protocol.ErrOutcomeUnknown)
 	case <-time.After(lastWordTime):
-		return message{}, errors.New("the tab closed or left the page during the call, outcome unknown")
+		return message{}, fmt.Errorf("the tab closed or left the page during the call, %w", protocol.ErrOutcomeUnknown)
 	}
 }
 
