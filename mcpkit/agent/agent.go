@@ -42,7 +42,9 @@ type Agent struct {
 	TextCalls bool
 
 	// Approve, if set, is asked before each call, one at a time. An error stops
-	// that call, and tells the model why.
+	// that call, and tells the model why. With the tools of a hub it is shown the
+	// tool as it is at that moment, in search mode the real one, and the call is
+	// refused if that tool or its server changes before it is sent.
 	Approve func(ctx context.Context, call Call, tool *mcp.Tool) error
 	// OnEvent, if set, is told of a run's progress, one event at a time.
 	OnEvent func(Event)
@@ -89,19 +91,23 @@ func (a *Agent) loop(ctx context.Context, t *Transcript) error {
 	timeout := cmp.Or(a.Timeout, DefaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the run took over %v: %w", timeout, context.DeadlineExceeded))
 	defer cancel()
-	for range cmp.Or(a.MaxSteps, DefaultMaxSteps) {
-		tools, err := a.listTools(ctx)
+	var unsure doubts
+	for step := range cmp.Or(a.MaxSteps, DefaultMaxSteps) {
+		offer, err := a.listTools(ctx)
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		reply, err := a.turn(ctx, t.Messages, tools)
+		if step == 0 {
+			unsure = a.recallDoubts(ctx, offer, t.Messages)
+		}
+		reply, err := a.turn(ctx, t.Messages, offer.tools)
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		if a.TextCalls && len(tools) > 0 && len(reply.Calls) == 0 {
+		if a.TextCalls && len(offer.tools) > 0 && len(reply.Calls) == 0 {
 			if reply.Calls, err = parseCalls(reply.Text); err != nil {
 				a.emit(Event{Retry: err.Error()})
-				t.Messages = append(t.Messages, reply, Message{Role: RoleUser, Text: fmt.Sprintf("No tool was run: %v. Write the call again, as\n%s", err, callForm)})
+				t.Messages = append(t.Messages, reply, Message{Role: RoleUser, Text: fmt.Sprintf(retryPrefix+"%v. Write the call again, as\n%s", err, callForm)})
 				continue
 			}
 		}
@@ -113,7 +119,7 @@ func (a *Agent) loop(ctx context.Context, t *Transcript) error {
 			}
 			return nil
 		}
-		t.Messages = append(t.Messages, a.dispatch(ctx, tools, reply.Calls)...)
+		t.Messages = append(t.Messages, a.dispatch(ctx, offer, reply.Calls, &unsure)...)
 	}
 	return cmp.Or(context.Cause(ctx), ErrMaxSteps)
 }
@@ -164,29 +170,6 @@ func storable(calls []Call) []Call {
 		}
 	}
 	return calls
-}
-
-// maxPages stops a server whose cursors never end.
-const maxPages = 1000
-
-func (a *Agent) listTools(ctx context.Context) (tools []*mcp.Tool, _ error) {
-	seen := map[string]bool{}
-	for cursor := ""; a.Tools != nil && !seen[cursor] && len(seen) < maxPages; {
-		seen[cursor] = true
-		page, err := a.Tools.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return nil, fmt.Errorf("listing the tools: %w", err)
-		}
-		tools, cursor = append(tools, page.Tools...), page.NextCursor
-	}
-	return sorted(tools), nil
-}
-
-// sorted returns one tool for each name, in the order that keeps a provider's prompt cache warm.
-func sorted(tools []*mcp.Tool) []*mcp.Tool {
-	tools = slices.DeleteFunc(slices.Clone(tools), func(t *mcp.Tool) bool { return t == nil })
-	slices.SortStableFunc(tools, func(a, b *mcp.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(tools, func(a, b *mcp.Tool) bool { return a.Name == b.Name })
 }
 
 func (a *Agent) emit(e Event) {

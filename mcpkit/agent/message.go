@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // A Role says who a [Message] is from.
@@ -35,7 +37,13 @@ type Message struct {
 	CallID  string `json:"call_id,omitempty"`
 	Name    string `json:"name,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
+	// Outcome is empty in a transcript from before it was recorded.
+	Outcome Outcome `json:"outcome,omitempty"`
 }
+
+// An Outcome is how a call ended: "ok", "error", "unknown", "not_sent" or
+// "refused". It is the type of that name in package mcpkit, which explains them.
+type Outcome = rpc.Outcome
 
 // An Image is an encoded picture.
 type Image struct {

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/toolname"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+)
+
+// maxPages stops a server whose cursors never end.
+const maxPages = 1000
+
+// An offer is the tools of one turn.
+type offer struct {
+	tools []*mcp.Tool
+	mode  string // of the hub that lists them; empty if they come from elsewhere
+}
+
+func (a *Agent) listTools(ctx context.Context) (o offer, _ error) {
+	seen := map[string]bool{}
+	for cursor := ""; a.Tools != nil && !seen[cursor] && len(seen) < maxPages; {
+		seen[cursor] = true
+		page, err := a.Tools.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor, Meta: mcp.Meta{rpc.MetaMode: true}})
+		if err != nil {
+			return o, fmt.Errorf("listing the tools: %w", err)
+		}
+		o.mode, _ = page.Meta[rpc.MetaMode].(string)
+		o.tools, cursor = append(o.tools, page.Tools...), page.NextCursor
+	}
+	o.tools = sorted(o.tools)
+	return o, nil
+}
+
+// sorted returns one tool for each name, in the order that keeps a provider's prompt cache warm.
+func sorted(tools []*mcp.Tool) []*mcp.Tool {
+	tools = slices.DeleteFunc(slices.Clone(tools), func(t *mcp.Tool) bool { return t == nil })
+	slices.SortStableFunc(tools, func(a, b *mcp.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(tools, func(a, b *mcp.Tool) bool { return a.Name == b.Name })
+}
+
+// find also takes a name without its server's prefix, if only one tool has it.
+func (o offer) find(name string) (*mcp.Tool, error) {
+	var names []string
+	var matches []*mcp.Tool
+	for _, t := range o.tools {
+		if t.Name == name {
+			return t, nil
+		}
+		if _, bare, ok := strings.Cut(t.Name, "__"); ok && bare == name {
+			matches = append(matches, t)
+		}
+		names = append(names, t.Name)
+	}
+	if len(matches) == 1 {
+		return matches[0], nil
+	}
+	return nil, fmt.Errorf("unknown tool %.128q; %s", name, toolname.Suggest(name, names))
+}
+
+// A target is what a model's call would really run.
+type target struct {
+	tool   *mcp.Tool
+	args   json.RawMessage
+	params *mcp.CallToolParams // which run it
+}
+
+// resolve finds a call's target. From a hub it gets the tool as it is now, also
+// the one inside a search view's call_tool, and a call that can run nothing else.
+func (a *Agent) resolve(ctx context.Context, o offer, call Call) (*target, error) {
+	tool, err := o.find(call.Name)
+	if err != nil {
+		return nil, err
+	}
+	if rawjson.Kind(call.Args) != '{' {
+		return nil, fmt.Errorf("the arguments are not one whole JSON object: %.500s", cmp.Or(rawjson.String(call.Args), string(call.Args)))
+	}
+	t := &target{tool, call.Args, &mcp.CallToolParams{Name: tool.Name, Arguments: call.Args}}
+	name := tool.Name
+	if o.mode == "" || o.mode == rpc.ModeSearch && name == rpc.SearchTool {
+		return t, nil
+	}
+	if o.mode == rpc.ModeSearch {
+		if name, t.args, err = rpc.Unwrap(call.Args); err != nil {
+			return nil, err
+		}
+	}
+	now, err := a.Tools.ListTools(ctx, &mcp.ListToolsParams{Cursor: rpc.DescribeCursor + name})
+	if err != nil {
+		return nil, err
+	}
+	if len(now.Tools) == 0 { // something between the agent and the hub hides it
+		return nil, fmt.Errorf("unknown tool %.128q", name)
+	}
+	t.tool, t.params.Meta = now.Tools[0], mcp.Meta{rpc.MetaBinding: now.Meta[rpc.MetaBinding]}
+	return t, nil
+}
+
+func isReadOnly(t *mcp.Tool) bool { return t.Annotations != nil && t.Annotations.ReadOnlyHint }
