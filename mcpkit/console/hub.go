@@ -3,7 +3,7 @@ package console
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -11,7 +11,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 func (c *console) serveState(w http.ResponseWriter, r *http.Request) {
@@ -44,30 +47,47 @@ func (c *console) serveTools(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, entries)
 }
 
+// A callRequest is a call from a tool's form. Server and Definition are what the form was made from.
+type callRequest struct {
+	Name       string          `json:"name"`
+	Arguments  json.RawMessage `json:"arguments"`
+	Server     string          `json:"server"`
+	Definition json.RawMessage `json:"definition"`
+}
+
 // serveCall differs from the hub's /call in that a failed call keeps its whole result.
 func (c *console) serveCall(w http.ResponseWriter, r *http.Request) {
-	var req struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
-	}
+	var req callRequest
 	if !readJSON(w, r, &req) {
 		return
 	}
 	start := time.Now()
-	res, err := c.view.CallTool(r.Context(), &mcp.CallToolParams{Name: req.Name, Arguments: req.Arguments})
+	res, err := c.call(r.Context(), &req)
+	outcome := mcpkit.OutcomeOf(res, err)
 	answer := struct {
 		Status    string              `json:"status"` // as in [mcpkit.CallStatus]
+		Outcome   mcpkit.Outcome      `json:"outcome"`
 		LatencyMS float64             `json:"latency_ms"`
 		Result    *mcp.CallToolResult `json:"result,omitempty"`
 		Error     string              `json:"error,omitempty"`
-	}{Status: "ok", LatencyMS: float64(time.Since(start).Microseconds()) / 1000, Result: res}
-	switch {
-	case errors.Is(err, mcpkit.ErrOutcomeUnknown):
-		answer.Status, answer.Error = "unknown", err.Error()
-	case err != nil:
-		answer.Status, answer.Error = "error", err.Error()
-	case res.IsError:
-		answer.Status = "error"
+	}{Status: rpc.Status(outcome), Outcome: outcome, LatencyMS: float64(time.Since(start).Microseconds()) / 1000, Result: res}
+	if err != nil {
+		answer.Error = err.Error()
 	}
 	writeJSON(w, answer)
+}
+
+// call runs the tool that the page shows, and no other.
+func (c *console) call(ctx context.Context, req *callRequest) (*mcp.CallToolResult, error) {
+	params := &mcp.CallToolParams{Name: req.Name, Arguments: req.Arguments}
+	if req.Server != "" {
+		now, err := c.view.Bind(ctx, params)
+		if err != nil {
+			return nil, err
+		}
+		if now.Server != req.Server || rawjson.Kind(req.Definition) != '{' || schema.Digest(now.Tool.JSON) != schema.Digest(req.Definition) {
+			return nil, rpc.Fail(rpc.Refused, fmt.Errorf("%w since it was opened: open it again", mcpkit.ErrToolChanged))
+		}
+	}
+	return c.view.CallTool(ctx, params)
 }

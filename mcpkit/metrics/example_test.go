@@ -44,6 +44,8 @@ func Example() {
 	}
 	// Output:
 	// ha_api_failures_total 1
+	// mcp_requests_total{method="tools/call",outcome="error"} 1
+	// mcp_requests_total{method="tools/call",outcome="ok"} 2
 	// mcp_server_up{server="home"} 1
 	// mcp_tool_calls_total{name="dim",status="error"} 1
 	// mcp_tool_calls_total{name="dim",status="ok"} 2

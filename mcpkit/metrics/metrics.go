@@ -12,6 +12,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // maxNames bounds the series, since servers and web pages choose the names.
@@ -23,6 +24,7 @@ var serverUp = prometheus.NewDesc("mcp_server_up", "Whether a server is ready.",
 // Metrics counts what happens in one hub. It is safe for concurrent use.
 type Metrics struct {
 	hub          *mcpkit.Hub
+	requests     *prometheus.CounterVec
 	calls        *prometheus.CounterVec
 	latency      *prometheus.HistogramVec
 	homeFailures prometheus.Counter
@@ -32,12 +34,13 @@ type Metrics struct {
 	names map[string]bool
 }
 
-// New starts counting the hub's calls. Those that middleware added earlier refuses are not counted.
+// New starts counting the hub's requests.
 func New(hub *mcpkit.Hub) *Metrics {
 	m := &Metrics{
-		hub:   hub,
-		names: map[string]bool{},
-		calls: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_tool_calls_total", Help: "Tool calls."}, []string{"name", "status"}),
+		hub:      hub,
+		names:    map[string]bool{},
+		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_requests_total", Help: "Requests of every kind, refused ones too."}, []string{"method", "outcome"}),
+		calls:    prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_tool_calls_total", Help: "Tool calls."}, []string{"name", "status"}),
 		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "mcp_tool_latency_ms", Help: "Duration of tool calls, in milliseconds.",
 			Buckets: []float64{1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000},
@@ -45,17 +48,16 @@ func New(hub *mcpkit.Hub) *Metrics {
 		homeFailures: prometheus.NewCounter(prometheus.CounterOpts{Name: "ha_api_failures_total", Help: "Failed requests to Home Assistant."}),
 		visionSkips:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "vision_checks_skipped_total", Help: "Screen checks that needed no analysis."}, []string{"reason"}),
 	}
-	hub.Use(m.observe)
+	hub.Observe(mcpkit.Observer{After: m.observe})
 	return m
 }
 
-func (m *Metrics) observe(next mcpkit.CallFunc) mcpkit.CallFunc {
-	return func(ctx context.Context, call *mcpkit.Call) (*mcpkit.Result, error) {
-		name, start := m.label(call.Tool.Name), time.Now()
-		res, err := next(ctx, call)
-		m.calls.WithLabelValues(name, mcpkit.CallStatus(res, err)).Inc()
-		m.latency.WithLabelValues(name).Observe(time.Since(start).Seconds() * 1000)
-		return res, err
+func (m *Metrics) observe(_ context.Context, req *mcpkit.Request, outcome mcpkit.Outcome, _ error) {
+	m.requests.WithLabelValues(req.Method, string(outcome)).Inc()
+	if req.Tool != nil && req.Server != "" {
+		name := m.label(req.Tool.Name)
+		m.calls.WithLabelValues(name, rpc.Status(outcome)).Inc()
+		m.latency.WithLabelValues(name).Observe(time.Since(req.Start).Seconds() * 1000)
 	}
 }
 
@@ -85,7 +87,7 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 func (m *Metrics) parts() []prometheus.Collector {
-	return []prometheus.Collector{m.calls, m.latency, m.homeFailures, m.visionSkips}
+	return []prometheus.Collector{m.requests, m.calls, m.latency, m.homeFailures, m.visionSkips}
 }
 
 // Describe implements [prometheus.Collector].

@@ -6,31 +6,33 @@ import { format } from "./json.js";
 
 export class CallCard {
   #name = h("b");
+  #args = h("div");
   #status = h("span.end");
   #actions = h("div.row.actions");
   #result = h("div.outcome");
 
   constructor(call) {
     this.element = h("div.call", { role: "group", tabindex: "-1", "aria-label": `Call of ${call.name}` },
-      h("div.row", null, fill(this.#name, call.name), this.#status), block(format(call.args)), this.#actions, this.#result);
+      h("div.row", null, fill(this.#name, call.name), this.#status), fill(this.#args, block(format(call.args))), this.#actions, this.#result);
     this.#set("running", "Running");
   }
 
-  // ask offers to approve the call, which by now has its tool's whole name.
+  // ask offers to approve the call, which by now has its real tool's name and arguments.
   ask(call, answer) {
     const decide = (approved) => () => {
       this.#set("running", approved ? "Running" : "Declining");
       answer(approved);
     };
     fill(this.#name, call.name);
+    fill(this.#args, block(format(call.args)));
     this.#set("waiting", "Needs your approval");
     fill(this.#actions, h("button.primary.approve", { onclick: decide(true) }, "Approve"), h("button.decline", { onclick: decide(false) }, "Decline"));
   }
 
-  finish({ text, images = [], is_error: failed }) {
-    if (!failed) this.#set("ok", "Done");
-    else if (/outcome unknown/i.test(text)) this.#set("unknown", "Outcome unknown");
-    else if (text?.startsWith("Not run: ")) this.#set("skipped", "Not run");
+  finish({ text, images = [], outcome }) {
+    if (outcome === "ok") this.#set("ok", "Done");
+    else if (outcome === "unknown") this.#set("unknown", "Outcome unknown");
+    else if (outcome === "not_sent" || outcome === "refused") this.#set("skipped", "Not run");
     else this.#set("error", "Failed");
     fill(this.#result, text && output(text), images.map((image) => media(image.mime_type, image.data)));
   }

@@ -13,11 +13,13 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycl
 const names = (verb, list) =>
   list && `${verb} ${list.slice(0, maxNames).join(", ")}${list.length > maxNames ? ` and ${list.length - maxNames} more` : ""}`;
 
+const outcomes = { unknown: "outcome unknown", not_sent: "not sent", input_required: "needs input" };
+
 // describe returns an event's kind, colour, heading and text.
 function describe({ type, data }) {
   switch (type) {
     case "tool_call":
-      return ["call", data.status, data.name, `${data.server} · ${data.status === "unknown" ? "outcome unknown" : data.status} · ${duration(data.latency_ms)}`];
+      return ["call", data.status, data.name, `${data.server} · ${outcomes[data.outcome] ?? data.outcome} · ${duration(data.latency_ms)}`];
     case "tools_changed":
       return ["change", "info", "Tools changed", [names("Added", data.added), names("Removed", data.removed), names("Changed", data.changed)].filter(Boolean).join("\n")];
     case "server_status":

@@ -68,7 +68,7 @@ function open(tool) {
       d.annotations?.readOnlyHint ? h("span.badge", null, "read-only") : d.annotations?.destructiveHint && h("span.badge.bad", null, "destructive")),
     opened.notice,
     h("p.description", null, d.description),
-    argumentsForm(d.inputSchema, (args) => call(d.name, args, outcome)),
+    argumentsForm(d.inputSchema, (args) => call(tool, args, outcome)),
     outcome,
     h("details", null, h("summary", null, "Definition"), block(format(d))));
   $("tools").dataset.open = "";
@@ -76,17 +76,17 @@ function open(tool) {
   heading.focus();
 }
 
-const verdicts = { ok: "Succeeded", error: "Failed", unknown: "Outcome unknown" };
+const verdicts = { ok: "Succeeded", error: "Failed", unknown: "Outcome unknown", not_sent: "Not run", refused: "Not run" };
 
-async function call(name, args, outcome) {
+async function call({ server, definition }, args, outcome) {
   const waiting = new AbortController();
   fill(outcome, h("div.row", null, state("running", "Running"), h("button.link", { onclick: () => waiting.abort() }, "Cancel")));
-  const answer = await api.json("call", { body: { name, arguments: args }, signal: waiting.signal }).catch((error) => {
+  const answer = await api.json("call", { body: { name: definition.name, arguments: args, server, definition }, signal: waiting.signal }).catch((error) => {
     if (error instanceof api.Refusal) return { status: "error", error: error.message };
     return { status: "unknown", error: `${waiting.signal.aborted ? "You cancelled it" : `No answer came (${error.message})`}. The call may have run.` };
   });
   fill(outcome,
-    h("div.row", null, state(answer.status, verdicts[answer.status]), answer.latency_ms != null && h("span.muted", null, duration(answer.latency_ms))),
+    h("div.row", null, state(answer.status, verdicts[answer.outcome ?? answer.status]), answer.latency_ms != null && h("span.muted", null, duration(answer.latency_ms))),
     answer.result ? result(answer.result) : block(answer.error));
   outcome.scrollIntoView({ block: "nearest" });
 }
