@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 // goCallers is the origin that all anonymous calls from Go share.
@@ -70,9 +70,9 @@ func (p *passage) call(ctx context.Context) (rawjson.Object, error) {
 	if err == nil {
 		err = c.resolve(ctx, name)
 	}
-	if _, coded := errors.AsType[*jsonrpc.Error](err); err != nil && !coded && v.search && asked == rpc.CallTool {
+	if v.search && asked == rpc.CallTool && (errors.Is(err, ErrUnknownTool) || errors.Is(err, rpc.ErrNotAnObject)) {
 		// What the model got wrong comes back as a tool error, which it can read and correct.
-		return rpc.ErrorResult(&rpc.Failure{Outcome: rpc.Decide("", nil, err), Err: err}), nil
+		return rpc.ErrorResult(rpc.Fail(rpc.Refused, err)), nil
 	}
 	if err == nil {
 		err = p.allow(ctx)
@@ -92,7 +92,7 @@ func (c *Call) resolve(ctx context.Context, name string) (err error) {
 	} else if err != nil {
 		return err
 	}
-	c.Tool, c.Server = c.tool, c.tool.Source
+	c.Tool, c.Server, c.resolved = c.tool, c.tool.Source, time.Now()
 	p.Tool, p.Server, p.Name = c.Tool, c.Server, c.tool.Name
 	if c.bound {
 		return c.server.checkBinding(c.tool, rawjson.String(binding))
@@ -116,7 +116,7 @@ func forward(ctx context.Context, c *Call) (*Result, error) {
 	if err := cmp.Or(confirm(), checkReplaced("arguments", c.Arguments, p.Arguments), checkReplaced("_meta", c.Meta, p.Meta)); err != nil {
 		return nil, err
 	}
-	if c.bound {
+	if c.bound || time.Since(c.resolved) > registry.SettleTime { // so that a change may be on its way
 		req.Confirm = func() error {
 			s.publishTools(ctx)
 			return confirm()

@@ -57,7 +57,10 @@ func forEras(t *testing.T, test func(t *testing.T, client string, server *quirks
 func newHub(t *testing.T, opts *mcpkit.Options, servers ...mcpkit.ServerConfig) *mcpkit.Hub {
 	t.Helper()
 	hub := mcpkit.NewHub(opts)
-	t.Cleanup(func() { hub.Close() })
+	t.Cleanup(func() {
+		hub.Close()
+		eventually(t, "every claim on the budget to be released", func() bool { return hub.Held() == 0 })
+	})
 	for _, cfg := range servers {
 		must(t, hub.Add(cfg))
 	}

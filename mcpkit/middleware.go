@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
@@ -26,10 +27,11 @@ type Call struct {
 	// Meta is the request's _meta: a JSON object, or nil.
 	Meta json.RawMessage
 
-	passage *passage
-	server  *server
-	tool    *registry.Tool
-	bound   bool
+	passage  *passage
+	server   *server
+	tool     *registry.Tool
+	bound    bool
+	resolved time.Time
 }
 
 // A CallFunc runs a call. Its error reaches MCP clients as a tool error, unless

@@ -212,3 +212,14 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("a call from another site: %s", resp.Status)
 	}
 }
+
+func TestAFormRunsOnlyTheToolThatItShows(t *testing.T) {
+	f := start(t, console.Options{})
+	const form = `{"name":"home__on","server":"home","definition":{"inputSchema":{"type":"object"},"description":"","name":"home__on"}}`
+	f.expect("call", form, 200, `"outcome":"ok"`)
+	f.expect("call", strings.Replace(form, `"home"`, `"mail"`, 1), 200, `"outcome":"refused"`)
+	f.expect("call", strings.Replace(form, `""`, `"as it was"`, 1), 200, `"outcome":"refused"`, "open it again")
+	if calls := f.home.Calls(); len(calls) != 1 {
+		t.Errorf("calls: %q", calls)
+	}
+}

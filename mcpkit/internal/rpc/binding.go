@@ -32,6 +32,9 @@ const (
 	CallTool   = "call_tool"
 )
 
+// ErrNotAnObject is the error of [Unwrap].
+var ErrNotAnObject = errors.New("arguments must be an object")
+
 // Unwrap returns the call that the arguments of [CallTool] stand for.
 func Unwrap(args json.RawMessage) (name string, inner json.RawMessage, _ error) {
 	outer := rawjson.Split(args)
@@ -41,7 +44,7 @@ func Unwrap(args json.RawMessage) (name string, inner json.RawMessage, _ error) 
 	}
 	inner, ok := Arguments(inner)
 	if !ok {
-		return "", nil, errors.New("arguments must be an object")
+		return "", nil, ErrNotAnObject
 	}
 	return outer.String("name"), inner, nil
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
@@ -51,6 +52,7 @@ type flight struct {
 	result    rawjson.Object
 	err       error
 	collected chan struct{} // closed when the client has the result, or has had its time to fetch it
+	asking    atomic.Int32
 	collect   sync.Once
 	open      *question // the one that the client was last given
 
@@ -160,11 +162,14 @@ func (p *parking) park(f *flight) rawjson.Object {
 
 // expire keeps a call that ended while parked for a while, so that a retry learns how.
 func (p *parking) expire(s *Supervisor, f *flight) {
-	select {
-	case <-f.collected:
-		return
-	case <-time.After(keepEnded):
-	case <-s.ctx.Done():
+	for kept := true; kept && s.ctx.Err() == nil; {
+		kept = f.asking.Load() > 0 // it carries a question of another call, which is still running
+		select {
+		case <-f.collected:
+			return
+		case <-time.After(keepEnded):
+		case <-s.ctx.Done():
+		}
 	}
 	f.collect.Do(func() { close(f.collected) })
 	f.request.Claim.Release()
@@ -174,6 +179,8 @@ func (p *parking) expire(s *Supervisor, f *flight) {
 }
 
 func (f *flight) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
+	f.asking.Add(1)
+	defer f.asking.Add(-1)
 	request := rawjson.Object{{Key: "method", Value: rawjson.Quote(method)}}.Set("params", params)
 	q := &question{request.JSON(), make(chan json.RawMessage, 1)}
 	select {
