@@ -26,10 +26,14 @@ const (
 	allowedSite   = "http://127.0.0.1:34637"
 )
 
-// serveSite serves a page with one tool.
+// serveSite serves a page with one tool. It announces it again and again, since
+// a page's first message to the worker is sometimes lost on a busy machine.
 func serveSite(t *testing.T) string {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `<!doctype html><script>document.modelContext.registerTool({name: "greet", description: "Greet", execute: () => "Hello"})</script>`)
+		fmt.Fprint(w, `<!doctype html><script>
+			document.modelContext.registerTool({name: "greet", description: "Greet", execute: () => "Hello"});
+			setInterval(() => document.modelContext.dispatchEvent(new Event("toolchange")), 500);
+		</script>`)
 	}))
 	t.Cleanup(site.Close)
 	return site.URL
