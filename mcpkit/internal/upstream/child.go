@@ -26,6 +26,7 @@ var inherited = strings.Fields(`PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR LANG
 func openChild(s *session) error {
 	cfg := &s.server.cfg
 	cmd := exec.Command(lookPath(cfg.Command, cfg.Env["PATH"]), cfg.Args...)
+	s.server.output.restart()
 	cmd.Dir, cmd.Stderr = cfg.Dir, &s.server.output
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")

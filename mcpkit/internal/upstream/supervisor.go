@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
@@ -33,7 +33,7 @@ type Supervisor struct {
 	stop       context.CancelCauseFunc
 	tasks      task.Group
 	client     *http.Client
-	redactor   *strings.Replacer
+	redactor   redact.Redactor
 	errTimeout error
 	output     tail // stderr, and what on stdout is not the protocol
 	parked     parking
@@ -68,6 +68,7 @@ func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 		attempted:     make(chan struct{}),
 		subscriptions: subscriptions,
 	}
+	s.output.redactor = s.redactor
 	if cfg.URL != "" {
 		s.client = newHTTPClient(cfg.HTTPClient)
 	}
