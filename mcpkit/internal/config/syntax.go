@@ -95,7 +95,7 @@ func fromTOML(data []byte) (json.RawMessage, error) {
 	var doc map[string]any
 	meta, err := toml.Decode(string(data), &doc)
 	if e, ok := errors.AsType[toml.ParseError](err); ok {
-		return nil, fmt.Errorf("line %d, column %d: %s", e.Position.Line, e.Position.Col, e.Message)
+		return nil, fmt.Errorf("line %d, column %d: %s", e.Position.Line, e.Position.Col, tomlCause(e.Message))
 	} else if err != nil {
 		return nil, err
 	}
@@ -114,6 +114,20 @@ func fromTOML(data []byte) (json.RawMessage, error) {
 		root = root.Set("mcp_servers", servers.JSON())
 	}
 	return root.JSON(), err
+}
+
+// tomlCause words a syntax error without the file's text, which may be a secret.
+// Only messages that are known to quote no value are passed on.
+func tomlCause(message string) string {
+	switch first, _, _ := strings.Cut(message, " "); {
+	case strings.HasPrefix(message, "expected value"):
+	case first == "expected", first == "unexpected", first == "strings", first == "Key":
+		cause, _, _ := strings.Cut(message, " but ")
+		return strings.TrimSuffix(cause, ",")
+	case strings.Contains(message, "escape"):
+		return "invalid string: write each backslash of a path twice"
+	}
+	return "invalid value: text needs quotes around it"
 }
 
 // ReadText reads a file as UTF-8 with plain line breaks, however it was saved.
