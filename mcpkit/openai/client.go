@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
@@ -23,6 +24,9 @@ const (
 	DefaultRetries = 3
 	DefaultTimeout = 10 * time.Minute
 )
+
+// minKey tells a key from the word, such as "ollama", that a local server takes for one.
+const minKey = 8
 
 // ErrNoModel means that [FromEnv] found no model's name.
 var ErrNoModel = errors.New("no model is set: set OPENAI_MODEL, and OPENAI_BASE_URL or OPENAI_API_KEY")
@@ -48,6 +52,7 @@ type Options struct {
 type Client struct {
 	model, endpoint string
 	opts            Options
+	redactor        redact.Redactor
 }
 
 // NewClient returns a client for the named model. It makes no request. opts may be nil.
@@ -63,6 +68,11 @@ func NewClient(model string, opts *Options) (*Client, error) {
 	u.Path = cmp.Or(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/chat/completions"), "/v1") + "/chat/completions"
 	c.endpoint = u.String()
 	c.opts.APIKey, c.opts.Params = strings.TrimSpace(c.opts.APIKey), maps.Clone(c.opts.Params)
+	secrets := redact.URL(c.endpoint)
+	if len(c.opts.APIKey) >= minKey {
+		secrets = append(secrets, c.opts.APIKey)
+	}
+	c.redactor = redact.New(secrets...)
 	c.opts.Retries = cmp.Or(c.opts.Retries, DefaultRetries)
 	c.opts.Timeout = cmp.Or(c.opts.Timeout, DefaultTimeout)
 	c.opts.HTTPClient = cmp.Or(c.opts.HTTPClient, http.DefaultClient)
@@ -113,7 +123,7 @@ func (c *Client) chat(ctx context.Context, req *agent.Request) (agent.Message, e
 		return agent.Message{}, err
 	}
 	for attempt := 0; ; attempt++ {
-		r := &reply{onText: req.OnText}
+		r := &reply{onText: req.OnText, redactor: c.redactor}
 		err := c.post(ctx, body, r)
 		if err == nil {
 			return r.message(names), nil
@@ -135,9 +145,7 @@ func (c *Client) post(ctx context.Context, body []byte, r *reply) (err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, fmt.Errorf("no whole answer in %v: %w", c.opts.Timeout, context.DeadlineExceeded))
 	defer cancel()
 	defer func() {
-		if e, ok := errors.AsType[*Error](err); ok && len(c.opts.APIKey) >= 8 {
-			e.Message = strings.ReplaceAll(e.Message, c.opts.APIKey, "[hidden]")
-		} else if e, ok := errors.AsType[*url.Error](err); ok {
+		if e, ok := errors.AsType[*url.Error](err); ok {
 			err = broken{e.Err} // its URL may hold a key
 		}
 		if err != nil && ctx.Err() != nil {

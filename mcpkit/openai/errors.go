@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 // maxRetryAfter is the longest wait that is sat out. A longer one is left to the caller.
@@ -38,7 +39,8 @@ type broken struct{ error }
 
 func (b broken) Unwrap() error { return b.error }
 
-func newError(resp *http.Response, body []byte) *Error {
+func newError(resp *http.Response, body []byte, redactor redact.Redactor) *Error {
+	body = []byte(redactor.String(string(body)))
 	e := &Error{Status: resp.StatusCode, Message: fmt.Sprintf("%.500s", strings.Join(strings.Fields(string(body)), " "))}
 	if rawjson.Check(body) == nil {
 		if items := rawjson.Items(body); len(items) > 0 { // Gemini wraps it in an array

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
@@ -19,8 +20,9 @@ const maxReply = 64 << 20
 
 // A reply collects a model's message, from one body or from a stream of pieces.
 type reply struct {
-	onText func(string)
-	shown  bool
+	onText   func(string)
+	shown    bool
+	redactor redact.Redactor // for errors
 
 	text, reasoning strings.Builder
 	reasoned        bool
@@ -40,7 +42,7 @@ func (r *reply) read(resp *http.Response) error {
 	if resp.StatusCode != http.StatusOK || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		body, err := io.ReadAll(limited)
 		if resp.StatusCode != http.StatusOK {
-			return newError(resp, body)
+			return newError(resp, body, r.redactor)
 		}
 		if err != nil {
 			return broken{err}
@@ -66,7 +68,7 @@ func (r *reply) add(resp *http.Response, data []byte, key string) error {
 	body, err := rawjson.Parse(data)
 	choices := rawjson.Items(body.Get("choices"))
 	if kind := rawjson.Kind(body.Get("error")); err != nil || kind == '{' || kind == '"' || key == "message" && len(choices) == 0 {
-		return newError(resp, data)
+		return newError(resp, data, r.redactor)
 	}
 	if len(choices) == 0 { // usage, or a content filter's report
 		return nil
