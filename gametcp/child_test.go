@@ -53,6 +53,8 @@ func child(role string, args []string) {
 	case "echo":
 		serve(echoGame(), addr)
 		time.Sleep(time.Hour) // until the launcher stops it
+	case "leaky":
+		runLeakyGame(addr)
 	case "plain":
 		runPlainGame(addr)
 	}

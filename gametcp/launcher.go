@@ -227,7 +227,7 @@ func (l *Launcher) collectLate() {
 		return
 	}
 	for _, reply := range s.client.Late() {
-		l.adopt(reply)
+		l.adopt(s.redact(reply))
 		l.recorder.recordLate(reply)
 		l.mu.Lock()
 		l.late = keepLast(append(l.late, reply))

@@ -34,7 +34,8 @@ type LauncherOptions struct {
 	Command []string `json:"command,omitempty"`
 	// Dir is the folder that both run in.
 	Dir string `json:"dir,omitempty"`
-	// Env adds to the environment of both.
+	// Env adds to the environment of both, which is the host's without
+	// MCPKIT_TOKEN and MCPKIT_BRIDGE_TOKEN.
 	Env map[string]string `json:"env,omitempty"`
 	// Attach is the host:port of a game that someone else starts.
 	Attach string `json:"attach,omitempty"`

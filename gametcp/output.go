@@ -1,26 +1,32 @@
 package gametcp
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 const (
 	maxLogBytes    = 64 << 20 // checked once a second
 	maxOutputBytes = 8 << 10  // of the log, in an error
+	copyBytes      = 1 << 20  // of the log, redacted at a time
 )
 
 // A logFile is a child's stdout and stderr. The child writes to the file
 // itself, not through a pipe: it never blocks on the host, and a handler whose
-// engine has no log hook can read back what it has just printed.
+// engine has no log hook can read back what it has just printed. So
+// secrets are hidden as the file is read, and in the file once the child has ended.
 type logFile struct {
 	*os.File
 	temporary bool
 	limit     int64
+	redactor  redact.Redactor
 }
 
 // openLog opens path afresh, or a temporary file if path is empty.
@@ -44,7 +50,7 @@ func openLog(path string) (*logFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &logFile{f, temporary, maxLogBytes}, nil
+	return &logFile{File: f, temporary: temporary, limit: maxLogBytes}, nil
 }
 
 // setAside makes room for a new file at path, and keeps the old one as path.1.
@@ -67,6 +73,22 @@ func (f *logFile) size() int64 {
 	return info.Size()
 }
 
+// read returns what there is of n bytes at an offset, without secrets.
+func (f *logFile) read(from, n int64) string {
+	reach := int64(f.redactor.Reach())
+	before := min(from, reach)
+	b := make([]byte, before+n+reach)
+	got, _ := f.ReadAt(b, from-before) // what there is will do
+	return f.redactor.Excerpt(string(b[:got]), min(int(before), got), min(int(before+n), got))
+}
+
+func (f *logFile) copyTo(w io.Writer, from, to int64) (err error) {
+	for ; from < to && err == nil; from += copyBytes {
+		_, err = io.WriteString(w, f.read(from, min(copyBytes, to-from)))
+	}
+	return err
+}
+
 // trim empties a file that has outgrown its bound, and keeps its end in path.1.
 func (f *logFile) trim() error {
 	size := f.size()
@@ -77,8 +99,7 @@ func (f *logFile) trim() error {
 	if !f.temporary {
 		var old *os.File
 		if old, err = os.OpenFile(f.Name()+".1", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-			_, err = io.Copy(old, io.NewSectionReader(f, size-f.limit, f.limit))
-			err = errors.Join(err, old.Close())
+			err = errors.Join(f.copyTo(old, size-f.limit, size), old.Close())
 		}
 	}
 	if f.Truncate(0) != nil { // Windows refuses that on a handle for appending
@@ -89,11 +110,7 @@ func (f *logFile) trim() error {
 
 // excerpt returns whole lines from the file's end, and with head from its start too.
 func (f *logFile) excerpt(head bool) string {
-	read := func(from, n int64) string {
-		b := make([]byte, n)
-		got, _ := f.ReadAt(b, from) // what there is will do
-		return strings.ToValidUTF8(string(b[:got]), "")
-	}
+	read := func(from, n int64) string { return strings.ToValidUTF8(f.read(from, n), "") }
 	size := f.size()
 	if size <= maxOutputBytes || head && size <= 2*maxOutputBytes {
 		return strings.TrimSpace(read(0, size))
@@ -107,10 +124,18 @@ func (f *logFile) excerpt(head bool) string {
 	return text
 }
 
+// close removes a temporary file, and takes the secrets out of one that stays.
 func (f *logFile) close() {
-	_ = f.Close() // the host wrote nothing to it
 	if f.temporary {
+		_ = f.Close() // the host wrote nothing to it
 		_ = os.Remove(f.Name())
+		return
+	}
+	defer f.Close()
+	var text bytes.Buffer
+	size := f.size()
+	if f.copyTo(&text, max(0, size-f.limit), size) == nil && bytes.Contains(text.Bytes(), []byte(redact.Hidden)) {
+		_ = os.WriteFile(f.Name(), text.Bytes(), 0o600) // it is its owner's alone in any case
 	}
 }
 

@@ -7,10 +7,12 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 const (
@@ -19,12 +21,15 @@ const (
 	stopGrace    = time.Second // between SIGTERM and SIGKILL
 )
 
+// withheld are the hub's own tokens, with which a game could call every tool or pose as a browser.
+var withheld = []string{"MCPKIT_TOKEN", "MCPKIT_BRIDGE_TOKEN"}
+
 // An ExitError tells how a launched game ended.
 type ExitError struct {
 	Code   int    // the exit code, or -1 after a signal
 	Status string // such as "exit status 2" or "signal: segmentation fault"
 	Killed bool   // the launcher ended it, because it did not exit by itself
-	Output string // the last 8 KiB of its stdout and stderr
+	Output string // the last 8 KiB of its stdout and stderr, without secrets
 }
 
 func (e *ExitError) Error() string {
@@ -58,13 +63,17 @@ func startProcess(o *LauncherOptions, argv []string, logPath, port string, env .
 		cmd.Args = append(cmd.Args, fill(arg))
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = o.Dir, log.File, log.File
-	cmd.Env = cmd.Environ()
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains(withheld, strings.ToUpper(name))
+	})
 	for name, value := range o.Env {
 		cmd.Env = append(cmd.Env, name+"="+fill(value))
 	}
 	if port != "" {
 		cmd.Env = append(append(cmd.Env, env...), envLog+"="+log.Name())
 	}
+	log.redactor = redact.New(redact.Environ(slices.Concat(os.Environ(), cmd.Env))...)
 	p, err := procgroup.Start(cmd)
 	if err != nil {
 		log.close()

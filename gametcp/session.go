@@ -8,6 +8,8 @@ import (
 	"net"
 	"strconv"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 // A session is one life of the game, from its build to its exit.
@@ -17,9 +19,10 @@ type session struct {
 	ready  chan struct{}           // closed when the launch is over, with client or err set
 	done   chan struct{}           // closed when nothing of it is left, with exit set
 
-	client *Client
-	err    error
-	exit   *ExitError // nil unless a process was started
+	client   *Client
+	redactor redact.Redactor // of what a launched game inherited
+	err      error
+	exit     *ExitError // nil unless a process was started
 }
 
 // run launches the game and then watches it until it has gone.
@@ -80,6 +83,7 @@ func (s *session) start(ctx context.Context, progress func(string)) (p *process,
 		if p, err = startProcess(o, o.Command, o.LogPath, strconv.Itoa(addr.Port), envToken+"="+token); err != nil {
 			return nil, fmt.Errorf("the game did not start: %w", err)
 		}
+		s.redactor = p.log.redactor
 		o.Logger.Info("game started", "pid", p.cmd.Process.Pid, "addr", addr, "log", p.log.Name())
 		if conn, err = p.connect(ctx, addr.String(), o.StartTimeout, progress); err != nil {
 			return p, err
@@ -132,7 +136,7 @@ func (s *session) ending() bool {
 func (s *session) send(ctx context.Context, command string) (*Reply, error) {
 	reply, err := s.client.send(ctx, command)
 	if !errors.Is(err, errDisconnected) {
-		return reply, err
+		return s.redact(reply), err
 	}
 	select {
 	case <-s.done:
@@ -150,6 +154,14 @@ func (s *session) send(ctx context.Context, command string) (*Reply, error) {
 		return nil, unanswered(command, s.exit)
 	}
 	return nil, fmt.Errorf("%w: %w", ErrNotRunning, s.exit)
+}
+
+// redact hides secrets in a reply, which is what the game logged.
+func (s *session) redact(reply *Reply) *Reply {
+	if reply != nil {
+		reply.Text = s.redactor.String(reply.Text)
+	}
+	return reply
 }
 
 // quit returns when the session is done, which takes at most QuitTimeout and stopGrace.
