@@ -15,6 +15,13 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 )
 
+// maxDepth bounds the nesting of a definition. A list puts up to four more levels
+// around it, and a client that cannot read that deep loses the whole list: the
+// limit is 1,000 in Go, 200 in Python, and by default 64 in .NET.
+const maxDepth = 60
+
+var errTooDeep = fmt.Errorf("nested more than %d deep", maxDepth)
+
 // A Tool is one entry of a [Registry]. It is shared, and must not be modified.
 type Tool struct {
 	Name     string          // the name that clients see
@@ -59,6 +66,9 @@ func (s *Source) parse(data json.RawMessage) (tool *Tool, warning string) {
 		return nil, fmt.Sprintf("left out tool %q: %v", name, err)
 	}
 	def = def.Set("inputSchema", input)
+	if output := def.Object("outputSchema"); output != nil {
+		def = def.Set("outputSchema", objectProperties(output).JSON())
+	}
 	for _, m := range def {
 		if err := checkOptional(m); err != nil {
 			def = def.Without(m.Key)
@@ -69,9 +79,6 @@ func (s *Source) parse(data json.RawMessage) (tool *Tool, warning string) {
 	}
 	if hints := def.Object("annotations"); hints != nil {
 		def = def.Set("annotations", slices.DeleteFunc(hints, func(m rawjson.Member) bool { return rawjson.Kind(m.Value) == 'n' }).JSON())
-	}
-	if output := def.Object("outputSchema"); output != nil {
-		def = def.Set("outputSchema", objectProperties(output).JSON())
 	}
 	if repairs != nil {
 		warning = fmt.Sprintf("repaired tool %q: %s", name, strings.Join(repairs, "; "))
@@ -106,7 +113,9 @@ func repairInput(data json.RawMessage) (fixed json.RawMessage, repairs []string,
 	if req := s.Get("required"); req != nil && (rawjson.Kind(req) != '[' || json.Unmarshal(req, new([]string)) != nil) {
 		s, repairs = s.Without("required"), append(repairs, "dropped required: not a list of names")
 	}
-	fixed = objectProperties(s).JSON()
+	if fixed = objectProperties(s).JSON(); rawjson.Depth(fixed) >= maxDepth {
+		return nil, nil, fmt.Errorf("inputSchema is %w", errTooDeep)
+	}
 	if bare := withoutBadMarks(fixed); bare != nil {
 		fixed, repairs = bare, append(repairs, "dropped "+headerMark+": misplaced, repeated or not a header's name")
 	}
@@ -132,8 +141,11 @@ func objectProperties(s rawjson.Object) rawjson.Object {
 	return s.Set("properties", props.JSON())
 }
 
-// checkOptional reports a known optional field that clients could not read.
+// checkOptional reports an optional field that clients could not read.
 func checkOptional(m rawjson.Member) error {
+	if rawjson.Depth(m.Value) >= maxDepth {
+		return errTooDeep
+	}
 	var into any
 	switch m.Key {
 	case "description", "title":
