@@ -4,7 +4,6 @@ package toolsearch
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -20,8 +19,11 @@ const (
 	lengthNorm = 0.75
 )
 
-// maxQuery bounds the work for one query, in bytes.
-const maxQuery = 8 << 10
+// Bounds on the work for one query.
+const (
+	maxQuery = 8 << 10 // bytes
+	maxSteps = 64      // each is a pass over the tools; later ones count only towards the whole
+)
 
 // The fields of a definition, and what a word in each is worth.
 const (
@@ -98,14 +100,25 @@ func fields(t *registry.Tool) (text [numFields]string) {
 // wordy step do not crowd out those for the others.
 func (ix *Index) Search(query string, limit int, allow func(*registry.Tool) bool) []*registry.Tool {
 	query = query[:min(len(query), maxQuery)]
-	total := ix.score(query, allow)
-	best := map[int]float64{}
-	for _, step := range sentenceEnd.Split(query, -1) {
-		for tool, score := range ix.score(step, allow) {
-			best[tool] = max(best[tool], score)
+	allowed := make([]bool, len(ix.tools))
+	for i, t := range ix.tools {
+		allowed[i] = allow(t)
+	}
+	total, best, scores := make([]float64, len(ix.tools)), make([]float64, len(ix.tools)), make([]float64, len(ix.tools))
+	ix.score(total, distinctTerms(query), allowed)
+	for _, step := range ix.steps(query) {
+		ix.score(scores, step, allowed)
+		for i, score := range scores {
+			best[i] = max(best[i], score)
 		}
 	}
-	ranked := slices.SortedFunc(maps.Keys(total), func(a, b int) int {
+	var ranked []int
+	for i, score := range total {
+		if score > 0 {
+			ranked = append(ranked, i)
+		}
+	}
+	slices.SortFunc(ranked, func(a, b int) int {
 		return cmp.Or(cmp.Compare(total[b]+best[b], total[a]+best[a]), cmp.Compare(a, b))
 	})
 	var found []*registry.Tool
@@ -115,19 +128,34 @@ func (ix *Index) Search(query string, limit int, allow func(*registry.Tool) bool
 	return found
 }
 
-// score returns the matching tools' scores, relative to the best.
-func (ix *Index) score(query string, allow func(*registry.Tool) bool) map[int]float64 {
-	scores, top := map[int]float64{}, 0.0
-	for _, w := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
+func distinctTerms(text string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(terms(text))))
+}
+
+// steps returns the known terms of each sentence that asks for something new.
+func (ix *Index) steps(query string) (steps [][]string) {
+	for _, sentence := range sentenceEnd.Split(query, -1) {
+		step := slices.DeleteFunc(distinctTerms(sentence), func(w string) bool { return ix.postings[w] == nil })
+		if len(step) > 0 && len(steps) < maxSteps && !slices.ContainsFunc(steps, func(s []string) bool { return slices.Equal(s, step) }) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// score sets each tool's score for the words, relative to the best.
+func (ix *Index) score(scores []float64, words []string, allowed []bool) {
+	clear(scores)
+	top := math.SmallestNonzeroFloat64
+	for _, w := range words {
 		for _, p := range ix.postings[w] {
-			if allow(ix.tools[p.tool]) {
+			if allowed[p.tool] {
 				scores[p.tool] += p.score
 				top = max(top, scores[p.tool])
 			}
 		}
 	}
-	for tool := range scores {
-		scores[tool] /= top
+	for i := range scores {
+		scores[i] /= top
 	}
-	return scores
 }
