@@ -25,6 +25,9 @@ type GuardOptions struct {
 
 // Guard protects h from web pages and from other machines: it checks Host and
 // Origin on every request, and the token if there is one. opts may be nil.
+//
+// If the server has no ReadTimeout, a client has 30 seconds to send a request's
+// body. A handler can allow more with [http.ResponseController.SetReadDeadline].
 func Guard(h http.Handler, opts *GuardOptions) http.Handler {
 	opts = cmp.Or(opts, &GuardOptions{})
 	return httpguard.Guard{Token: strings.TrimSpace(opts.Token), Hosts: slices.Clone(opts.AllowedHosts), Public: slices.Clone(opts.Public)}.Wrap(h)

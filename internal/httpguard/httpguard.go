@@ -41,6 +41,8 @@ func Default(h http.Handler) http.Handler {
 // Wrap returns h behind the guard.
 func (g Guard) Wrap(h http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = r.WithContext(context.WithValue(r.Context(), checkedKey{}, true))
+		limitBody(w, r)
 		public := g.isPublic(r.URL.Path)
 		if reason := g.forbid(r, public); reason != "" {
 			Error(w, http.StatusForbidden, reason)
@@ -51,7 +53,7 @@ func (g Guard) Wrap(h http.Handler) http.Handler {
 			Error(w, http.StatusUnauthorized, "missing or wrong token: send the header Authorization: Bearer TOKEN")
 			return
 		}
-		h.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), checkedKey{}, true)))
+		h.ServeHTTP(w, r)
 	})
 }
 
