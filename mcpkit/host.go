@@ -29,8 +29,20 @@ type Host struct {
 	Stdio bool
 	// StateDir lets desktop clients share one program. With Stdio, a host that
 	// finds its Addr served by one with the same StateDir relays to that one and
-	// skips Setup, until the other exits and it takes over.
+	// skips Setup, until the other exits and it takes over. It relays only to a
+	// host with the same token, Config, Sections and Settings: Run fails if it
+	// finds another, and calls fail while another has taken over.
 	StateDir string
+	// Config is the path of a config file, and may be empty. The file is read into
+	// [Site.Config] just before Setup, which after a takeover is long after Run
+	// began. To run its servers, pass it to [Hub.Load] and [Hub.Watch].
+	Config string
+	// Sections name the members of that file that are read only at start.
+	Sections []string
+	// Settings are whatever else decides what Setup builds, such as flags and
+	// variables, under names that a user knows. Their values may be secret. One
+	// that only one of two hosts has is not compared.
+	Settings map[string]string
 	// Options configure the hub, and may be nil.
 	Options *Options
 	// Setup is called once, before anything is served.
@@ -44,6 +56,8 @@ type Site struct {
 	Mux *http.ServeMux
 	// URL reaches the site from this machine. It is empty without HTTP.
 	URL string
+	// Config is what the file of [Host.Config] holds, or is empty.
+	Config *Config
 
 	closers []io.Closer
 }
@@ -52,29 +66,38 @@ type Site struct {
 func (s *Site) Own(c io.Closer) { s.closers = append(s.closers, c) }
 
 // Run serves until ctx ends, or standard input does, and then returns nil.
-func (h *Host) Run(ctx context.Context) (err error) {
+func (h *Host) Run(ctx context.Context) error {
 	if h.Addr == "" && !h.Stdio {
 		return errors.New("mcpkit.Run: there is nothing to serve: set an address or stdio")
 	}
-	var l net.Listener
-	relay := false
-	if h.Addr != "" {
-		l, relay, err = h.listen(ctx)
-	}
-	switch {
-	case relay:
-		err = h.relay(ctx)
-	case err == nil:
-		err = h.serve(ctx, l, h.Stdio)
-	}
-	if err != nil {
+	if err := h.run(ctx); err != nil {
 		return fmt.Errorf("mcpkit.Run: %w", err)
 	}
 	return nil
 }
 
+func (h *Host) run(ctx context.Context) (err error) {
+	if h.Addr == "" {
+		return h.serve(ctx, nil, nil, true)
+	}
+	var self *instance.Instance // nil if the host is not shared
+	if h.StateDir != "" {
+		if self, err = instance.New(h.StateDir, h.settings); err != nil {
+			return err
+		}
+	}
+	l, relay, err := h.listen(ctx, self)
+	switch {
+	case err != nil:
+		return err
+	case relay:
+		return h.relay(ctx, self)
+	}
+	return h.serve(ctx, self, l, h.Stdio)
+}
+
 // listen returns a listener, or reports that another instance has the address.
-func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error) {
+func (h *Host) listen(ctx context.Context, self *instance.Instance) (_ net.Listener, relay bool, _ error) {
 	host, _, err := net.SplitHostPort(h.Addr)
 	if err != nil {
 		return nil, false, fmt.Errorf("%w: write it as HOST:PORT", err)
@@ -86,8 +109,10 @@ func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error)
 	if err == nil {
 		return l, false, nil
 	}
-	if h.Stdio && h.StateDir != "" && instance.Serves(ctx, h.StateDir, h.Addr) {
-		return nil, true, nil
+	if h.Stdio && self != nil {
+		if err := self.Check(ctx, h.Addr); !errors.Is(err, instance.ErrUnproven) {
+			return nil, err == nil, err
+		}
 	}
 	if l, again := net.Listen("tcp", h.Addr); again == nil { // that instance may have just exited
 		return l, false, nil
@@ -95,10 +120,11 @@ func (h *Host) listen(ctx context.Context) (_ net.Listener, relay bool, _ error)
 	return nil, false, fmt.Errorf("%w: stop what uses that address, or choose another", err)
 }
 
-func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error) {
+func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listener, stdio bool) (err error) {
 	site := &Site{Hub: NewHub(h.Options), Mux: http.NewServeMux()}
 	web := &http.Server{
-		ReadHeaderTimeout: downstream.IOTimeout, IdleTimeout: 2 * time.Minute,
+		// The timeout ends with the request's body, so streams and WebSockets outlast it.
+		ReadTimeout: downstream.IOTimeout, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(site.Hub.log.Handler(), slog.LevelWarn),
 	}
 	defer func() {
@@ -120,12 +146,17 @@ func (h *Host) serve(ctx context.Context, l net.Listener, stdio bool) (err error
 	if l != nil {
 		site.URL = instance.URL(l.Addr().String())
 	}
-	routes, err := instance.Prove(h.StateDir, site.Mux)
-	if err == nil && h.Setup != nil {
-		err = h.Setup(site)
-	}
-	if err != nil {
+	if site.Config, err = ReadConfig(h.Config); err != nil {
 		return err
+	}
+	var routes http.Handler = site.Mux
+	if self != nil {
+		routes = self.Prove(routes, h.settingsInForce(site.Config))
+	}
+	if h.Setup != nil {
+		if err := h.Setup(site); err != nil {
+			return err
+		}
 	}
 	ended := make(chan error, 2)
 	if l != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -14,16 +16,22 @@ import (
 
 // relay serves stdio from a hub whose one server is the address, whoever has
 // it. So the client's session outlives a takeover, even one by this process.
-func (h *Host) relay(ctx context.Context) error {
+func (h *Host) relay(ctx context.Context, self *instance.Instance) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	opts := *cmp.Or(h.Options, &Options{})
 	opts.StartupWait = cmp.Or(opts.StartupWait, DefaultStartupWait) + time.Second // the serving host waits too
-	log := opts.Logger
+	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	opts.Logger = nil // the serving host logs the calls
 	hub := NewHub(&opts)
 	defer hub.Close()
-	transport := &http.Transport{DialContext: instance.Dial, MaxIdleConnsPerHost: 16}
+	transport := &http.Transport{MaxIdleConnsPerHost: 16, DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
+		conn, err := self.Dial(ctx, addr)
+		if err != nil && ctx.Err() == nil {
+			log.Warn("cannot relay", "addr", addr, "error", err)
+		}
+		return conn, err
+	}}
 	defer transport.CloseIdleConnections()
 	shared := ServerConfig{
 		Name: "shared", Prefix: new(""), URL: instance.URL(h.Addr) + "/mcp", Transport: "http",
@@ -35,18 +43,13 @@ func (h *Host) relay(ctx context.Context) error {
 	if err := hub.Add(shared); err != nil {
 		return err
 	}
-	if log != nil {
-		log.Info("relaying to the instance that serves this address", "addr", h.Addr)
-	}
-	if hub.Wait(ctx) == nil && hub.Status()[0].HTTPStatus == http.StatusUnauthorized {
-		return errors.New("the instance at " + h.Addr + " needs its token: set the same one here")
-	}
+	log.Info("relaying to the instance that serves this address", "addr", h.Addr)
 	served := make(chan error, 1)
 	go func() {
 		defer stop()
 		var err error
 		if l := instance.TakeOver(ctx, h.Addr); l != nil {
-			err = h.serve(ctx, l, false)
+			err = h.serve(ctx, self, l, false)
 		}
 		served <- err
 	}()
