@@ -24,7 +24,7 @@ func bridgeToken() (token, file string, err error) {
 func (s *system) addBrowser() error {
 	opts := webmcp.Options{Logger: s.log}
 	token, tokenFile, err := bridgeToken()
-	if err = errors.Join(err, s.config.Section("browser", &opts)); err != nil || s.URL == "" {
+	if err = errors.Join(err, s.Config.Section("browser", &opts)); err != nil || s.URL == "" {
 		return err // without HTTP no browser can connect
 	}
 	opts.AllowedOrigins = append(opts.AllowedOrigins, s.URL) // the demo page
@@ -36,6 +36,6 @@ func (s *system) addBrowser() error {
 	s.Mux.Handle("/webmcp", bridge)
 	s.Mux.HandleFunc("GET /demo/", demopage.Serve)
 	dir := filepath.Join(*stateDir, "extension")
-	fmt.Fprint(os.Stderr, snippet.Pairing(s.URL, dir, tokenFile))
+	fmt.Fprint(stderr, snippet.Pairing(s.URL, dir, tokenFile))
 	return errors.Join(webmcp.WriteExtension(dir, s.URL+"/webmcp"), s.Hub.Mount("browser", bridge))
 }

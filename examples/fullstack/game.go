@@ -16,7 +16,7 @@ var gameCommand = flag.String("game", "", "the `command` that starts a game, wit
 
 func (s *system) addGame() error {
 	var opts gametcp.LauncherOptions
-	err := s.config.Section("game", &opts)
+	err := s.Config.Section("game", &opts)
 	if err == nil && *gameCommand != "" {
 		opts.Attach = "" // the flag wins over the config
 		opts.Command, err = gametcp.SplitCommand(*gameCommand)

@@ -4,7 +4,7 @@ import "github.com/gomcpkit/go-mcpkit/homeassistant"
 
 func (s *system) addHome() error {
 	var cfg homeassistant.Config
-	if err := s.config.Section("home", &cfg); err != nil {
+	if err := s.Config.Section("home", &cfg); err != nil {
 		return err
 	}
 	if err := cfg.ReadEnv(); err != nil {

@@ -19,6 +19,7 @@ import (
 	"syscall"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
@@ -37,11 +38,13 @@ var (
 	takeTour   = flag.Bool("tour", false, "walk through every part as an MCP client, print what happens, and exit")
 )
 
+// stderr never blocks, so a client that does not read it holds nothing up.
+var stderr = logbatch.New(os.Stderr)
+
 // A system is what the parts are wired to.
 type system struct {
 	*mcpkit.Site
 	ctx     context.Context
-	config  *mcpkit.Config
 	metrics *metrics.Metrics
 	model   *openai.Client // nil without OPENAI_MODEL
 	log     *slog.Logger
@@ -56,7 +59,9 @@ func main() {
 	err := run(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "fullstack:", err)
+		fmt.Fprintln(stderr, "fullstack:", err)
+	}
+	if stderr.Close(); err != nil {
 		os.Exit(1)
 	}
 }
@@ -71,15 +76,13 @@ func run(ctx context.Context) (err error) {
 	if err := os.Chdir(*workDir); err != nil {
 		return err
 	}
-	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
-	if s.config, err = mcpkit.ReadConfig(*configPath); err != nil {
-		return err
-	}
+	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(stderr, nil))}
 	if s.model, err = openai.FromEnv(&openai.Options{Logger: s.log}); err != nil && !errors.Is(err, openai.ErrNoModel) {
 		return err
 	}
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio, StateDir: *stateDir, Setup: s.setup,
+		Config: *configPath, Sections: []string{"home", "game", "vision", "browser"}, Settings: snippet.Settings(flag.CommandLine),
 		Guard: mcpkit.GuardOptions{
 			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
 			Public: []string{"/", "/console/assets/*", "/webmcp", "/demo/*"},
@@ -97,12 +100,12 @@ func (s *system) setup(site *mcpkit.Site) error {
 			return err
 		}
 	}
-	if err := s.Hub.Load(s.config); err != nil {
+	if err := s.Hub.Load(s.Config); err != nil {
 		s.log.Error("some servers were not loaded", "error", err)
 	}
-	s.Hub.Watch(s.config)
+	s.Hub.Watch(s.Config)
 	if !*stdio {
-		fmt.Fprint(os.Stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
+		fmt.Fprint(stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ var (
 
 func (s *system) addVision() error {
 	var cfg vision.Config
-	if err := s.config.Section("vision", &cfg); err != nil {
+	if err := s.Config.Section("vision", &cfg); err != nil {
 		return err
 	}
 	switch ocr, err := vision.NewOCR(&cfg.OCR); {

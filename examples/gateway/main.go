@@ -45,10 +45,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	stderr := logbatch.New(os.Stderr)
 	err := run(ctx, slog.New(slog.NewTextHandler(stderr, nil)))
-	stderr.Flush()
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "gateway:", err)
+		fmt.Fprintln(stderr, "gateway:", err)
+	}
+	if stderr.Close(); err != nil {
 		os.Exit(1)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 	"github.com/gomcpkit/go-mcpkit/vision"
@@ -35,10 +36,11 @@ func main() {
 	if *debug {
 		level = slog.LevelDebug
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	stderr := logbatch.New(os.Stderr)
+	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level}))
 	token := os.Getenv("MCPKIT_TOKEN")
 	host := mcpkit.Host{
-		Addr: *addr, Stdio: *stdio,
+		Addr: *addr, Stdio: *stdio, Config: *configPath,
 		Guard:   mcpkit.GuardOptions{Token: token},
 		Options: &mcpkit.Options{Logger: log},
 		Setup:   func(site *mcpkit.Site) error { return setUp(site, token, log) },
@@ -47,21 +49,17 @@ func main() {
 	err := host.Run(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "screen:", err)
+		fmt.Fprintln(stderr, "screen:", err)
+	}
+	if stderr.Close(); err != nil {
 		os.Exit(1)
 	}
 }
 
 func setUp(site *mcpkit.Site, token string, log *slog.Logger) error {
 	var section vision.Config
-	if *configPath != "" {
-		cfg, err := mcpkit.ReadConfig(*configPath)
-		if err != nil {
-			return err
-		}
-		if err := cfg.Section("vision", &section); err != nil {
-			return err
-		}
+	if err := site.Config.Section("vision", &section); err != nil {
+		return err
 	}
 	opts := &section.Options
 	opts.Logger = log

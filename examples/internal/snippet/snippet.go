@@ -16,7 +16,7 @@ import (
 // Variables that the program reads. The secret ones are never printed.
 var (
 	plainVars  = strings.Fields("PATH HA_URL HA_LIGHTS OPENAI_MODEL OPENAI_BASE_URL DISPLAY XAUTHORITY")
-	secretVars = strings.Fields("HA_TOKEN OPENAI_API_KEY MCPKIT_TOKEN MCPKIT_BRIDGE_TOKEN")
+	secretVars = strings.Fields("HA_TOKEN SUPERVISOR_TOKEN OPENAI_API_KEY MCPKIT_TOKEN MCPKIT_BRIDGE_TOKEN")
 	pathFlags  = []string{"config", "screen"}
 )
 
@@ -50,26 +50,27 @@ func desktopEntry(bound, stateDir string, flags *flag.FlagSet) (e entry, err err
 		return e, err
 	}
 	e.Args, e.Env = []string{"-stdio", "-state=" + stateDir}, map[string]string{}
+	secret := secretVars
 	flags.Visit(func(f *flag.Flag) {
-		value := f.Value.String()
+		value := flagValue(f)
 		switch {
 		case f.Name == "stdio" || f.Name == "state" || f.Name == "dir":
 			return
 		case f.Name == "addr" && strings.HasSuffix(value, ":0"):
 			value = strings.TrimSuffix(value, ":0") + bound[strings.LastIndex(bound, ":"):]
-		case slices.Contains(pathFlags, f.Name) && value != "":
-			value, _ = filepath.Abs(value) // the working folder is known by now
+		case f.Name == "config":
+			secret = slices.Concat(secretVars, optionalVars(value))
 		}
 		e.Args = append(e.Args, "-"+f.Name+"="+value)
 	})
-	if dir, err := os.Getwd(); err == nil && slices.ContainsFunc(e.Args, func(arg string) bool {
+	if dir := workingDir(); dir != "" && slices.ContainsFunc(e.Args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-config=") || strings.HasPrefix(arg, "-game=") // both may hold relative paths
 	}) {
 		e.Args = append(e.Args, "-dir="+dir)
 	}
-	for _, name := range slices.Concat(plainVars, secretVars) {
+	for _, name := range slices.Concat(plainVars, secret) {
 		value := os.Getenv(name)
-		if slices.Contains(secretVars, name) || strings.HasSuffix(name, "_URL") && strings.ContainsAny(value, "@?") {
+		if !slices.Contains(plainVars, name) || strings.HasSuffix(name, "_URL") && strings.ContainsAny(value, "@?") {
 			value = "<your " + name + ">"
 		}
 		if os.Getenv(name) != "" {
@@ -77,6 +78,19 @@ func desktopEntry(bound, stateDir string, flags *flag.FlagSet) (e entry, err err
 		}
 	}
 	return e, nil
+}
+
+func flagValue(f *flag.Flag) string {
+	if value := f.Value.String(); value == "" || !slices.Contains(pathFlags, f.Name) {
+		return value
+	}
+	return absolute(f.Value.String())
+}
+
+// workingDir returns the working folder by the one name that it has for every process.
+func workingDir() string {
+	dir, _ := filepath.EvalSymlinks(absolute(".")) // it is empty if the folder has gone
+	return dir
 }
 
 // lastingExecutable returns this program's path, or that of a copy if "go run"

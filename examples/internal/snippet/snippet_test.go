@@ -13,6 +13,7 @@ import (
 func TestTheSnippetLastsAndHoldsNoSecret(t *testing.T) {
 	t.Chdir(t.TempDir())
 	dir, _ := os.Getwd()
+	resolved, _ := filepath.EvalSymlinks(dir)
 	t.Setenv("HA_TOKEN", "hunter2")
 	t.Setenv("HA_URL", "http://home.example")
 	t.Setenv("OPENAI_BASE_URL", "https://user:hunter2@models.example")
@@ -27,7 +28,7 @@ func TestTheSnippetLastsAndHoldsNoSecret(t *testing.T) {
 		t.Fatalf("%v in %s", err, text)
 	}
 	e, state := config.MCPServers["go-mcpkit"], filepath.Join(dir, "state")
-	want := []string{"-stdio", "-state=" + state, "-addr=127.0.0.1:4321", "-config=" + filepath.Join(dir, "mcp.json"), "-dir=" + dir}
+	want := []string{"-stdio", "-state=" + state, "-addr=127.0.0.1:4321", "-config=" + filepath.Join(dir, "mcp.json"), "-dir=" + resolved}
 	if !slices.Equal(e.Args, want) || e.Env["HA_URL"] != "http://home.example" || e.Env["HA_TOKEN"] != "<your HA_TOKEN>" {
 		t.Errorf("got %q with %q, want %q", e.Args, e.Env, want)
 	}
