@@ -8,7 +8,7 @@ import (
 
 func TestALongLineKeepsBothEnds(t *testing.T) {
 	for _, end := range []string{"", "\n"} {
-		s := New(Config{})
+		s := New(Config{}, nil)
 		fmt.Fprint(&s.output, strings.Repeat("starting\nstill starting\n", 5000), "Error: ", strings.Repeat("é", 2500), " at main.js", end)
 		got := s.Status().Output
 		if !strings.Contains(got, "starting\nError: éé") || !strings.HasSuffix(got, "éé at main.js") || len(got) > maxTail {
@@ -27,12 +27,12 @@ func TestTheOutputNeverShowsHalfASecret(t *testing.T) {
 	}
 	for _, cut := range []int{maxTailLine / 2, maxTail, maxTailKept} {
 		for after := cut - len(secret); after <= cut; after++ {
-			s := New(Config{Secrets: []string{secret}})
+			s := New(Config{Secrets: []string{secret}}, nil)
 			fmt.Fprint(&s.output, strings.Repeat(".", 1<<16), secret, strings.Repeat(".", after))
 			check(s, fmt.Sprint(after, " bytes later"))
 		}
 	}
-	s := New(Config{Secrets: []string{secret}})
+	s := New(Config{Secrets: []string{secret}}, nil)
 	fmt.Fprint(&s.output, "key: ", secret[:8])
 	check(s, "half written")
 	s.output.restart()
