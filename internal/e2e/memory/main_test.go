@@ -116,7 +116,7 @@ func (g *gateway) way(name string) way {
 
 func (w way) wantSmallCall(t *testing.T) {
 	t.Helper()
-	if answer := read(w("ping", []byte("{}"))); !strings.Contains(answer, "pong") { //nolint:bodyclose // read does
+	if answer := read(w("ping", []byte("{}"))); !strings.Contains(answer, "pong") {
 		t.Errorf("a small call: %s", answer)
 	}
 }

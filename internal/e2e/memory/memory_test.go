@@ -118,9 +118,9 @@ func TestALargeListThatKeepsChanging(t *testing.T) {
 	g := startSmall(t)
 	call, session := g.way("fast"), g.open("{}")
 	for v := 1; v <= 160; v++ {
-		read(call("change", []byte("{}"))) //nolint:bodyclose // read does
+		read(call("change", []byte("{}")))
 		testenv.Eventually(t, "the change", func() bool {
-			list := read(g.post("/mcp", session, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))) //nolint:bodyclose // read does
+			list := read(g.post("/mcp", session, []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)))
 			return strings.Contains(list, fmt.Sprintf(`"v%d `, v))
 		})
 	}
