@@ -16,10 +16,12 @@
 // clients of both protocol eras through [View.Handler], [View.ServeStream] and
 // [View.Transport]. A tool outside a view cannot be called through it.
 //
-// # Calls
+// # Requests
 //
-// Every call, by any route, passes the [Middleware] given to [Hub.Use]. A call
-// that may have run is never sent again: its error wraps [ErrOutcomeUnknown].
+// Every request, by any way in, passes each [Observer], and a call also the
+// [Middleware] given to [Hub.Use]. It ends in one [Outcome], which [OutcomeOf]
+// reads. A call that may have run is never sent again. [View.Bind] ties a call to
+// the server and definition that a person approves.
 //
 // # Programs
 //

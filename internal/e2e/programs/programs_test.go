@@ -51,7 +51,7 @@ func publish(t *testing.T) []string {
 func TestFromOutside(t *testing.T) {
 	env, dir, bin := publish(t), t.TempDir(), t.TempDir()
 	env = append(env, "GOBIN="+bin)
-	for _, name := range []string{"homeserver", "ownloop"} {
+	for _, name := range []string{"homeserver", "ownloop", "teamhub"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(name)); err != nil {
 			t.Fatal(err)
 		}
@@ -98,6 +98,8 @@ func TestFromOutside(t *testing.T) {
 			t.Errorf("%v\n%s", err, out)
 		}
 	})
+
+	t.Run("a hub with users and approvals", func(t *testing.T) { testTeamHub(t, filepath.Join(bin, "teamhub")) })
 
 	t.Run("the loop's unit test", func(t *testing.T) {
 		if out := run(t, dir, env, "go", "test", "-v", "./ownloop"); !strings.Contains(out, "--- PASS") {
