@@ -1,0 +1,208 @@
+package mcpkit_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
+
+	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+)
+
+// A gatedSite is a server over HTTP in a bubble, behind a gate that may answer in its place.
+type gatedSite struct {
+	t          *testing.T
+	hub        *mcpkit.Hub
+	sent, runs atomic.Int32
+}
+
+// newGatedSite connects a hub to one that speaks an era or "sse". It offers no
+// stream of changes, so the hub learns of a fault from the call.
+func newGatedSite(t *testing.T, speaks string, cfg mcpkit.ServerConfig, gate func(http.ResponseWriter, *http.Request) (answered bool)) *gatedSite {
+	s := &gatedSite{t: t}
+	server := mcp.NewServer(&mcp.Implementation{Name: "sdk"}, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+	addTool(server, "pay", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		s.runs.Add(1)
+		return text("paid"), nil
+	})
+	t.Cleanup(func() {
+		for session := range server.Sessions() {
+			session.Close()
+		}
+	})
+	inner := sdkHandler(server, speaks)
+	if speaks == "sse" {
+		inner, cfg.Transport = mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil), speaks
+	}
+	cfg.Name, cfg.URL, cfg.HTTPClient = "s", "http://localhost/mcp", memhttp.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // the server refuses half a message
+		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("tools/call")) {
+			s.sent.Add(1)
+		}
+		if r.Method == http.MethodGet && speaks != "sse" {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		} else if !gate(w, r) {
+			inner.ServeHTTP(w, r)
+		}
+	}))
+	s.hub = newHub(t, nil, cfg)
+	time.Sleep(time.Second)
+	return s
+}
+
+func (s *gatedSite) pay(want mcpkit.Outcome, sent, runs int) {
+	s.t.Helper()
+	res, err := s.hub.CallTool(s.t.Context(), &mcp.CallToolParams{Name: "s__pay"})
+	time.Sleep(time.Second)
+	const form = "%s, sent %d, ran %d"
+	equal(s.t, fmt.Sprint("the call, with error ", err), fmt.Sprintf(form, mcpkit.OutcomeOf(res, err), s.sent.Swap(0), s.runs.Swap(0)), fmt.Sprintf(form, want, sent, runs))
+}
+
+// forgetting is a gate that turns away each session that it had seen when forget was called.
+func forgetting(status int, body string) (gate func(http.ResponseWriter, *http.Request) bool, forget func()) {
+	var last, lost atomic.Value
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		id := r.Header.Get("Mcp-Session-Id") + r.URL.Query().Get("sessionid")
+		if last.Store(id); id != lost.Load() {
+			return false
+		}
+		http.Error(w, body, status)
+		return true
+	}, func() { lost.Store(last.Load()) }
+}
+
+func TestACallIsSentAgainWhenItsSessionIsProvenGone(t *testing.T) {
+	for status, body := range map[int]string{
+		http.StatusNotFound:   "session not found",
+		http.StatusBadRequest: `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":null}`,
+	} {
+		bubble(t, fmt.Sprint(status), func(t *testing.T) {
+			gate, forget := forgetting(status, body)
+			s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, gate)
+			forget()
+			s.pay(mcpkit.OutcomeOK, 2, 1)
+			s.pay(mcpkit.OutcomeOK, 1, 1)
+		})
+	}
+}
+
+func TestACallIsNotSentAgainWithoutProof(t *testing.T) {
+	for name, probe := range map[string]int{"the session lives": 0, "the probe fails": http.StatusBadGateway, "the probe is turned away otherwise": http.StatusBadRequest} {
+		bubble(t, name, func(t *testing.T) {
+			statuses := make(chan int, 2) // of the next requests
+			s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, func(w http.ResponseWriter, _ *http.Request) bool {
+				status := 0
+				if len(statuses) > 0 {
+					status = <-statuses
+				}
+				if status != 0 {
+					http.Error(w, "session not found", status)
+				}
+				return status != 0
+			})
+			statuses <- http.StatusNotFound
+			statuses <- probe
+			s.pay(mcpkit.OutcomeError, 1, 0)
+			s.pay(mcpkit.OutcomeOK, 1, 1)
+		})
+	}
+	bubble(t, "an SSE server is healed for the next call", func(t *testing.T) {
+		gate, forget := forgetting(http.StatusNotFound, "session not found")
+		s := newGatedSite(t, "sse", mcpkit.ServerConfig{}, gate)
+		forget()
+		s.pay(mcpkit.OutcomeError, 1, 0)
+		s.pay(mcpkit.OutcomeOK, 1, 1)
+	})
+}
+
+// A countedLogin's token is how often it has signed in.
+type countedLogin struct{ count atomic.Int32 }
+
+func (l *countedLogin) TokenSource(context.Context) (oauth2.TokenSource, error) {
+	return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: fmt.Sprint(l.count.Load())}), nil
+}
+
+func (l *countedLogin) Authorize(context.Context, *http.Request, *http.Response) error {
+	l.count.Add(1)
+	return nil
+}
+
+func TestACallIsSentAgainOnceAfterAChallenge(t *testing.T) {
+	for _, c := range []struct {
+		name, challenge string
+		status          int
+		logins          int32 // that the server comes to ask for
+		want            mcpkit.Outcome
+		sent, runs      int
+	}{
+		{"expired", "Bearer", http.StatusUnauthorized, 1, mcpkit.OutcomeOK, 2, 1},
+		{"more scope", `Bearer error="insufficient_scope"`, http.StatusForbidden, 1, mcpkit.OutcomeOK, 2, 1},
+		{"never satisfied", "Bearer", http.StatusUnauthorized, 100, mcpkit.OutcomeError, 2, 0},
+		{"forbidden is no challenge", "", http.StatusForbidden, 1, mcpkit.OutcomeError, 1, 0},
+	} {
+		for _, speaks := range []string{oldEra, newEra, "sse"} {
+			bubble(t, c.name+" "+speaks, func(t *testing.T) {
+				var valid atomic.Int32
+				s := newGatedSite(t, speaks, mcpkit.ServerConfig{OAuth: new(countedLogin)}, func(w http.ResponseWriter, r *http.Request) bool {
+					if r.Header.Get("Authorization") == fmt.Sprint("Bearer ", valid.Load()) {
+						return false
+					}
+					w.Header().Set("WWW-Authenticate", c.challenge)
+					w.WriteHeader(c.status)
+					return true
+				})
+				valid.Store(c.logins)
+				s.pay(c.want, c.sent, c.runs)
+			})
+		}
+	}
+}
+
+func TestACallGoesWhereTheHandshakeWasRedirected(t *testing.T) {
+	for _, speaks := range []string{oldEra, newEra, "sse"} {
+		bubble(t, speaks, func(t *testing.T) {
+			var path atomic.Value
+			path.Store("/mcp/") // as FastMCP has it
+			s := newGatedSite(t, speaks, mcpkit.ServerConfig{}, func(w http.ResponseWriter, r *http.Request) bool {
+				to := *r.URL
+				if to.Path = path.Load().(string); to.Path != r.URL.Path {
+					http.Redirect(w, r, to.String(), http.StatusTemporaryRedirect)
+				}
+				return to.Path != r.URL.Path
+			})
+			s.pay(mcpkit.OutcomeOK, 1, 1)
+			path.Store("/moved")
+			s.pay(mcpkit.OutcomeUnknown, 1, 0)
+			s.pay(mcpkit.OutcomeOK, 1, 1)
+		})
+	}
+}
+
+func TestAnSSEEndpointMustBeOnTheServersOrigin(t *testing.T) {
+	// The client takes every URL to this one handler, in memory.
+	for _, endpoint := range []string{"http://other.test/post", "//other.test/post", "http://localhost:81/post", "https://localhost/post"} {
+		bubble(t, endpoint, func(t *testing.T) {
+			client := memhttp.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method != http.MethodGet {
+					t.Errorf("%s was sent the key %q", r.Host, r.Header.Get("X-Key"))
+					return
+				}
+				w.Header().Set("Content-Type", "text/event-stream")
+				fmt.Fprintf(w, "event: endpoint\ndata: %s\n\n", endpoint)
+				w.(http.Flusher).Flush()
+				<-r.Context().Done()
+			}))
+			hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: "http://localhost/sse", Transport: "sse", HTTPClient: client, Headers: map[string]string{"X-Key": "secret"}})
+			must(t, hub.Wait(t.Context()))
+			contains(t, hub.Status()[0], "State:failed", "not a URL on the server's own origin")
+		})
+	}
+}
