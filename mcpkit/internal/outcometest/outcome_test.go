@@ -57,22 +57,27 @@ func (v verdict) honest() bool {
 }
 
 func TestOutcomes(t *testing.T) {
-	for _, k := range slices.Concat(servers, toolsets) {
+	for turn, k := range slices.Concat(servers, toolsets) {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
 			for _, f := range faults {
 				if k.suffers(f) {
-					t.Run(f.name, func(t *testing.T) { byEveryWay(t, k, f) })
+					t.Run(f.name, func(t *testing.T) { try(t, k, f, turn) })
+					turn++
 				}
 			}
 		})
 	}
 }
 
-// byEveryWay runs the ways side by side, since those in real time mostly wait.
-func byEveryWay(t *testing.T, k kind, f fault) {
+// try runs the ways side by side, since those in real time mostly wait. Outside
+// CI it takes every third, in turns, so that each still meets every kind.
+func try(t *testing.T, k kind, f fault, turn int) {
 	var wg sync.WaitGroup
-	for _, w := range ways {
+	for i, w := range ways {
+		if (i+turn)%3 != 0 && os.Getenv("CI") == "" {
+			continue
+		}
 		trial := &trial{way: w, kind: k, fault: f}
 		wg.Go(func() {
 			t.Run(w.name, func(t *testing.T) {

@@ -95,14 +95,13 @@ func home(tool, args string) func(*trial) {
 }
 
 func startGame(t *trial) {
-	const soon = 50 * time.Millisecond
 	t.tool, t.args = gametcp.CommandSelectOption, `{"option_index":0}`
 	gameOpts, launcherOpts := new(gametcp.HandlerOptions), new(gametcp.LauncherOptions)
 	switch t.fault.act {
 	case hang:
-		launcherOpts.CommandTimeout = soon
+		launcherOpts.CommandTimeout = 50 * time.Millisecond
 	case overrun:
-		gameOpts.Deadline = 10 * soon // time for the game's loop to begin it
+		gameOpts.Deadline = time.Second // time for the game's loop to begin it
 	}
 	game := gametcp.NewHandler(gameOpts)
 	game.Handle(".*", func(c *gametcp.Call) (err error) {
