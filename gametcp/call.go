@@ -76,7 +76,7 @@ func (c *Call) expire() {
 	switch {
 	case h.call != c:
 	case c.started:
-		h.fail(c, fmt.Sprintf("no response within %v; it may still take effect", h.opts.Deadline))
+		h.fail(c, fmt.Sprint("no response within ", h.opts.Deadline, overdue))
 	default:
 		h.fail(c, fmt.Sprintf("not run: the game's loop stood still for %v", h.opts.Deadline))
 	}

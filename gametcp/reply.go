@@ -54,3 +54,6 @@ func parseImage(line string) (Image, bool) {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	return Image{mimeType, data}, err == nil && len(data) > 0
 }
+
+// overdue ends the exception of a command that has passed its game's own deadline.
+const overdue = "; it may still take effect"

@@ -184,7 +184,7 @@ func result(late []*Reply, reply *Reply, err error) *mcp.CallToolResult {
 	if err != nil {
 		say(err.Error() + advice(err))
 	}
-	if errors.Is(err, ErrOutcomeUnknown) {
+	if errors.Is(err, ErrOutcomeUnknown) || reply != nil && reply.Failed && strings.Contains(reply.Text, overdue) {
 		protocol.Mark(res, protocol.OutcomeUnknown)
 	}
 	return res

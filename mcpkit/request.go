@@ -77,6 +77,9 @@ func (v *View) pass(ctx context.Context, req *rpc.Request, answer step) (rawjson
 		Name: cmp.Or(req.Params.String("name"), req.Params.String("uri")), Arguments: req.Params.Get("arguments"), Meta: req.Params.Get("_meta"),
 	}}
 	req.User, req.Arguments = rpc.UserOf(ctx), p.Arguments
+	if req.Continues() {
+		p.sent = OutcomeInputRequired
+	}
 	result, err := p.admit(ctx, answer)
 
 	p.mu.Lock()

@@ -50,7 +50,7 @@ func (s *server) setCatalog(l upstream.List, items []json.RawMessage) []catalogC
 	for _, item := range items {
 		def := slices.DeleteFunc(rawjson.Split(item), func(m rawjson.Member) bool { return rawjson.Kind(m.Value) == 'n' })
 		id := def.String(catalogs[l].id)
-		if id == "" || def.String("name") == "" || json.Unmarshal(item, catalogs[l].typed()) != nil {
+		if id == "" || def.String("name") == "" || rawjson.Depth(item) > protocol.MaxDefinitionDepth || json.Unmarshal(item, catalogs[l].typed()) != nil {
 			s.hub.log.Warn("left out a malformed entry", "server", s.cfg.Name, "list", l.Key())
 			continue // clients would reject the other servers' entries with it
 		}

@@ -20,7 +20,7 @@ func (s *server) upstreamConfig() upstream.Config {
 		Name: c.Name, Transport: upstream.Stdio,
 		Command: c.Command, Args: slices.Clone(c.Args), Env: maps.Clone(c.Env), Dir: c.Dir, Dial: c.Dial,
 		URL: c.URL, Headers: maps.Clone(c.Headers), OAuth: c.OAuth, HTTPClient: c.HTTPClient,
-		Roots: rootsResult(c.Roots), Timeout: cmp.Or(c.Timeout, DefaultCallTimeout), Secrets: c.secrets, Info: s.hub.info, Budget: s.hub.budget,
+		Roots: rootsResult(c.Roots), Timeout: cmp.Or(c.Timeout, DefaultCallTimeout), Secrets: c.secrets, Info: s.hub.info, Hub: s.hub.instance, Budget: s.hub.budget,
 		OnList: s.onList, OnReady: s.onReady, OnDown: s.onDown,
 		OnResourceUpdated: s.onResourceUpdated,
 	}

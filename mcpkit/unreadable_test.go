@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
@@ -164,4 +165,22 @@ func TestAServersOwnErrorIsRedacted(t *testing.T) {
 	}}).Config("s")
 	cfg.Env = map[string]string{"KEY": "sk-12345"}
 	contains(t, connectRaw(t, newHub(t, nil, cfg).View, oldEra).do("tools/call", `"name":"s__t"`), `{"code":7,"message":"bad key [hidden]","data":{"key":"[hidden]"}}`)
+}
+
+func TestAHugeErrorIsCut(t *testing.T) {
+	hub := newHub(t, nil, scribbler(t, "", nil))
+	got := say(t, hub, `{"jsonrpc":"2.0","id":ID,"error":{"code":7,"message":"`+strings.Repeat("x", 2*mib)+`"}}`+"\n")
+	if len(got) > mib+kib || !strings.HasSuffix(got, "xxx…") {
+		t.Errorf("got %d bytes: %.100s", len(got), got)
+	}
+}
+
+func TestADeepPromptCostsNoClientTheOthers(t *testing.T) {
+	server, deep := library("a"), any(1)
+	for range 500 {
+		deep = []any{deep}
+	}
+	server.AddPrompt(&mcp.Prompt{Name: "deep", Meta: mcp.Meta{"x": deep}}, nil)
+	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "a", Server: server})
+	contains(t, connectRaw(t, hub.View, oldEra).do("prompts/list", ""), `"prompts":[{"name":"a__greet"}]`)
 }

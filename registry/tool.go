@@ -10,17 +10,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 )
 
-// maxDepth bounds the nesting of a definition. A list puts up to four more levels
-// around it, and a client that cannot read that deep loses the whole list: the
-// limit is 1,000 in Go, 200 in Python, and by default 64 in .NET.
-const maxDepth = 60
-
-var errTooDeep = fmt.Errorf("nested more than %d deep", maxDepth)
+var errTooDeep = fmt.Errorf("nested more than %d deep", protocol.MaxDefinitionDepth)
 
 // A Tool is one entry of a [Registry]. It is shared, and must not be modified.
 type Tool struct {
@@ -113,7 +109,7 @@ func repairInput(data json.RawMessage) (fixed json.RawMessage, repairs []string,
 	if req := s.Get("required"); req != nil && (rawjson.Kind(req) != '[' || json.Unmarshal(req, new([]string)) != nil) {
 		s, repairs = s.Without("required"), append(repairs, "dropped required: not a list of names")
 	}
-	if fixed = objectProperties(s).JSON(); rawjson.Depth(fixed) >= maxDepth {
+	if fixed = objectProperties(s).JSON(); rawjson.Depth(fixed) >= protocol.MaxDefinitionDepth {
 		return nil, nil, fmt.Errorf("inputSchema is %w", errTooDeep)
 	}
 	if bare := withoutBadMarks(fixed); bare != nil {
@@ -143,7 +139,7 @@ func objectProperties(s rawjson.Object) rawjson.Object {
 
 // checkOptional reports an optional field that clients could not read.
 func checkOptional(m rawjson.Member) error {
-	if rawjson.Depth(m.Value) >= maxDepth {
+	if rawjson.Depth(m.Value) >= protocol.MaxDefinitionDepth {
 		return errTooDeep
 	}
 	var into any

@@ -69,6 +69,11 @@ const (
 // so that a hub further on does not add its own.
 const MetaSettled = "go-mcpkit/settled"
 
+// MaxDefinitionDepth bounds the nesting of a definition. A list puts up to four more levels
+// around it, and a client that cannot read that deep loses the whole list: the
+// limit is 1,000 in Go, 200 in Python, and by default 64 in .NET.
+const MaxDefinitionDepth = 60
+
 // Codes that the SDK gives to failures of its own connection.
 const (
 	CodeClosing  = -32004

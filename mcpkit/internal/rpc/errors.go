@@ -17,6 +17,9 @@ var (
 	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
 )
 
+// ErrForeignState refuses a request that would continue another's call, which goes on waiting.
+var ErrForeignState = Fail(Refused, protocol.InvalidParams("requestState is not that of a waiting call with this caller and these arguments"))
+
 // A Failure is an error whose outcome is settled. It matches [ErrNotSent] and
 // [ErrOutcomeUnknown] by that outcome alone, whatever Err wraps.
 type Failure struct {

@@ -38,7 +38,8 @@ func Status(o Outcome) string {
 }
 
 // Decide returns the outcome of a request. sent is what came of sending it, as
-// [Worst] sums that up, and is empty if it never was. result and err are the
+// [Worst] sums that up, and is empty if it never was. For a request that continues
+// an earlier round, it starts as [InputRequired]. result and err are the
 // answer, which middleware may have replaced.
 func Decide(sent Outcome, result rawjson.Object, err error) Outcome {
 	said := stated(result, err)
@@ -47,6 +48,10 @@ func Decide(sent Outcome, result rawjson.Object, err error) Outcome {
 		return said
 	case said == Unknown || sent == Unknown:
 		return Unknown
+	case sent == InputRequired && !errors.Is(err, ErrForeignState):
+		return Unknown // it has begun, and will not be continued
+	case sent == InputRequired:
+		return Refused
 	case sent != "" && !DidNotRun(sent):
 		return Error // whatever the answer says, it has run
 	}

@@ -56,6 +56,14 @@ func TestConclude(t *testing.T) {
 	}
 }
 
+func TestARequestThatHasBegunIsNeverUnsent(t *testing.T) {
+	for err, want := range map[error]Outcome{ErrNotSent: Unknown, errors.New("no"): Unknown, ErrForeignState: Refused} {
+		if got := Decide(Worst(InputRequired, NotSent), nil, err); got != want {
+			t.Errorf("%v: got %s, want %s", err, got, want)
+		}
+	}
+}
+
 func TestWorst(t *testing.T) {
 	for _, c := range [][3]Outcome{{"", NotSent, NotSent}, {NotSent, OK, OK}, {OK, NotSent, OK}, {Error, Refused, Error}, {Unknown, OK, Unknown}, {OK, Unknown, Unknown}} {
 		if got := Worst(c[0], c[1]); got != c[2] {

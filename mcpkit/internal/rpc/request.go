@@ -67,6 +67,11 @@ func UserOf(ctx context.Context) string {
 	return ""
 }
 
+// Continues reports whether the request answers an input_required result.
+func (r *Request) Continues() bool {
+	return r.Params.String("requestState") != "" || r.Params.Object("inputResponses") != nil
+}
+
 // Account returns whose share of a server the request counts against.
 func (r *Request) Account() any {
 	if r.User != "" {

@@ -44,6 +44,7 @@ type Config struct {
 	Roots   json.RawMessage // the answer to roots/list, if any
 	Timeout time.Duration
 	Secrets []string        // kept out of errors, as are Env, Headers and the URL's credentials
+	Hub     string          // random, and the same for all the servers of one hub
 	Info    json.RawMessage // the hub's name and version
 
 	// OnList is called with each reading of a list; items is nil if it failed.

@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -19,8 +20,10 @@ type delivery struct {
 	httpRequest
 	standard bool // the transport is net/http's own, which reports every connection
 
-	dialled, connected, keyed atomic.Bool
-	bodyState                 atomic.Int32
+	keyed bool // the request has a header on which net/http repeats a POST that may have arrived
+
+	dialled, connected, keyWritten atomic.Bool
+	bodyState                      atomic.Int32
 }
 
 // The states of a body.
@@ -42,34 +45,51 @@ func newDelivery(transport http.RoundTripper, r httpRequest) *delivery {
 	return &delivery{httpRequest: r, standard: standard}
 }
 
-func (d *delivery) request(ctx context.Context, target string) (*http.Request, error) {
-	trace := &httptrace.ClientTrace{
-		GetConn: func(string) { d.dialled.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) { d.connected.Store(true) },
-	}
-	if d.isCall && !d.standard { // a wrapper may add headers of its own
-		trace.WroteHeaderField = func(name string, _ []string) { d.notice(http.Header{name: nil}) }
-	}
+// request returns the request to send. prepare sets its headers.
+func (d *delivery) request(ctx context.Context, target string, prepare func(*http.Request) error) (*http.Request, error) {
+	trace := &httptrace.ClientTrace{GetConn: func(string) { d.dialled.Store(true) }, GotConn: d.gotConn}
 	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), d.method, target, nil)
-	if err != nil || d.body == nil {
+	if err != nil {
+		return nil, err
+	}
+	if d.body != nil {
+		req.ContentLength, req.Body, req.GetBody = int64(d.body.Size()), d.newBody(), d.bodyAgain
+	}
+	if err := prepare(req); err != nil || !d.isCall {
 		return req, err
 	}
-	req.ContentLength, req.Body = int64(d.body.Size()), d.newBody()
-	req.GetBody = func() (io.ReadCloser, error) {
-		if d.keyed.Load() && (d.connected.Load() || !d.dialled.Load() && d.bodyState.Load() == touched) {
-			return nil, errNoReplay
+	for name := range req.Header {
+		d.keyed = d.keyed || isReplayKey(name)
+	}
+	if d.keyed || !d.standard { // a wrapper may add one
+		trace.WroteHeaderField = func(name string, _ []string) {
+			if isReplayKey(name) {
+				d.keyWritten.Store(true)
+			}
 		}
-		return d.newBody(), nil
 	}
 	return req, nil
 }
 
-// notice looks for the headers on which net/http repeats a POST that may have arrived.
-func (d *delivery) notice(header http.Header) {
-	for name := range header {
-		if d.isCall && (strings.EqualFold(name, "Idempotency-Key") || strings.EqualFold(name, "X-Idempotency-Key")) {
-			d.keyed.Store(true)
-		}
+func isReplayKey(header string) bool {
+	return strings.EqualFold(header, "Idempotency-Key") || strings.EqualFold(header, "X-Idempotency-Key")
+}
+
+// bodyAgain stops a repeat, which net/http begins by asking for the body.
+func (d *delivery) bodyAgain() (io.ReadCloser, error) {
+	untraced := d.keyed && !d.dialled.Load() && d.bodyState.Load() == touched
+	if d.keyWritten.Load() || untraced {
+		return nil, errNoReplay
+	}
+	return d.newBody(), nil
+}
+
+// gotConn stops a repeat for which a wrapper has a body of its own. Only HTTP/1
+// repeats on a key, and has the connection to itself.
+func (d *delivery) gotConn(got httptrace.GotConnInfo) {
+	d.connected.Store(true)
+	if secure, ok := got.Conn.(*tls.Conn); d.keyWritten.Load() && (!ok || secure.ConnectionState().NegotiatedProtocol != "h2") {
+		_ = got.Conn.Close() // so the write fails
 	}
 }
 

@@ -83,14 +83,10 @@ func (s *session) fetchOnce(ctx context.Context, r httpRequest) (*http.Request, 
 		return nil
 	}
 	d := newDelivery(client.Transport, r)
-	req, err := d.request(ctx, target)
-	if err == nil {
-		err = s.server.setHeaders(req, r.header)
-	}
+	req, err := d.request(ctx, target, func(req *http.Request) error { return s.server.setHeaders(req, r.header) })
 	if err != nil {
 		return nil, nil, failure{ErrNotSent, withoutURL(err)}
 	}
-	d.notice(req.Header)
 	resp, err := client.Do(req)
 	if err != nil {
 		if ctx.Err() != nil {

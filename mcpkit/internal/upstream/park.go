@@ -25,6 +25,8 @@ import (
 
 const keepEnded = time.Minute
 
+var errNotParked = errors.New("requestState is not that of a waiting call: it has expired, or its server was replaced")
+
 func (s *session) mustPark(req *rpc.Request) bool {
 	c := req.Peer
 	if !c.New || req.Target() == "" {
@@ -37,7 +39,7 @@ func (s *session) mustPark(req *rpc.Request) bool {
 }
 
 type parking struct {
-	prefix string // of its requestState values: random, since the server may be a hub too
+	prefix string // of its requestState values: the hub's own, since the server may be a hub too
 
 	mu      sync.Mutex
 	flights map[string]*flight // by requestState
@@ -98,8 +100,11 @@ func (p *parking) resume(ctx context.Context, req *rpc.Request) (_ rawjson.Objec
 		delete(p.flights, state)
 	}
 	p.mu.Unlock()
+	if f == nil {
+		return nil, true, failure{ErrOutcomeUnknown, errNotParked}
+	}
 	if !valid {
-		return nil, true, rpc.Fail(rpc.Refused, protocol.InvalidParams("requestState is not that of a waiting call with this caller and these arguments; if it has expired, the call's outcome is unknown"))
+		return nil, true, rpc.ErrForeignState
 	}
 	answer := req.Params.Object("inputResponses").Get("input")
 	if answer == nil && f.running() {

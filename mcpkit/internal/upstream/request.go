@@ -43,6 +43,8 @@ func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request) (rawjson.Obj
 	switch {
 	case err != nil:
 		return nil, err
+	case !protocol.IsNew(sess.version) && req.Params.String("requestState") != "": // the server would start over
+		return nil, failure{ErrOutcomeUnknown, errNotParked}
 	case sess.mustPark(req):
 		return s.parked.start(ctx, sess, req)
 	}

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,7 +62,7 @@ func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 		cfg:           cfg,
 		redactor:      newRedactor(&cfg),
 		errTimeout:    redacted{fmt.Sprintf("no answer in %v", cfg.Timeout), context.DeadlineExceeded},
-		parked:        parking{prefix: rand.Text(), flights: map[string]*flight{}},
+		parked:        parking{prefix: cfg.Hub, flights: map[string]*flight{}},
 		hurry:         make(chan struct{}, 1),
 		attempted:     make(chan struct{}),
 		subscriptions: subscriptions,

@@ -4,6 +4,7 @@ package wire
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -12,6 +13,9 @@ import (
 
 // MaxMessage is the size of the largest message that the hub passes on.
 const MaxMessage = 64 << 20
+
+// maxError is that of the largest error. Unlike a result, an error is copied at each step.
+const maxError = 1 << 20
 
 // A Message is a request, a notification or a response. Its fields are slices
 // of the bytes that it was decoded from.
@@ -68,6 +72,9 @@ func (m Message) Err() error {
 	e := &jsonrpc.Error{Code: jsonrpc.CodeInternalError}
 	if json.Unmarshal(m.Error, e) != nil || e.Message == "" {
 		e.Message = string(m.Error)
+	}
+	if len(m.Error) > maxError {
+		e.Message, e.Data = strings.ToValidUTF8(e.Message[:min(len(e.Message), maxError)], "")+"…", nil
 	}
 	return e
 }
