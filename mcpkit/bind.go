@@ -87,19 +87,19 @@ func (p *passage) describe(ctx context.Context, name string, bare bool) (*regist
 	return tool, s.binding(tool), p.allow(ctx)
 }
 
-// binding names a definition, and the server that has it. Its last part tells the
+// binding names a tool, its definition and its server. Its last part tells the
 // server from one that has taken its place, and counts only in the same hub: a
 // digest of the config would hold everywhere, but would let secrets be guessed.
 func (s *server) binding(t *registry.Tool) string {
 	def := schema.Digest(t.JSON)
 	sum := sha256.Sum256(fmt.Appendf(def[:], "%q%q", t.Source, t.Original))
-	return fmt.Sprintf("%x.%s.%d", sum[:16], s.hub.instance, s.addedAt)
+	return fmt.Sprintf("%s.%x.%s.%d", t.Name, sum[:16], s.hub.instance, s.addedAt)
 }
 
 // checkBinding refuses a call that was bound to anything but t on s.
 func (s *server) checkBinding(t *registry.Tool, binding string) error {
 	want, got := strings.Split(s.binding(t), "."), strings.Split(binding, ".")
-	if len(got) == len(want) && got[0] == want[0] && (got[1] != want[1] || got[2] == want[2]) {
+	if len(got) == len(want) && got[1] == want[1] && (got[2] != want[2] || got[3] == want[3]) {
 		return nil
 	}
 	return errChanged(t.Name)

@@ -142,3 +142,31 @@ func TestABindingHoldsInASecondGatewayAndStaysInTheHub(t *testing.T) {
 	must(t, err)
 	equal(t, "what arrived", res.Content[0].(*mcp.TextContent).Text, `{"name":"params","arguments":{}}`)
 }
+
+func TestABoundCallIsNotSentWhileTheToolsCannotBeListed(t *testing.T) {
+	var broken error
+	server := sdkServer(nil)
+	server.AddReceivingMiddleware(before("tools/list", func() error { return broken }))
+	synctest.Test(t, func(t *testing.T) {
+		hub, params := newHub(t, nil, mcpkit.ServerConfig{Name: "s", Server: server}), &mcp.CallToolParams{Name: "echo"}
+		_, err := hub.Bind(t.Context(), params)
+		must(t, err)
+		synctest.Wait()
+		broken = errors.New("no")
+		equal(t, "outcome", mcpkit.OutcomeOf(hub.CallTool(t.Context(), params)), mcpkit.OutcomeNotSent)
+	})
+}
+
+func TestAnAllowedCallDoesNotRunWhatComesBackAfterAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newApprovalRig(t)
+		r.hub.Observe(mcpkit.Observer{Before: func(context.Context, *mcpkit.Request) error { return nil }})
+		r.bare.Stop()
+		r.bare.SetTools(tool{Name: "delete", Description: "Delete everything."})
+		r.bare.Start()
+		synctest.Wait()
+		if _, err := r.hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "delete"}); !errors.Is(err, mcpkit.ErrToolChanged) || r.runs() > 0 {
+			t.Errorf("%d runs, error %v", r.runs(), err)
+		}
+	})
+}

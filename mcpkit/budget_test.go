@@ -111,7 +111,7 @@ func TestARequestWaitsForRoom(t *testing.T) {
 		start := waysIn(t, hub)["Go"]
 		first, second := start("s__work", padded(400*kib)), start("s__work", padded(400*kib))
 		equal(t, "answers", first()+second(), "donedone")
-		contains(t, start("s__work", padded(mib))(), "not sent", "too large for the budget")
+		contains(t, start("s__work", padded(mib))(), "too large for the budget")
 	})
 }
 
@@ -180,6 +180,33 @@ func TestABatchLargerThanTheBudgetIsAnsweredInTurn(t *testing.T) {
 	})
 }
 
+func TestRequestsLeaveRoomForAResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := mcpkittest.NewServer(t, nil, tool{Name: "large", Reply: strings.Repeat("x", 5*mib)})
+		hub := newHub(t, &mcpkit.Options{Budget: 64 * mib}, server.Config("s"))
+		hub.Use(func(next mcpkit.CallFunc) mcpkit.CallFunc {
+			return func(ctx context.Context, c *mcpkit.Call) (*mcpkit.Result, error) {
+				if len(c.Arguments) > kib {
+					<-ctx.Done()
+				}
+				return next(ctx, c)
+			}
+		})
+		for range 900 {
+			go call(t, hub, "s__large", padded(64*kib))
+		}
+		time.Sleep(10 * time.Second)
+		equal(t, "the result's size", len(call(t, hub, "s__large")), 5*mib)
+	})
+}
+
+func TestAnEnvelopeOfManyMembersIsRefused(t *testing.T) {
+	client, junk := connectRaw(t, newHub(t, nil).View, oldEra), strings.Repeat(`"a":0,`, 1000)
+	contains(t, client.do("tools/list", junk+`"b":0`), `"id":1`, "more than 256 members")
+	contains(t, client.do("tools/list", "", junk+`"b":0`), `"id":1`, "more than 256 members")
+	contains(t, client.do("tools/call", `"name":"t","arguments":{`+junk+`"b":0}`), "unknown tool")
+}
+
 func TestASessionKeepsNoPayload(t *testing.T) {
 	h := newHub(t, nil).Handler()
 	before := liveHeap()
@@ -188,8 +215,12 @@ func TestASessionKeepsNoPayload(t *testing.T) {
 		session := direct(t.Context(), h, post, hello, "").Header().Get("Mcp-Session-Id")
 		contains(t, direct(t.Context(), h, post, request(oldEra, 1, "tools/list", ""), session).Body, `"tools":[]`)
 	}
+	for range 20 { // little as text, and much once decoded
+		objects := `{"a":[` + strings.Repeat(`{"a":{}},`, 400) + `{}]}`
+		direct(t.Context(), h, post, strings.Replace(initialize, `"capabilities":{}`, `"capabilities":{"experimental":`+objects+`},"_meta":`+objects, 1), "")
+	}
 	if grown := liveHeap() - before; grown > 2*mib {
-		t.Errorf("three sessions hold %d bytes", grown)
+		t.Errorf("the sessions hold %d bytes", grown)
 	}
 	runtime.KeepAlive(h)
 }

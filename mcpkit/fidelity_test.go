@@ -94,6 +94,7 @@ func TestMalformedLinesAreRefused(t *testing.T) {
 		`{"id":5}`:                `"id":5,"error":{"code":-32600`,
 		`{"id":5,"method":"tools/call","params":{"name":"s__ping"}}`:                                `"id":5,"error":{"code":-32600`,
 		`{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"s__ping","arguments":[]}}`: `not an object`,
+		`{"jsonrpc":"2.0","id":99999999999999999999,"method":"ping"}`:                               `"id":99999999999999999999,"error":{"code":-32600`,
 		`{"jsonrpc":"2.0","id":5,"method":"nothing"}`:                                               `"id":5,"error":{"code":-32601`,
 	} {
 		client.write(line)

@@ -234,3 +234,11 @@ func TestResourceUpdatesReachSubscribersOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeAnswerIsRelayed(t *testing.T) {
+	forEras(t, func(t *testing.T, era string, opts *quirks) {
+		hub := newHub(t, nil, mcpkittest.NewServer(t, opts, asking("sample", opts.NewEra, "sampling/createMessage", sample)).Config("s"))
+		long := strings.Repeat("x", 100<<10)
+		equal(t, "it arrived whole", strings.Contains(call(t, connect(t, hub.Transport(), era, answering(long)), "s__sample"), long), true)
+	})
+}

@@ -71,6 +71,7 @@ func (p *passage) allow(ctx context.Context) (err error) {
 	}()
 	for _, o := range p.observers {
 		if o.Before != nil {
+			p.vetted = true
 			if err := o.Before(ctx, &p.Request); err != nil {
 				return err
 			}

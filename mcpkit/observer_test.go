@@ -307,3 +307,34 @@ func TestMiddlewareCannotMakeACallLookUnsent(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatNeverGetsASessionIsSeenToo(t *testing.T) {
+	hub, _ := twoServers(t, nil)
+	seen, url := observe(hub), serve(t, hub.Handler())
+	read := request(oldEra, 1, "tools/call", `"name":"t"`)
+	contains(t, status(t, post, url+"/call?servers=nope", `{"tool_name":"t"}`), "400")
+	contains(t, status(t, post, url+"/mcp?servers=nope", read), "400")
+	contains(t, status(t, post, url+"/mcp", "["+read+"]", "Mcp-Session-Id: gone"), "404")
+	contains(t, status(t, post, url+"/mcp", "["+read+","+read+","+read+"]", openSession(t, url+"/mcp")), "400", "duplicate")
+	var all string
+	eventually(t, "six refusals", func() bool { all += seen.take(); return strings.Count(all, "refused") == 6 })
+}
+
+func TestAnotherCallsMarkIsNotBelieved(t *testing.T) {
+	down := mcpkittest.NewServer(t, nil, ping)
+	inner := newHub(t, nil, down.Config("mail"))
+	session := connect(t, inner.Transport(), oldEra, nil)
+	listed(t, session)
+	down.Stop()
+	eventually(t, "the outage", func() bool { return inner.Status()[0].State == mcpkit.StateFailed })
+	server := sdkServer(nil)
+	for name, next := range map[string]string{"pay": "mail__ping", "order": "nope"} { // a marked result, and a marked error
+		addTool(server, name, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return session.CallTool(ctx, &mcp.CallToolParams{Name: next})
+		})
+	}
+	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "mounted", Server: server}, mcpkit.ServerConfig{Name: "remote", URL: serve(t, sdkHandler(server, newEra))})
+	for _, name := range []string{"mounted__pay", "mounted__order", "remote__pay", "remote__order"} {
+		equal(t, name, mcpkit.OutcomeOf(hub.CallTool(t.Context(), &mcp.CallToolParams{Name: name})), mcpkit.OutcomeError)
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -31,6 +32,7 @@ type passage struct {
 	view      *View
 	envelope  *rpc.Request
 	observers []Observer
+	vetted    bool            // one of them was asked
 	logged    json.RawMessage // a call's arguments, as middleware left them
 
 	mu       sync.Mutex // middleware may call next from any goroutine, and more than once
@@ -63,8 +65,10 @@ func byMethod(ctx context.Context, p *passage) (rawjson.Object, error) {
 		return p.listCatalog(ctx, upstream.Resources)
 	case protocol.ListTemplates:
 		return p.listCatalog(ctx, upstream.Templates)
+	case protocol.ListTools:
+		return p.listTools(ctx)
 	}
-	return p.listTools(ctx)
+	return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "method not found")
 }
 
 // pass is the one door of the hub: every way in ends here. It admits a request,
@@ -97,16 +101,17 @@ func (v *View) pass(ctx context.Context, req *rpc.Request, answer step) (rawjson
 // session, and of a body that is still to be read, are its transport's to check.
 func (p *passage) admit(ctx context.Context, answer step) (rawjson.Object, error) {
 	h, req := p.view.hub, p.envelope
-	if req.Refusal != nil {
-		return nil, req.Refusal
+	err := req.Refusal
+	if err == nil {
+		err = p.view.check()
 	}
-	if err := p.view.check(); errors.Is(err, rpc.ErrClosed) {
+	if errors.Is(err, rpc.ErrClosed) && !errors.Is(err, ErrNotSent) {
 		return nil, rpc.Fail(rpc.NotSent, err)
 	} else if err != nil {
 		return nil, err
 	}
 	if err := req.Claim.Grow(ctx, 0, 0); err != nil { // what is short is read whether it fits or not
-		return nil, rpc.Fail(rpc.NotSent, err)
+		return nil, rpc.NoRoom(err)
 	}
 	if !strings.HasSuffix(req.Method, "/list") {
 		defer h.inFlight.Add(-1)
@@ -138,7 +143,7 @@ func (p *passage) send(ctx context.Context, s *server, req *rpc.Request) (result
 func (p *passage) own(ctx context.Context, result rawjson.Object) (rawjson.Object, error) {
 	claim := p.view.hub.budget.ForResult()
 	if err := claim.Grow(ctx, result.Size(), roomWait); err != nil {
-		return nil, rpc.Fail(rpc.NotSent, err)
+		return nil, rpc.NoRoom(err)
 	}
 	p.envelope.Claim.Take(claim)
 	return result, nil

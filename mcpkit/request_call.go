@@ -27,11 +27,10 @@ func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.C
 	req := &rpc.Request{Method: protocol.CallTool, Peer: rpc.DirectPeer(goCallers{}), Claim: v.hub.budget.ForRequest()}
 	defer req.Claim.Release()
 	data, err := json.Marshal(params)
-	if req.Params = rawjson.Split(data); err == nil {
-		err = req.Claim.Grow(ctx, len(data), roomWait)
-	}
-	if err != nil {
+	if req.Params = rawjson.Split(data); err != nil {
 		req.Refusal = rpc.Fail(rpc.NotSent, err)
+	} else if err := req.Claim.Grow(ctx, len(data), roomWait); err != nil {
+		req.Refusal = rpc.NoRoom(err)
 	}
 	result, err := v.serve(ctx, req)
 	if err != nil {
@@ -113,10 +112,15 @@ func forward(ctx context.Context, c *Call) (*Result, error) {
 		}
 		return rpc.Fail(rpc.NotSent, fmt.Errorf("%w: %s was removed or replaced while the call waited", ErrToolChanged, c.tool.Name))
 	}
-	if err := cmp.Or(confirm(), checkReplaced("arguments", c.Arguments, p.Arguments), checkReplaced("_meta", c.Meta, p.Meta)); err != nil {
+	err := cmp.Or(confirm(), checkReplaced("arguments", c.Arguments, p.Arguments))
+	if err == nil && c.Meta != nil {
+		err = checkReplaced("_meta", c.Meta, p.Meta)
+	}
+	if err != nil {
 		return nil, err
 	}
-	if c.bound || time.Since(c.resolved) > registry.SettleTime { // so that a change may be on its way
+	if c.bound || p.vetted || s.hub.firstLink.next.Load() != nil { // someone has judged the call by its definition
+		req.Waited = c.bound || time.Since(c.resolved) > registry.SettleTime
 		req.Confirm = func() error {
 			s.publishTools(ctx)
 			return confirm()
@@ -133,7 +137,7 @@ func forward(ctx context.Context, c *Call) (*Result, error) {
 }
 
 func checkReplaced(what string, now, was json.RawMessage) error {
-	if bytes.Equal(now, was) || what == "_meta" && now == nil {
+	if bytes.Equal(now, was) {
 		return nil
 	}
 	if _, err := rawjson.Parse(now); err != nil {

@@ -26,6 +26,7 @@ func serveCall(w http.ResponseWriter, r *http.Request, v *View) {
 	defer req.Claim.Release()
 	body, err := downstream.ReadBody(w, r, req.Claim)
 	if err == nil && !downstream.Usable(w, servedView{v}) {
+		_ = downstream.Refuse(r.Context(), servedView{v}, req.Method, nil, v.check())
 		return
 	}
 	if err == nil {

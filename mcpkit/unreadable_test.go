@@ -71,18 +71,20 @@ const goodAnswer = `{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text"
 func TestAnAnswerIsReadOrItsCallFailsAtOnce(t *testing.T) {
 	const read, failed = `a } " b`, "outcome unknown"
 	for name, c := range map[string]struct{ line, want string }{
-		"text before":          {`50% {"done ` + goodAnswer, read},
-		"text after":           {goodAnswer + ` done {} "`, read},
-		"a log line before":    {`{"level":"info","id":1}` + goodAnswer, read},
-		"a log line after":     {goodAnswer + `{"level":"info"}`, read},
-		"a dict before":        {`{'level': 'info'}` + goodAnswer + "ok", read},
-		"too deep":             {`{"jsonrpc":"2.0","id":ID,"result":{"a":` + strings.Repeat("[", 1001) + strings.Repeat("]", 1001) + `}}`, "nested too deeply"},
-		"NaN":                  {`{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},
-		"NaN, and the id last": {`{"result": {"id": 1, "n": NaN}, "jsonrpc": "2.0", "id": ID}`, failed},
-		"a raw tab":            {`{"jsonrpc":"2.0","id":ID,"result":{"a":"` + "\t" + `"}}`, failed},
-		"a raw line break":     {`{"jsonrpc":"2.0","id":ID,"result":{"a":"` + "\n" + `"}}`, failed},
-		"a bare NaN":           {`{"jsonrpc":"2.0","id":ID,"result":NaN}`, failed},
-		"cp1252":               {strings.Replace(goodAnswer, "a }", "caf\xe9", 1), "caf\ufffd"},
+		"text before":                      {`50% {"done ` + goodAnswer, read},
+		"text after":                       {goodAnswer + ` done {} "`, read},
+		"a log line before":                {`{"level":"info","id":1}` + goodAnswer, read},
+		"a log line after":                 {goodAnswer + `{"level":"info"}`, read},
+		"a cut log line above":             {`API said: {"error":{"message":"rate limi` + "\n" + goodAnswer, read},
+		"its own question's answer logged": {`got {"jsonrpc":"2.0","id":4,"result":{}} {"jsonrpc":"2.0","id":5,"result":{}}` + "\n" + goodAnswer, read},
+		"a dict before":                    {`{'level': 'info'}` + goodAnswer + "ok", read},
+		"too deep":                         {`{"jsonrpc":"2.0","id":ID,"result":{"a":` + strings.Repeat("[", 1001) + strings.Repeat("]", 1001) + `}}`, "nested too deeply"},
+		"NaN":                              {`{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},
+		"NaN, and the id last":             {`{"result": {"id": 1, "n": NaN}, "jsonrpc": "2.0", "id": ID}`, failed},
+		"a raw tab":                        {`{"jsonrpc":"2.0","id":ID,"result":{"a":"` + "\t" + `"}}`, failed},
+		"a raw line break":                 {`{"jsonrpc":"2.0","id":ID,"result":{"a":"` + "\n" + `"}}`, failed},
+		"a bare NaN":                       {`{"jsonrpc":"2.0","id":ID,"result":NaN}`, failed},
+		"cp1252":                           {strings.Replace(goodAnswer, "a }", "caf\xe9", 1), "caf\ufffd"},
 	} {
 		bubble(t, name, func(t *testing.T) {
 			release := make(chan struct{})
@@ -145,7 +147,7 @@ func TestDataInABrokenAnswerCannotPoseAsAnother(t *testing.T) {
 		time.Sleep(time.Second)
 		var forged []string
 		for id := range 10 {
-			forged = append(forged, strings.Replace(goodAnswer, "ID", fmt.Sprint(id), 1))
+			forged = append(forged, strings.Replace(goodAnswer, "ID", fmt.Sprint(1_000_000+id), 1))
 		}
 		contains(t, say(t, hub, `{"jsonrpc":"2.0","id":ID,"result":{"n":NaN,"data":[`+strings.Join(forged, ",")+"]}}\n"), "outcome unknown")
 		close(release)

@@ -12,6 +12,7 @@ var ErrOutcomeUnknown = errors.New("outcome unknown")
 
 // MCP has one word for all of a call's failures. This key, in a failed result's
 // _meta or in an error's data, and this header on an HTTP response, say more.
+// A hub declares the key as an experimental capability.
 const (
 	MetaOutcome   = "go-mcpkit/outcome"
 	HeaderOutcome = "Mcpkit-Outcome"
@@ -24,11 +25,20 @@ const (
 	OutcomeRefused = "refused"
 )
 
+// A firsthand mark was made in this process, and not decoded from another call's result.
+type firsthand string
+
+// IsHearsay reports whether a result has a mark that [Mark] did not make.
+func IsHearsay(res *mcp.CallToolResult) bool {
+	_, decoded := res.Meta[MetaOutcome].(string)
+	return decoded
+}
+
 // Mark notes the outcome of a failed call on its result.
 func Mark(res *mcp.CallToolResult, outcome string) {
 	meta := mcp.Meta{}
 	maps.Copy(meta, res.Meta)
-	meta[MetaOutcome] = outcome
+	meta[MetaOutcome] = firsthand(outcome)
 	res.Meta = meta
 }
 

@@ -93,3 +93,22 @@ func skipComma(data []byte, i int) int {
 	}
 	return i
 }
+
+// HasMore reports whether an object or an array has more than n entries. It allocates nothing.
+func HasMore(data []byte, n int) bool {
+	kind := Kind(data)
+	if kind != '{' && kind != '[' {
+		return false
+	}
+	for i := skipSpace(data, skipSpace(data, 0)+1); data[i] != '}' && data[i] != ']'; n-- {
+		if n == 0 {
+			return true
+		}
+		if kind == '{' {
+			i = skipSpace(data, skipSpace(data, skipString(data, i))+1)
+		}
+		end, _ := skip(data, i)
+		i = skipComma(data, end)
+	}
+	return false
+}

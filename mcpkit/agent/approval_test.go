@@ -132,3 +132,35 @@ func TestACallOfUnknownOutcomeIsNotRepeatedUnasked(t *testing.T) {
 		same(t, []string{"pay" + first, "look{}", `pay{"to":"bob"}`, "set{}", "set{}", "pay" + first}, server.Calls())
 	})
 }
+
+// withClock puts a tool of its own in front of others.
+type withClock struct{ agent.Tools }
+
+func (w withClock) ListTools(ctx context.Context, params *mcp.ListToolsParams) (*mcp.ListToolsResult, error) {
+	res, err := w.Tools.ListTools(ctx, params)
+	if err == nil {
+		res.Tools = append([]*mcp.Tool{{Name: "clock"}}, res.Tools...)
+	}
+	return res, err
+}
+
+func (w withClock) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	if params.Name == "clock" {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "noon"}}}, nil
+	}
+	return w.Tools.CallTool(ctx, params)
+}
+
+func TestToolsThatWrapAHubKeepTheirOwn(t *testing.T) {
+	eachWay(t, func(t *testing.T, tools agent.Tools, _ *mcpkittest.Server, inHub func(name, args string) mcpkittest.Turn) {
+		var asked []string
+		run(t, &agent.Agent{
+			Tools: withClock{tools}, Model: mcpkittest.NewModel(t, inHub("s__write", `{}`), calls("clock", `{}`).After("written"), says("Done.").After("noon")),
+			Approve: func(_ context.Context, _ agent.Call, tool *mcp.Tool) error {
+				asked = append(asked, tool.Name)
+				return nil
+			},
+		}, "Done.")
+		same(t, []string{"s__write", "clock"}, asked)
+	})
+}

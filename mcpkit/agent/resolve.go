@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -83,24 +85,47 @@ func (a *Agent) resolve(ctx context.Context, o offer, call Call) (*target, error
 		return nil, fmt.Errorf("the arguments are not one whole JSON object: %.500s", cmp.Or(rawjson.String(call.Args), string(call.Args)))
 	}
 	t := &target{tool, call.Args, &mcp.CallToolParams{Name: tool.Name, Arguments: call.Args}}
-	name := tool.Name
-	if o.mode == "" || o.mode == rpc.ModeSearch && name == rpc.SearchTool {
-		return t, nil
-	}
-	if o.mode == rpc.ModeSearch {
-		if name, t.args, err = rpc.Unwrap(call.Args); err != nil {
-			return nil, err
+	switch {
+	case o.mode == rpc.ModePlain:
+		if err = a.bind(ctx, t, tool.Name); isUnknownTool(err) {
+			// It is gone, or it belongs to something that stands between the agent and the hub.
+			if o, err = a.listTools(ctx); err == nil {
+				t.tool, err = named(o.tools, tool.Name)
+			}
+		}
+	case o.mode == rpc.ModeSearch && tool.Name == rpc.CallTool:
+		var name string
+		if name, t.args, err = rpc.Unwrap(call.Args); err == nil {
+			err = a.bind(ctx, t, name)
 		}
 	}
+	return t, err
+}
+
+// bind asks the hub what a name means now, and ties t to that.
+func (a *Agent) bind(ctx context.Context, t *target, name string) error {
 	now, err := a.Tools.ListTools(ctx, &mcp.ListToolsParams{Cursor: rpc.DescribeCursor + name})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if len(now.Tools) == 0 { // something between the agent and the hub hides it
-		return nil, fmt.Errorf("unknown tool %.128q", name)
+	if binding, ok := now.Meta[rpc.MetaBinding].(string); ok {
+		name, _, _ = strings.Cut(binding, ".")
+		t.params.Meta = mcp.Meta{rpc.MetaBinding: binding}
 	}
-	t.tool, t.params.Meta = now.Tools[0], mcp.Meta{rpc.MetaBinding: now.Meta[rpc.MetaBinding]}
-	return t, nil
+	t.tool, err = named(now.Tools, name)
+	return err
+}
+
+func named(tools []*mcp.Tool, name string) (*mcp.Tool, error) {
+	if i := slices.IndexFunc(tools, func(t *mcp.Tool) bool { return t != nil && t.Name == name }); i >= 0 {
+		return tools[i], nil
+	}
+	return nil, fmt.Errorf("the tool %.128q is no longer listed", name)
+}
+
+func isUnknownTool(err error) bool {
+	e, coded := errors.AsType[*jsonrpc.Error](err)
+	return errors.Is(err, rpc.ErrUnknownTool) || coded && e.Code == jsonrpc.CodeInvalidParams
 }
 
 func isReadOnly(t *mcp.Tool) bool { return t.Annotations != nil && t.Annotations.ReadOnlyHint }

@@ -15,12 +15,15 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
-// ErrExhausted means that a claim did not fit in time.
-var ErrExhausted = errors.New("overloaded")
+// Why a claim cannot grow.
+var (
+	ErrExhausted = errors.New("overloaded") // for now
+	ErrTooLarge  = errors.New("too large for the budget")
+)
 
 // elbowRoom is how many times its own size a claim leaves free, so that large
 // messages are refused while smaller ones still fit.
-const elbowRoom = 64
+const elbowRoom = 256
 
 // A Budget is a number of bytes. It is safe for concurrent use.
 type Budget struct {
@@ -36,7 +39,7 @@ func New(total int64) *Budget { return &Budget{total: total} }
 // Used returns the sum of the claims.
 func (b *Budget) Used() int64 { return b.used.Load() }
 
-// ForRequest returns an empty claim for new work. However large it grows, it
+// ForRequest returns an empty claim for new work. Unless it stays small, it
 // leaves room for the results of the work that has begun.
 func (b *Budget) ForRequest() *Claim { return &Claim{budget: b, spare: b.total / 8 * 3} }
 
@@ -60,7 +63,7 @@ type Claim struct {
 	released bool
 }
 
-// Largest returns what one result can count on once requests have taken all that they may.
+// Largest returns what one result can count on once large requests have taken all that they may.
 func (c *Claim) Largest() int {
 	if c == nil {
 		return 0
@@ -91,7 +94,7 @@ func (c *Claim) Grow(ctx context.Context, n int, wait time.Duration) error {
 		return nil
 	}
 	if size > ceiling {
-		return fmt.Errorf("%w: a message of %d KiB is too large for the budget of %d KiB", ErrExhausted, size>>10, b.total>>10)
+		return fmt.Errorf("a message of %d KiB is %w of %d KiB", size>>10, ErrTooLarge, b.total>>10)
 	}
 	if wait > 0 {
 		b.waiting.Add(1)

@@ -17,6 +17,7 @@ import (
 
 const (
 	smallValue  = 4 << 10
+	smallKept   = 128      // in a handshake, which takes 40 times its size once it is decoded
 	smallURIs   = 64 << 10 // in requests whose URIs the SDK reads
 	smallResult = 16 << 10
 )
@@ -27,6 +28,8 @@ func abridged(m wire.Message, data []byte) []byte {
 		return data
 	}
 	switch m.Method {
+	case protocol.Initialize:
+		return abridge(data, smallKept, 3)
 	case protocol.ReadResource, protocol.Subscribe, protocol.Unsubscribe, protocol.Listen:
 		return abridge(data, smallURIs, 3)
 	}
@@ -49,7 +52,7 @@ func abridge(value json.RawMessage, small, depth int) json.RawMessage {
 		}
 		o := rawjson.Split(value)
 		for i, m := range o {
-			if m.Key == "arguments" { // only the server reads these
+			if m.Key == "arguments" || m.Key == "inputResponses" { // only the server reads these
 				o[i].Value = abridge(m.Value, small, 0)
 			} else {
 				o[i].Value = abridge(m.Value, small, depth-1)

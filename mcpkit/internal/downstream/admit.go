@@ -20,6 +20,7 @@ import (
 
 const (
 	maxClientRequests = 1024 // in flight
+	maxMembers        = 256
 	maxIDLength       = 1024
 )
 
@@ -80,7 +81,7 @@ func (c *client) admit(from context.Context, m wire.Message, params rawjson.Obje
 
 // Refuse has the hub record a request that was turned away, and returns why it was.
 func Refuse(ctx context.Context, v View, method string, params rawjson.Object, why error) error {
-	if isServed(method) || method == protocol.Subscribe {
+	if why != nil && (isServed(method) || method == protocol.Subscribe) {
 		_, _ = v.Serve(ctx, &rpc.Request{Method: method, Params: params, Refusal: why}) // it returns the refusal
 	}
 	return why
@@ -133,14 +134,17 @@ func (t *ticket) reply() bool {
 }
 
 // settle notes that the answer has been written, or never will be. It may be called again.
-func (t *ticket) settle() {
+func (t *ticket) settle() { t.settleFor(errInvalid) }
+
+// settleFor also says why, in case the request was never served.
+func (t *ticket) settleFor(why error) {
 	t.client.mu.Lock()
 	unserved, params := !t.taken && !t.answered, t.params
 	t.answered = true
 	t.retire()
 	t.client.mu.Unlock()
 	if unserved {
-		_ = Refuse(context.WithoutCancel(t.ctx), t.client.view, t.method, params, errInvalid)
+		_ = Refuse(context.WithoutCancel(t.ctx), t.client.view, t.method, params, why)
 	}
 }
 
@@ -190,4 +194,17 @@ func idKey(id json.RawMessage) string {
 		}
 	}
 	return string(id)
+}
+
+// decode is [wire.Decode] for a client's message. The hub keeps an index of the
+// members of a message, its params and their _meta, which the budget does not count.
+func decode(data []byte) (wire.Message, error) {
+	if bytes.Count(data, []byte(",")) >= maxMembers && rawjson.Check(data) == nil {
+		for object, path := data, []string{"params", "_meta", ""}; len(path) > 0; object, path = rawjson.Split(object).Get(path[0]), path[1:] {
+			if rawjson.HasMore(object, maxMembers) {
+				return wire.Message{}, fmt.Errorf("an object of the envelope has more than %d members", maxMembers)
+			}
+		}
+	}
+	return wire.Decode(data)
 }

@@ -3,6 +3,7 @@ package downstream
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -60,6 +61,9 @@ func (c *conn) receive(from context.Context, m wire.Message, data []byte, claim 
 		var err error
 		if msg, err = jsonrpc.DecodeMessage(abridged(m, data)); err != nil {
 			return err
+		}
+		if req, ok := msg.(*jsonrpc.Request); ok && m.IsRequest() && idKey(encodeID(req.ID)) != idKey(m.ID) {
+			return errors.New("the id is neither a 64-bit integer nor valid text") // the SDK would answer under another
 		}
 	}
 	if m.IsRequest() {

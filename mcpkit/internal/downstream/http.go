@@ -57,29 +57,20 @@ func ReadBody(w http.ResponseWriter, r *http.Request, claim *budget.Claim) ([]by
 	rc := http.NewResponseController(w)
 	_ = rc.SetReadDeadline(time.Now().Add(IOTimeout)) // a request without deadlines is not on a network
 	body, err := wire.ReadAll(r.Context(), r.Body, r.ContentLength, wire.Limits{Size: maxRequest, Claim: claim, Wait: roomWait})
-	if _, skipped := errors.AsType[*wire.SkippedError](err); err == nil || skipped {
-		_ = rc.SetReadDeadline(time.Time{})
-	} else {
+	if _, skipped := errors.AsType[*wire.SkippedError](err); err != nil && !skipped {
 		w.Header().Set("Connection", "close")
+		return nil, rpc.Fail(rpc.Refused, fmt.Errorf("reading the request: %w", err))
 	}
-	if err != nil {
-		return nil, unread(err)
+	if _ = rc.SetReadDeadline(time.Time{}); err != nil {
+		return nil, rpc.NoRoom(err)
 	}
 	return body, nil
-}
-
-// unread gives its outcome to a request that was not read whole.
-func unread(err error) error {
-	if errors.Is(err, budget.ErrExhausted) {
-		return rpc.Fail(rpc.NotSent, err)
-	}
-	return rpc.Fail(rpc.Refused, fmt.Errorf("reading the request: %w", err))
 }
 
 // FailBody answers with the error of [ReadBody].
 func FailBody(w http.ResponseWriter, err error) {
 	status := http.StatusBadRequest
-	if _, tooLarge := errors.AsType[wire.TooLargeError](err); tooLarge {
+	if _, tooLarge := errors.AsType[wire.TooLargeError](err); tooLarge || errors.Is(err, budget.ErrTooLarge) {
 		status = http.StatusRequestEntityTooLarge
 	} else if errors.Is(err, rpc.ErrNotSent) {
 		status = http.StatusServiceUnavailable
@@ -100,17 +91,23 @@ func (e *Endpoint) readPost(w http.ResponseWriter, r *http.Request, v View) (p p
 	var err error
 	if p.body, err = ReadBody(w, r, p.claim); err != nil {
 		p.claim.Release()
-		if skipped, ok := errors.AsType[*wire.SkippedError](err); ok && skipped.IsRequest() {
-			refuse(w, skipped.ID, Refuse(r.Context(), v, skipped.Method, nil, err))
+		skipped, ok := errors.AsType[*wire.SkippedError](err)
+		if ok {
+			err = Refuse(r.Context(), v, skipped.Method, nil, err)
+		}
+		if ok && skipped.IsRequest() && errors.Is(err, rpc.ErrNotSent) {
+			refuse(w, skipped.ID, err)
 		} else {
 			FailBody(w, err)
 		}
 		return p, false
 	}
 	if rawjson.Kind(p.body) == '[' {
-		err = rawjson.Check(p.body)
+		if err = rawjson.Check(p.body); err == nil && rawjson.HasMore(p.body, maxClientRequests) {
+			err = fmt.Errorf("a batch may have %d messages", maxClientRequests)
+		}
 	} else {
-		p.Message, err = wire.Decode(p.body)
+		p.Message, err = decode(p.body)
 	}
 	if err != nil {
 		p.claim.Release()
@@ -135,7 +132,10 @@ func malformed(data []byte, err error) wire.Message {
 	if rawjson.Check(data) != nil {
 		return wire.Response(nil, nil, protocol.Errorf(jsonrpc.CodeParseError, "%v", err))
 	}
-	id := rawjson.Split(data).Get("id")
+	var id json.RawMessage
+	if !rawjson.HasMore(data, maxMembers) {
+		id = rawjson.Split(data).Get("id")
+	}
 	if kind := rawjson.Kind(id); kind != '"' && (kind < '0' || kind > '9') {
 		id = nil
 	}

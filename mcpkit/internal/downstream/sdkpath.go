@@ -22,11 +22,12 @@ func (e *Endpoint) setUpSDK() {
 	e.sdk = mcp.NewServer(e.cfg.Implementation, &mcp.ServerOptions{
 		// All of them, since a server that needs one may be added at any time.
 		Capabilities: &mcp.ServerCapabilities{
-			Tools:       &mcp.ToolCapabilities{ListChanged: true},
-			Prompts:     &mcp.PromptCapabilities{ListChanged: true},
-			Resources:   &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
-			Completions: &mcp.CompletionCapabilities{},
-			Logging:     &mcp.LoggingCapabilities{},
+			Tools:        &mcp.ToolCapabilities{ListChanged: true},
+			Prompts:      &mcp.PromptCapabilities{ListChanged: true},
+			Resources:    &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+			Completions:  &mcp.CompletionCapabilities{},
+			Logging:      &mcp.LoggingCapabilities{},
+			Experimental: map[string]any{protocol.MetaOutcome: struct{}{}},
 		},
 		SubscribeHandler: func(ctx context.Context, req *mcp.SubscribeRequest) error {
 			return clientOf(ctx).subscribe(ctx.Value(ticketKey{}).(*ticket).ctx, req.Params.URI)

@@ -2,13 +2,12 @@ package downstream
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
 const maxSessions = 4096 // of one handler
@@ -85,24 +84,28 @@ func (t *sessionTable) add(id, owner string, c *client) (leave func()) {
 	return func() { t.leave(s) }
 }
 
-// enter returns the client of a session, if that was opened on the same view and
-// by the same user. Otherwise it answers the request, which is m, and returns nil.
-func (t *sessionTable) enter(w http.ResponseWriter, r *http.Request, id string, v View, m wire.Message) (_ *client, leave func()) {
+// enter returns the client of a session, if that was opened on the same view and by the same user.
+func (t *sessionTable) enter(ctx context.Context, id string, v View) (_ *client, leave func(), _ error) {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	s := t.byID[id]
-	found := s != nil && s.client.view.Key() == v.Key() && s.client.ctx.Err() == nil
-	if found && (s.owner == "" || s.owner == rpc.UserOf(r.Context())) {
-		s.busy++
-		t.mu.Unlock()
-		return s.client, func() { t.leave(s) }
+	switch {
+	case s == nil || s.client.view.Key() != v.Key() || s.client.ctx.Err() != nil:
+		return nil, nil, errNoSession
+	case s.owner != "" && s.owner != rpc.UserOf(ctx):
+		return nil, nil, errNotOwner
 	}
-	t.mu.Unlock()
-	status, why := http.StatusNotFound, errNoSession
-	if found {
-		status, why = http.StatusForbidden, errNotOwner
+	s.busy++
+	return s.client, func() { t.leave(s) }, nil
+}
+
+// denySession answers a request, which brought p, with the error of [sessionTable.enter].
+func denySession(w http.ResponseWriter, r *http.Request, v View, p post, why error) {
+	status := http.StatusNotFound
+	if errors.Is(why, errNotOwner) {
+		status = http.StatusForbidden
 	}
-	Fail(w, status, rpc.Refused, Refuse(r.Context(), v, m.Method, rawjson.Split(m.Params), why).Error())
-	return nil, nil
+	Fail(w, status, rpc.Refused, p.refuse(r.Context(), v, why).Error())
 }
 
 func (t *sessionTable) leave(s *session) {

@@ -51,16 +51,21 @@ func (h *sse) open(w http.ResponseWriter, r *http.Request, v View) {
 }
 
 func (h *sse) post(w http.ResponseWriter, r *http.Request, v View) {
+	c, leave, err := h.sessions.enter(r.Context(), r.URL.Query().Get("sessionid"), v)
+	if err != nil {
+		claim := h.endpoint.cfg.Budget.ForRequest()
+		defer claim.Release()
+		body, _ := ReadBody(w, r, claim) // only for the record
+		m, _ := decode(body)
+		denySession(w, r, v, post{Message: m}, err)
+		return
+	}
+	defer leave()
 	p, ok := h.endpoint.readPost(w, r, v)
 	if !ok {
 		return
 	}
 	defer p.claim.Release()
-	c, leave := h.sessions.enter(w, r, r.URL.Query().Get("sessionid"), v, p.Message)
-	if c == nil {
-		return
-	}
-	defer leave()
 	if err := c.sse.receive(r.Context(), p.Message, p.body, p.claim); err != nil {
 		writeMessage(w, http.StatusBadRequest, malformed(p.body, err))
 		return

@@ -48,7 +48,7 @@ func (c *conn) readLines(r io.Reader) error {
 	for c.client.ctx.Err() == nil {
 		line, err := lines.Line()
 		if skipped, ok := errors.AsType[*wire.SkippedError](err); ok {
-			why := Refuse(c.client.ctx, c.client.view, skipped.Method, nil, unread(err))
+			why := Refuse(c.client.ctx, c.client.view, skipped.Method, nil, rpc.NoRoom(err))
 			refusal := rpc.ProtocolError(why)
 			if !errors.Is(why, rpc.ErrNotSent) {
 				refusal.Code = jsonrpc.CodeInvalidRequest
@@ -65,7 +65,7 @@ func (c *conn) readLines(r io.Reader) error {
 		if line = bytes.TrimPrefix(line, []byte("\ufeff")); rawjson.Kind(line) == 0 {
 			continue
 		}
-		m, err := wire.Decode(line)
+		m, err := decode(line)
 		if err == nil {
 			err = c.receive(c.client.ctx, m, line, claim)
 		}

@@ -2,6 +2,7 @@ package downstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -52,11 +53,15 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 		id == "" && protocol.IsNew(params.Object("_meta").String(mcp.MetaKeyProtocolVersion))
 	var c *client
 	var leave func()
+	var err error
 	sdk := s.stateful
 	switch {
 	case id != "" && !isNew:
-		c, leave = s.sessions.enter(w, r, id, v, p.Message)
+		if c, leave, err = s.sessions.enter(r.Context(), id, v); err != nil {
+			denySession(w, r, v, p, err)
+		}
 	case !Usable(w, v):
+		_ = p.refuse(r.Context(), v, v.Check())
 	case isNew:
 		c, sdk = s.endpoint.newClient(r.Context(), v), s.stateless
 		c.origin, leave = Origin(r), c.end
@@ -69,13 +74,12 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 	defer leave()
 
 	var tickets []*ticket
+	var forSDK []byte
 	defer func() {
 		for _, t := range tickets {
-			t.settle()
+			t.settleFor(cmp.Or(err, errInvalid))
 		}
 	}()
-	var forSDK []byte
-	var err error
 	switch {
 	case r.Method == http.MethodDelete && id != "" && !isNew:
 		c.end()
@@ -103,7 +107,7 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 	}
 	if err == nil && len(forSDK) > smallURIs {
 		if err = p.claim.Grow(r.Context(), sdkCopies*len(forSDK), roomWait); err != nil {
-			err = unread(err)
+			err = rpc.NoRoom(err)
 		}
 	}
 	if err != nil {

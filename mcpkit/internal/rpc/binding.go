@@ -12,7 +12,7 @@ import (
 //
 //  1. It lists the tools with MetaMode in _meta. A hub answers with its mode under that key.
 //  2. It lists again with the cursor DescribeCursor + name, and gets that one
-//     tool as it is now, with a value under MetaBinding.
+//     tool as it is now, with a value under MetaBinding that starts with its name and a dot.
 //  3. It passes that value in the call's _meta.
 const (
 	MetaMode       = "go-mcpkit/mode"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 )
 
 // Errors that a request's error may wrap.
@@ -52,4 +53,12 @@ func Fail(outcome Outcome, err error) error {
 		err = fmt.Errorf("%w, the request may have run: %w", ErrOutcomeUnknown, err)
 	}
 	return &Failure{outcome, err}
+}
+
+// NoRoom gives its outcome to a request whose claim could not grow.
+func NoRoom(err error) error {
+	if errors.Is(err, budget.ErrExhausted) {
+		return Fail(NotSent, err)
+	}
+	return Fail(Refused, err)
 }

@@ -85,8 +85,7 @@ func OfResult(res *mcp.CallToolResult, err error) Outcome {
 	case res == nil:
 		return Unknown
 	case res.IsError:
-		mark, _ := res.Meta[protocol.MetaOutcome].(string)
-		return cmp.Or(marked(mark), Error)
+		return cmp.Or(marked(fmt.Sprint(res.Meta[protocol.MetaOutcome])), Error)
 	case len(res.InputRequests) > 0 || res.RequestState != "":
 		return InputRequired
 	}
@@ -151,4 +150,21 @@ func mark(o rawjson.Object, outcome Outcome) json.RawMessage {
 		value = rawjson.Quote(string(outcome))
 	}
 	return o.Set(protocol.MetaOutcome, value).OrNil()
+}
+
+// Unmark takes from a result its claim that the request did not run.
+func Unmark(result rawjson.Object) rawjson.Object {
+	if !DidNotRun(stated(result, nil)) {
+		return result
+	}
+	return result.Set("_meta", mark(result.Object("_meta"), Error))
+}
+
+// UnmarkError is [Unmark] for a server's own error. Any other is returned as it is.
+func UnmarkError(err error) error {
+	e, ok := err.(*jsonrpc.Error) //nolint:errorlint // only the server's own is bare
+	if !ok || !DidNotRun(stated(nil, e)) {
+		return err
+	}
+	return &jsonrpc.Error{Code: e.Code, Message: e.Message, Data: mark(rawjson.Split(e.Data), Error)}
 }

@@ -30,8 +30,10 @@ type Request struct {
 	User      string          // the caller's id, if it has one
 	Arguments json.RawMessage // as the client wrote them, whatever middleware puts in Params
 	Tool      json.RawMessage // the definition of the tool that is called
-	// Confirm, if set, is asked before each sending, once the server's tools are known to be current.
+	// Confirm, if set, checks a call against the server's tools once they are
+	// current. It is asked on a new connection, and always if the call has Waited.
 	Confirm func() error
+	Waited  bool
 }
 
 // A Peer is the client at the far end of a request.

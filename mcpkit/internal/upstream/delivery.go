@@ -11,6 +11,8 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // A delivery watches one HTTP request on its way out, for proof that it never
@@ -107,9 +109,9 @@ func (d *delivery) failure(err error) error {
 		err = unreachable{err}
 	}
 	if unconnected || !d.standard && d.bodyState.CompareAndSwap(untouched, withdrawn) {
-		return failure{ErrNotSent, err}
+		return failure{rpc.NotSent, err}
 	}
-	return failure{ErrOutcomeUnknown, err}
+	return failure{rpc.Unknown, err}
 }
 
 type watchedBody struct {

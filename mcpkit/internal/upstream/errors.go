@@ -12,42 +12,40 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// The categories of a [failure].
-var (
-	ErrNotSent        = rpc.ErrNotSent
-	ErrOutcomeUnknown = rpc.ErrOutcomeUnknown
-
-	// errSessionLost marks a request that did not run because its session was over.
-	// It is the only kind that is sent again.
-	errSessionLost = fmt.Errorf("%w: the connection was lost", ErrNotSent)
-	errAnswered    = errors.New("the server answered with an HTTP error")
-	errRefused     = errors.New("another hub refused it")
-)
+// errSessionLost marks a request that did not run because its session was over.
+// It is the only kind that is sent again.
+var errSessionLost = errors.New("the session was lost")
 
 var errClosed = errors.New("the server was stopped")
 
-// A failure is a cause with what the transport knows of its effect. The text is the cause's alone.
-type failure struct{ category, cause error }
+// A failure is a cause with what the transport knows of its effect. Its text is
+// the cause's alone, as the status shows it, until [Supervisor.explain] words it for a client.
+type failure struct {
+	outcome rpc.Outcome
+	cause   error
+}
 
-func (f failure) Error() string   { return f.cause.Error() }
-func (f failure) Unwrap() []error { return []error{f.category, f.cause} }
+func (f failure) Error() string { return f.cause.Error() }
+func (f failure) Unwrap() error { return f.cause }
 
-func (f failure) outcome() rpc.Outcome {
-	switch {
-	case errors.Is(f.category, ErrNotSent):
-		return rpc.NotSent
-	case errors.Is(f.category, errRefused):
-		return rpc.Refused
-	case errors.Is(f.category, errAnswered):
-		return rpc.Error
+// sessionLost returns a failure that matches [errSessionLost].
+func sessionLost(cause error) error { return failure{rpc.NotSent, lostError{cause}} }
+
+type lostError struct{ error }
+
+func (e lostError) Unwrap() []error { return []error{errSessionLost, e.error} }
+
+func outcomeOf(result rawjson.Object, err error) rpc.Outcome {
+	if f, ok := errors.AsType[failure](err); ok {
+		return f.outcome
 	}
-	return rpc.Unknown
+	return rpc.OfAnswer(result, err)
 }
 
 // explain returns an error for a client: with its outcome, and with no secret.
 func (s *Supervisor) explain(err error) error {
 	if f, ok := errors.AsType[failure](err); ok {
-		err = rpc.Fail(f.outcome(), f.cause)
+		err = rpc.Fail(f.outcome, f.cause)
 		return redacted{fmt.Sprintf("server %q: %s", s.cfg.Name, s.Redact(err.Error())), err}
 	}
 	e, ok := err.(*jsonrpc.Error) //nolint:errorlint // only the server's own is bare

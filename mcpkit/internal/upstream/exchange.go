@@ -63,8 +63,6 @@ func (x *exchange) answer(result json.RawMessage, err error, claim *budget.Claim
 
 func (x *exchange) finish(err error) { x.answer(nil, err, nil) }
 
-func (x *exchange) fail(category, cause error) { x.finish(failure{category, cause}) }
-
 // take empties the queue. The caller releases the claim once it has passed that on.
 func (x *exchange) take() (queue []wire.Message, claim *budget.Claim, done bool) {
 	x.mu.Lock()

@@ -46,7 +46,7 @@ var errDiscoverKilled = errors.New("the server exited on server/discover")
 
 func (s *Supervisor) open(ctx context.Context, kind string) (*session, error) {
 	sess := &session{
-		server: s, kind: kind,
+		server: s, kind: kind, lastID: firstID,
 		pending: map[int64]*exchange{}, shares: map[any]int{}, questions: map[*openQuestion]bool{},
 	}
 	sess.announced.Store(1) // its first list is still to be read

@@ -55,7 +55,7 @@ func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, err
 		err = oauth.Authorize(ctx, req, resp)
 		_ = resp.Body.Close()
 		if err != nil {
-			return nil, failure{ErrNotSent, fmt.Errorf("%w: authorizing: %w", &httpError{status: resp.StatusCode}, err)}
+			return nil, failure{rpc.NotSent, fmt.Errorf("%w: authorizing: %w", &httpError{status: resp.StatusCode}, err)}
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (s *session) fetchOnce(ctx context.Context, r httpRequest) (*http.Request, 
 	d := newDelivery(client.Transport, r)
 	req, err := d.request(ctx, target, func(req *http.Request) error { return s.server.setHeaders(req, r.header) })
 	if err != nil {
-		return nil, nil, failure{ErrNotSent, withoutURL(err)}
+		return nil, nil, failure{rpc.NotSent, withoutURL(err)}
 	}
 	resp, err := client.Do(req)
 	if err != nil {
@@ -146,19 +146,17 @@ func (s *Supervisor) refusal(resp *http.Response) *httpError {
 // httpFailure notes a refused request in the status, and sorts it. No status
 // proves that a request did not run: a 4xx is the server's own error, and the
 // rest may come from something in between. Only another hub says so in words.
-func (s *Supervisor) httpFailure(e *httpError) error {
-	s.mu.Lock()
-	s.lastErr = &httpError{status: e.status, body: e.body}
-	s.mu.Unlock()
+func (s *session) httpFailure(e *httpError) error {
+	s.server.mu.Lock()
+	s.server.lastErr = &httpError{status: e.status, body: e.body}
+	s.server.mu.Unlock()
 	switch {
-	case e.outcome == rpc.NotSent:
-		return failure{ErrNotSent, e}
-	case e.outcome == rpc.Refused:
-		return failure{errRefused, e}
+	case rpc.DidNotRun(e.outcome) && s.isHub():
+		return failure{e.outcome, e}
 	case e.status >= 400 && e.status < 500 && e.status != http.StatusRequestTimeout:
-		return failure{errAnswered, e}
+		return failure{rpc.Error, e}
 	}
-	return failure{ErrOutcomeUnknown, e}
+	return failure{rpc.Unknown, e}
 }
 
 func isEventStream(resp *http.Response) bool {

@@ -38,7 +38,7 @@ func (s *session) claimCopies(ctx context.Context, req *rpc.Request) error {
 	}
 	copies := s.server.cfg.Budget.ForResult()
 	if err := copies.Grow(ctx, inProcessCopies*req.Params.Size(), ownWait); err != nil {
-		return failure{ErrNotSent, err}
+		return rpc.NoRoom(err)
 	}
 	req.Claim.Take(copies)
 	return nil
@@ -63,9 +63,9 @@ func Bridge(onPanic func(any)) mcp.Middleware {
 			defer func() {
 				if p := recover(); p != nil {
 					onPanic(p)
-					err = fmt.Errorf("the handler panicked, %w: %v", ErrOutcomeUnknown, p)
+					err = fmt.Errorf("the handler panicked, %w: %v", rpc.ErrOutcomeUnknown, p)
 				}
-				res, err = markUnknown(method, res, err)
+				res, err = markOutcome(method, res, err)
 			}()
 			return next(ctx, method, req)
 		}
@@ -90,19 +90,26 @@ func setCaller(req mcp.Request, caller *auth.TokenInfo) {
 	}
 }
 
-// markUnknown passes on a handler's [ErrOutcomeUnknown]. Its [ErrNotSent] is not
-// passed on: that may be about the second of two things that it did.
-func markUnknown(method string, res mcp.Result, err error) (mcp.Result, error) {
+// markOutcome passes on a handler's [rpc.ErrOutcomeUnknown]. Another call's "not
+// sent" is not passed on: that may be about the second of two things that it did.
+func markOutcome(method string, res mcp.Result, err error) (mcp.Result, error) {
 	result, _ := res.(*mcp.CallToolResult)
+	var outcome rpc.Outcome
 	switch {
-	case errors.Is(err, ErrOutcomeUnknown) && method == protocol.CallTool:
+	case errors.Is(err, rpc.ErrOutcomeUnknown) && method == protocol.CallTool:
 		return protocol.ErrorResult(err), nil
-	case errors.Is(err, ErrOutcomeUnknown):
+	case errors.Is(err, rpc.ErrOutcomeUnknown):
 		return nil, rpc.ProtocolError(err)
-	case result != nil && errors.Is(result.GetError(), ErrOutcomeUnknown):
-		marked := *result
-		protocol.Mark(&marked, protocol.OutcomeUnknown)
-		return &marked, err
+	case result == nil:
+		return res, err
+	case errors.Is(result.GetError(), rpc.ErrOutcomeUnknown):
+		outcome = rpc.Unknown
+	case protocol.IsHearsay(result) && rpc.DidNotRun(rpc.OfResult(result, nil)):
+		outcome = rpc.Error
+	default:
+		return res, err
 	}
-	return res, err
+	marked := *result
+	protocol.Mark(&marked, string(outcome))
+	return &marked, err
 }

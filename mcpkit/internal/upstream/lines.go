@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -68,7 +69,7 @@ func (t *lines) write(w io.Writer) {
 				}
 				t.session.end(t.why())
 				if n == 0 && o.x != nil {
-					o.x.fail(errSessionLost, context.Cause(t.session.ctx))
+					o.x.finish(sessionLost(context.Cause(t.session.ctx)))
 				}
 				return
 			}
@@ -83,9 +84,9 @@ func (t *lines) enqueue(ctx context.Context, m wire.Message, x *exchange) error 
 	case t.out <- outgoing{m.Encode("", "\n"), x}:
 		return nil
 	case <-ctx.Done():
-		return failure{ErrNotSent, context.Cause(ctx)}
+		return failure{rpc.NotSent, context.Cause(ctx)}
 	case <-t.session.ctx.Done():
-		return failure{errSessionLost, context.Cause(t.session.ctx)}
+		return sessionLost(context.Cause(t.session.ctx))
 	}
 }
 

@@ -83,7 +83,7 @@ func (s *session) read(l List) (ok bool) {
 	defer func() { <-s.reading[l] }()
 	announced := s.announced.Load()
 	items, err := s.list(l)
-	if s.server.listed(s, l, items, err); l == Tools {
+	if s.server.listed(s, l, items, err); l == Tools && items != nil {
 		s.caughtUp.Store(announced)
 	}
 	return items != nil

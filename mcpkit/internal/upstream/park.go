@@ -81,7 +81,7 @@ func (p *parking) start(ctx context.Context, s *session, req *rpc.Request) (rawj
 			p.expire(s.server, f)
 		})
 		if !started {
-			f.err = failure{ErrNotSent, errClosed}
+			f.err = failure{rpc.NotSent, errClosed}
 			close(f.done)
 		}
 	})
@@ -101,7 +101,7 @@ func (p *parking) resume(ctx context.Context, req *rpc.Request) (_ rawjson.Objec
 	}
 	p.mu.Unlock()
 	if f == nil {
-		return nil, true, failure{ErrOutcomeUnknown, errNotParked}
+		return nil, true, failure{rpc.Unknown, errNotParked}
 	}
 	if !valid {
 		return nil, true, rpc.ErrForeignState

@@ -13,6 +13,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -136,7 +137,7 @@ func (s *session) unreadable(o wire.Outline, tied *exchange, cause error) {
 	case !o.IsAnswer:
 		return
 	case x != nil:
-		x.fail(ErrOutcomeUnknown, err)
+		x.finish(failure{rpc.Unknown, err})
 	case o.ID == nil:
 		s.loseAnswer(err)
 	}
@@ -167,7 +168,7 @@ func (s *session) failSuspects() {
 	}
 	if len(suspects) <= s.lostAnswers {
 		for _, x := range suspects {
-			x.fail(ErrOutcomeUnknown, s.lostCause)
+			x.finish(failure{rpc.Unknown, s.lostCause})
 		}
 		s.lostAnswers = 0
 	}

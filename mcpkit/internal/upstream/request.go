@@ -27,15 +27,17 @@ func (s *Supervisor) Do(ctx context.Context, req *rpc.Request) (rawjson.Object, 
 		if result, err = s.attempt(ctx, req); errors.Is(err, errSessionLost) {
 			result, err = s.attempt(ctx, req)
 		}
+		if errors.Is(err, errSessionLost) && IsHTTPError(err) { // a new session too: the call itself may be what ends them
+			err = failure{rpc.Unknown, err}
+		}
 	}
 	return result, s.explain(err)
 }
 
 func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
 	sess, err := s.session(ctx)
-	if err == nil && req.Confirm != nil {
-		sess.catchUp(ctx)
-		err = req.Confirm()
+	if err == nil {
+		err = sess.confirm(ctx, req)
 	}
 	if err == nil {
 		err = sess.claimCopies(ctx, req)
@@ -44,7 +46,7 @@ func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request) (rawjson.Obj
 	case err != nil:
 		return nil, err
 	case !protocol.IsNew(sess.version) && req.Params.String("requestState") != "": // the server would start over
-		return nil, failure{ErrOutcomeUnknown, errNotParked}
+		return nil, failure{rpc.Unknown, errNotParked}
 	case sess.mustPark(req):
 		return s.parked.start(ctx, sess, req)
 	}
@@ -61,13 +63,18 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 		data, err := s.roundTrip(ctx, req)
 		result := rawjson.Split(data)
 		if round > 0 && rpc.DidNotRun(outcomeOf(result, err)) { // its first rounds ran
-			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("it could not be continued: %v", cmp.Or[any](err, "the server refused"))}
+			return nil, failure{rpc.Unknown, fmt.Errorf("it could not be continued: %v", cmp.Or[any](err, "the server refused"))}
+		}
+		if err != nil && !s.isHub() {
+			err = rpc.UnmarkError(err)
+		} else if !s.isHub() && s.kind != InProcess { // where [Bridge] knows better
+			result = rpc.Unmark(result)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if result == nil {
-			return nil, failure{ErrOutcomeUnknown, fmt.Errorf("the answer has no result object: %.100s", data)}
+			return nil, failure{rpc.Unknown, fmt.Errorf("the answer has no result object: %.100s", data)}
 		}
 		if meta := result.Object("_meta"); meta.Get(mcp.MetaKeyServerInfo) != nil {
 			result = result.Set("_meta", meta.Without(mcp.MetaKeyServerInfo).OrNil())
@@ -80,7 +87,7 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 				return result, nil
 			}
 			if req, err = s.nextRound(ctx, req, result, round); err != nil {
-				return nil, failure{ErrOutcomeUnknown, err}
+				return nil, failure{rpc.Unknown, err}
 			}
 		default:
 			return result, nil
@@ -88,11 +95,10 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 	}
 }
 
-func outcomeOf(result rawjson.Object, err error) rpc.Outcome {
-	if f, ok := errors.AsType[failure](err); ok {
-		return f.outcome()
-	}
-	return rpc.OfAnswer(result, err)
+// isHub reports whether the server's word that a request did not run is about
+// all of that request. Any other may be passing on the answer to a part of its work.
+func (s *session) isHub() bool {
+	return s.capabilities.Object("experimental").Get(protocol.MetaOutcome) != nil
 }
 
 // encode writes a request in the server's era.

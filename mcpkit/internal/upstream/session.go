@@ -22,6 +22,8 @@ const (
 	maxInFlight = 2 * maxShare // requests of all clients
 	maxBacklog  = 8 << 20      // bytes of notifications that wait for one slow caller
 	sendTimeout = 5 * time.Second
+	// firstID keeps clear of the ids of the server's own requests, whose answers it may log where it writes.
+	firstID = 1_000_000
 	// lingerTime is how long a cancelled call still counts as in flight, because
 	// its handler may yet send something that is not meant for anyone else.
 	lingerTime = 5 * time.Second
@@ -78,7 +80,7 @@ func signal(c chan struct{}) {
 // roundTrip sends one request and relays what comes with it until it is answered.
 func (s *session) roundTrip(ctx context.Context, req *rpc.Request) (json.RawMessage, error) {
 	if ctx.Err() != nil {
-		return nil, failure{ErrNotSent, context.Cause(ctx)}
+		return nil, failure{rpc.NotSent, context.Cause(ctx)}
 	}
 	x := &exchange{ctx: ctx, req: req, wake: make(chan struct{}, 1)}
 	if err := s.register(x); err != nil {
@@ -93,7 +95,7 @@ func (s *session) roundTrip(ctx context.Context, req *rpc.Request) (json.RawMess
 		case <-ctx.Done():
 			if !x.finished() {
 				s.abandon(x, m.ID, context.Cause(ctx))
-				return nil, failure{ErrOutcomeUnknown, context.Cause(ctx)}
+				return nil, failure{rpc.Unknown, context.Cause(ctx)}
 			}
 		}
 		queue, claim, done := x.take()
@@ -118,15 +120,15 @@ func (s *session) register(x *exchange) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() != nil {
-		return failure{errSessionLost, context.Cause(s.ctx)}
+		return sessionLost(context.Cause(s.ctx))
 	}
 	if x.req.Peer != nil {
 		account := x.req.Account()
 		if s.shares[account] >= maxShare {
-			return failure{ErrNotSent, fmt.Errorf("overloaded: this client has %d requests in flight there", maxShare)}
+			return failure{rpc.NotSent, fmt.Errorf("overloaded: this client has %d requests in flight there", maxShare)}
 		}
 		if len(s.pending) >= maxInFlight {
-			return failure{ErrNotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
+			return failure{rpc.NotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
 		}
 		s.shares[account]++
 	}
@@ -212,7 +214,7 @@ func (s *session) lose(cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, x := range s.pending {
-		x.fail(ErrOutcomeUnknown, context.Cause(s.ctx))
+		x.finish(failure{rpc.Unknown, context.Cause(s.ctx)})
 	}
 }
 

@@ -92,12 +92,12 @@ func (t *sse) post(ctx context.Context, m wire.Message, x *exchange) error {
 		if e.status == http.StatusNotFound || e.status < 400 {
 			s.markStale(Tools) // which finds out whether the session or the URL is gone
 		}
-		return s.server.httpFailure(e)
+		return s.httpFailure(e)
 	case e.status == http.StatusNotFound:
 		s.end(e)
-		return failure{errSessionLost, e}
+		return sessionLost(e)
 	default:
-		return s.server.httpFailure(e)
+		return s.httpFailure(e)
 	}
 }
 
@@ -111,7 +111,7 @@ func (t *sse) start(caller context.Context, m wire.Message, x *exchange) {
 		}
 	})
 	if !started {
-		x.fail(errSessionLost, context.Cause(t.session.ctx))
+		x.finish(sessionLost(context.Cause(t.session.ctx)))
 	}
 }
 

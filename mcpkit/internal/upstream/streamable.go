@@ -16,6 +16,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
@@ -47,8 +48,8 @@ func (t *streamable) fetch(ctx context.Context, r httpRequest) (*http.Response, 
 	}
 	resp, err := s.fetch(ctx, r)
 	if e, ok := errors.AsType[unreachable](err); ok && ctx.Err() == nil {
-		if s.end(e); errors.Is(err, ErrNotSent) {
-			err = failure{errSessionLost, e}
+		if s.end(e); outcomeOf(nil, err) == rpc.NotSent {
+			err = sessionLost(e)
 		}
 	}
 	return resp, err
@@ -86,14 +87,14 @@ func (t *streamable) start(caller context.Context, m wire.Message, x *exchange) 
 		defer cancel()
 		err := t.post(ctx, m, x)
 		if _, ok := errors.AsType[failure](err); !ok {
-			err = failure{ErrOutcomeUnknown, cmp.Or(context.Cause(ctx), err, errors.New("the server sent no response"))}
+			err = failure{rpc.Unknown, cmp.Or(context.Cause(ctx), err, errors.New("the server sent no response"))}
 		}
 		if caller.Err() == nil { // otherwise the caller cancels the request properly
 			x.finish(err)
 		}
 	})
 	if !started {
-		x.fail(ErrNotSent, errClosed)
+		x.finish(failure{rpc.NotSent, errClosed})
 	}
 }
 
@@ -133,7 +134,7 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, x *exchange) error {
 	s := t.session
 	if m.Method == protocol.Initialize || m.Method == protocol.Discover {
-		return failure{ErrNotSent, e}
+		return failure{rpc.NotSent, e}
 	}
 	answer, _ := errors.AsType[*jsonrpc.Error](e.reply.Err())
 	named := answer != nil && bytes.Equal(e.reply.ID, m.ID)
@@ -144,11 +145,11 @@ func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, 
 	switch {
 	case mayBeLost && x.req.Peer == nil:
 		s.end(e)
-		return failure{errSessionLost, e}
+		return sessionLost(e)
 	case mayBeLost && !isAnswer && (hasSession || wrongEra):
 		// A harmless request that is turned away alike shows that no tool was reached.
 		if _, err := s.call(ctx, protocol.ListTools, nil); errors.Is(err, errSessionLost) && httpStatus(err) == e.status {
-			return failure{errSessionLost, e}
+			return sessionLost(e)
 		}
 	case mayBeLost || e.status < 400:
 		s.markStale(Tools) // which finds out whether the session or the URL is gone
@@ -157,7 +158,7 @@ func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, 
 		x.finish(answer)
 		return nil
 	}
-	return s.server.httpFailure(e)
+	return s.httpFailure(e)
 }
 
 // follow reads a request's event stream. If the server numbers its events, a

@@ -88,7 +88,7 @@ func (sub *subscription) makeOn(sess *session) error {
 		return protocol.Errorf(jsonrpc.CodeMethodNotFound, "server %q does not support subscriptions", sub.server)
 	}
 	if sess.ctx.Err() != nil { // its successor may have renewed the rest already
-		return failure{ErrNotSent, context.Cause(sess.ctx)}
+		return failure{rpc.NotSent, context.Cause(sess.ctx)}
 	}
 	if sub.on.Swap(sess) == sess {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
@@ -199,17 +200,17 @@ func (s *Supervisor) session(ctx context.Context) (*session, error) {
 			if sess != nil {
 				lastErr = context.Cause(sess.ctx)
 			}
-			return nil, failure{ErrNotSent, fmt.Errorf("not connected: %v", lastErr)} //nolint:errorlint // the attempt's category is not the call's
+			return nil, failure{rpc.NotSent, fmt.Errorf("not connected: %v", lastErr)} //nolint:errorlint // the attempt's category is not the call's
 		}
 		signal(s.hurry)
 		select {
 		case <-attempted:
 		case <-time.After(reconnectWait):
-			return nil, failure{ErrNotSent, errors.New("still connecting")}
+			return nil, failure{rpc.NotSent, errors.New("still connecting")}
 		case <-ctx.Done():
-			return nil, failure{ErrNotSent, context.Cause(ctx)}
+			return nil, failure{rpc.NotSent, context.Cause(ctx)}
 		case <-s.ctx.Done():
-			return nil, failure{ErrNotSent, errClosed}
+			return nil, failure{rpc.NotSent, errClosed}
 		}
 	}
 }

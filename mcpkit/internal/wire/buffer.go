@@ -11,7 +11,7 @@ import (
 )
 
 // bulky is the size past which a message of unknown length claims all that it may
-// need. Otherwise a few could each get halfway, and wait for each other.
+// need, if it can. Otherwise a few could each get halfway, and wait for each other.
 const bulky = 4 << 20
 
 // Limits bound the reading of one message.
@@ -31,7 +31,7 @@ func (e TooLargeError) Error() string {
 
 // A SkippedError reports a message that was read but not kept. Reading can go on.
 type SkippedError struct {
-	Cause error // a [TooLargeError] or [budget.ErrExhausted]
+	Cause error // a [TooLargeError], or the budget's
 	Outline
 }
 
@@ -56,16 +56,12 @@ func (b *buffer) reserve(ctx context.Context, n, size int, exact bool) {
 	if !exact {
 		size = min(max(size, need, 2*cap(b.data)), b.Size)
 	}
-	claim := size
-	if !exact && size > bulky {
-		claim = max(size, min(b.Size, b.Claim.Largest()))
-	}
 	if need > b.Size {
 		b.cause = TooLargeError(b.Size)
-	} else if claim > b.claimed {
-		if b.cause = b.Claim.Grow(ctx, claim-b.claimed, b.Wait); b.cause == nil {
-			b.claimed = claim
-		}
+	} else if exact || size <= bulky {
+		b.cause = b.claim(ctx, size, b.Wait)
+	} else if all := max(size, min(b.Size, b.Claim.Largest())); b.claim(ctx, all, 0) != nil && b.claim(ctx, size, 0) != nil {
+		b.cause = b.claim(ctx, all, b.Wait)
 	}
 	if b.cause == nil {
 		b.data = append(make([]byte, 0, size), b.data...)
@@ -75,6 +71,16 @@ func (b *buffer) reserve(ctx context.Context, n, size int, exact bool) {
 	b.skipped.add(b.data)
 	b.Claim.Shrink(b.claimed)
 	b.data, b.claimed = nil, 0
+}
+
+// claim grows the message's part of the claim to size.
+func (b *buffer) claim(ctx context.Context, size int, wait time.Duration) (err error) {
+	if size > b.claimed {
+		if err = b.Claim.Grow(ctx, size-b.claimed, wait); err == nil {
+			b.claimed = size
+		}
+	}
+	return err
 }
 
 func (b *buffer) write(ctx context.Context, chunk []byte, hint int) {

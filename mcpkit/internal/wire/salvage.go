@@ -14,7 +14,7 @@ const maxPieces = 64
 
 // Salvage takes apart a line that is not one message. A server's own output may
 // stand before or after a response, and half a message may stand before it.
-// It returns the whole responses, and the objects that are not valid JSON.
+// It returns the whole responses, and the messages that are not valid JSON.
 //
 // Requests are not looked for: beside other text, one is more likely the server
 // logging what it has read. Nor is anything inside a whole object, where a
@@ -27,6 +27,7 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 		}
 		return err == nil || rawjson.Check(piece) == nil
 	}
+	first := bytes.HasPrefix(line, []byte(`{"result"`)) // where the version comes last, and may be cut off
 	for range maxPieces {
 		start := bytes.IndexByte(line, '{')
 		if start < 0 {
@@ -34,7 +35,7 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 		}
 		line = line[start:]
 		if end := rawjson.End(line); take(line[:end]) {
-			line = line[end:]
+			line, first = line[end:], false
 			continue
 		}
 		// It may be cut off, so go on from the other end.
@@ -45,7 +46,10 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 			line = line[:start]
 		}
 		end := rawjson.End(line)
-		broken, line = append(broken, line[:end]), line[end:]
+		if first || bytes.Contains(line[:end], []byte(`"jsonrpc"`)) { // or it is part of a log line
+			broken = append(broken, line[:end])
+		}
+		line, first = line[end:], false
 	}
 	return responses, broken
 }
