@@ -120,6 +120,8 @@ func (t *toolTable) add(server *mcp.Server, c Command) {
 		res := result(t.launcher.Late(), reply, err)
 		if command == CommandLaunch && err == nil {
 			t.mention(res)
+		} else if command != CommandLaunch && (errors.Is(err, ErrNotRunning) || errors.Is(err, ErrBusy)) && !errors.Is(err, ErrOutcomeUnknown) {
+			protocol.Mark(res, protocol.OutcomeNotSent)
 		}
 		return res, nil
 	})

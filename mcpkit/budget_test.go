@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -257,7 +258,11 @@ func TestAUsersShareIsOneForAllTheirRequests(t *testing.T) {
 		}
 		synctest.Wait()
 		contains(t, postTo(t, h, "/call", `{"tool_name":"s__ping"}`, "Authorization: Bearer ann")(), "503", "this client has 1024")
-		contains(t, postTo(t, h, "/call", `{"tool_name":"s__ping"}`, "Authorization: Bearer bob")(), "pong")
+		for range 1024 { // nor can two take it all
+			postTo(t, h, "/call", `{"tool_name":"s__work"}`, "Authorization: Bearer bob")
+		}
+		synctest.Wait()
+		contains(t, postTo(t, h, "/call", `{"tool_name":"s__ping"}`, "Authorization: Bearer cat")(), "pong")
 		close(release)
 	})
 }
@@ -293,4 +298,34 @@ func TestManyCallsThatEachAskAreAllAnswered(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAClientThatDoesNotReadHoldsUpNoClose(t *testing.T) {
+	hub := newHub(t, nil, mcpkittest.NewServer(t, nil, tool{Name: "large", Reply: strings.Repeat("x", 100*kib)}).Config("s"))
+	h := hub.Handler()
+	session := direct(t.Context(), h, post, initialize, "").Header().Get("Mcp-Session-Id")
+	stuck := &stuckWriter{ResponseRecorder: httptest.NewRecorder(), writing: make(chan struct{}), cut: make(chan struct{})}
+	go direct(t.Context(), http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { h.ServeHTTP(stuck, r) }),
+		post, "["+request(oldEra, 1, "tools/call", `"name":"s__large"`)+"]", session)
+	<-stuck.writing
+	must(t, hub.Close()) // or the test times out
+}
+
+// A stuckWriter blocks until it is given a deadline that is near.
+type stuckWriter struct {
+	*httptest.ResponseRecorder
+	writing, cut chan struct{}
+}
+
+func (w *stuckWriter) Write([]byte) (int, error) {
+	close(w.writing)
+	<-w.cut
+	return 0, os.ErrDeadlineExceeded
+}
+
+func (w *stuckWriter) SetWriteDeadline(at time.Time) error {
+	if !at.IsZero() && time.Until(at) < time.Second {
+		close(w.cut)
+	}
+	return nil
 }

@@ -3,11 +3,15 @@ package mcpkit_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -43,8 +47,7 @@ func newGatedSite(t *testing.T, speaks string, cfg mcpkit.ServerConfig, gate fun
 		inner, cfg.Transport = mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil), speaks
 	}
 	cfg.Name, cfg.URL, cfg.HTTPClient = "s", "http://localhost/mcp", memhttp.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // the server refuses half a message
-		if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("tools/call")) {
+		if peek(r, "tools/call") {
 			s.sent.Add(1)
 		}
 		if r.Method == http.MethodGet && speaks != "sse" {
@@ -79,37 +82,58 @@ func forgetting(status int, body string) (gate func(http.ResponseWriter, *http.R
 	}, func() { lost.Store(last.Load()) }
 }
 
-func TestACallIsSentAgainWhenItsSessionIsProvenGone(t *testing.T) {
-	for status, body := range map[int]string{
-		http.StatusNotFound:   "session not found",
-		http.StatusBadRequest: `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":null}`,
-	} {
+var sessionRefusals = map[int]string{
+	http.StatusNotFound:   "session not found",
+	http.StatusBadRequest: `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"},"id":null}`,
+}
+
+func TestALostSessionIsRenewedBeforeTheCallIsSent(t *testing.T) {
+	for status, body := range sessionRefusals {
 		bubble(t, fmt.Sprint(status), func(t *testing.T) {
 			gate, forget := forgetting(status, body)
 			s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, gate)
-			forget()
-			s.pay(mcpkit.OutcomeOK, 2, 1)
-			s.pay(mcpkit.OutcomeOK, 1, 1)
+			for range 20 {
+				forget()
+				s.pay(mcpkit.OutcomeOK, 1, 1)
+			}
 		})
 	}
 }
 
-func TestACallIsNotSentAgainWithoutProof(t *testing.T) {
-	for name, probe := range map[string]int{"the session lives": 0, "the probe fails": http.StatusBadGateway, "the probe is turned away otherwise": http.StatusBadRequest} {
-		bubble(t, name, func(t *testing.T) {
-			statuses := make(chan int, 2) // of the next requests
-			s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, func(w http.ResponseWriter, _ *http.Request) bool {
-				status := 0
-				if len(statuses) > 0 {
-					status = <-statuses
+func TestAServerThatAnswersNoPingsIsNotWaitedForAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, func(_ http.ResponseWriter, r *http.Request) bool {
+			isPing := peek(r, `"ping"`)
+			if isPing {
+				<-r.Context().Done()
+			}
+			return isPing
+		})
+		s.pay(mcpkit.OutcomeOK, 1, 1)
+		start := time.Now()
+		s.pay(mcpkit.OutcomeOK, 1, 1)
+		equal(t, "the second call, with pay's pause", time.Since(start), time.Second)
+	})
+}
+
+// peek reports whether a request's body has a text, and leaves it to be read.
+func peek(r *http.Request, text string) bool {
+	body, _ := io.ReadAll(r.Body) // the server refuses half a message
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte(text))
+}
+
+func TestACallThatEndsItsSessionIsNotSentAgain(t *testing.T) {
+	for status, body := range sessionRefusals {
+		bubble(t, fmt.Sprint(status), func(t *testing.T) {
+			gate, forget := forgetting(status, body)
+			once := sync.OnceFunc(forget)
+			s := newGatedSite(t, oldEra, mcpkit.ServerConfig{}, func(w http.ResponseWriter, r *http.Request) bool {
+				if peek(r, "tools/call") {
+					once()
 				}
-				if status != 0 {
-					http.Error(w, "session not found", status)
-				}
-				return status != 0
+				return gate(w, r)
 			})
-			statuses <- http.StatusNotFound
-			statuses <- probe
 			s.pay(mcpkit.OutcomeError, 1, 0)
 			s.pay(mcpkit.OutcomeOK, 1, 1)
 		})
@@ -180,7 +204,9 @@ func TestACallGoesWhereTheHandshakeWasRedirected(t *testing.T) {
 			})
 			s.pay(mcpkit.OutcomeOK, 1, 1)
 			path.Store("/moved")
-			s.pay(mcpkit.OutcomeUnknown, 1, 0)
+			if speaks != oldEra { // where the ping ahead of the call finds the way
+				s.pay(mcpkit.OutcomeUnknown, 1, 0)
+			}
 			s.pay(mcpkit.OutcomeOK, 1, 1)
 		})
 	}
@@ -203,6 +229,24 @@ func TestAnSSEEndpointMustBeOnTheServersOrigin(t *testing.T) {
 			hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: "http://localhost/sse", Transport: "sse", HTTPClient: client, Headers: map[string]string{"X-Key": "secret"}})
 			must(t, hub.Wait(t.Context()))
 			contains(t, hub.Status()[0], "State:failed", "not a URL on the server's own origin")
+		})
+	}
+}
+
+func TestAnAnswerFromSomewhereElseIsNotTheCalls(t *testing.T) {
+	for status, body := range map[int]string{
+		http.StatusOK:             `{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`,
+		http.StatusGatewayTimeout: `{"jsonrpc":"2.0","id":ID,"error":{"code":-32603,"message":"timed out"}}`,
+	} {
+		bubble(t, fmt.Sprint(status), func(t *testing.T) {
+			newGatedSite(t, newEra, mcpkit.ServerConfig{}, func(w http.ResponseWriter, r *http.Request) bool {
+				var call struct{ ID json.RawMessage }
+				if !peek(r, "tools/call") || json.NewDecoder(r.Body).Decode(&call) != nil {
+					return false
+				}
+				http.Error(w, strings.Replace(body, "ID", string(call.ID), 1), status)
+				return true
+			}).pay(mcpkit.OutcomeUnknown, 1, 0)
 		})
 	}
 }

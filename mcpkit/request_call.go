@@ -32,11 +32,23 @@ func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.C
 	} else if err := req.Claim.Grow(ctx, len(data), roomWait); err != nil {
 		req.Refusal = rpc.NoRoom(err)
 	}
+	raw := rpc.WantsRawContent(ctx)
+	if raw {
+		ctx = rpc.WithRawContent(ctx, false) // for the calls that a handler makes
+	}
 	result, err := v.serve(ctx, req)
 	if err != nil {
 		return nil, fmt.Errorf("mcpkit.CallTool: %w", err)
 	}
-	return (&Result{result}).Decode()
+	content := result.Get("structuredContent")
+	if !raw || content == nil || rawjson.Kind(content) == 'n' {
+		return (&Result{result}).Decode()
+	}
+	res, err := (&Result{result.Without("structuredContent")}).Decode()
+	if err == nil {
+		res.StructuredContent = content
+	}
+	return res, err
 }
 
 // target returns the tool that the params of a call ask for, and its arguments.

@@ -77,6 +77,13 @@ func TestAnAnswerIsReadOrItsCallFailsAtOnce(t *testing.T) {
 		"a log line after":                 {goodAnswer + `{"level":"info"}`, read},
 		"a cut log line above":             {`API said: {"error":{"message":"rate limi` + "\n" + goodAnswer, read},
 		"its own question's answer logged": {`got {"jsonrpc":"2.0","id":4,"result":{}} {"jsonrpc":"2.0","id":5,"result":{}}` + "\n" + goodAnswer, read},
+		"a brace before":                   {`a { ` + goodAnswer + ` done`, read},
+		"a preview above":                  {`sending ` + goodAnswer[:50] + "...\n" + goodAnswer, read},
+		"a log record above":               {`{"id":ID,"result":{"rows":3}}` + "\n" + goodAnswer, read},
+		"indented":                         {"{\n  " + strings.ReplaceAll(goodAnswer[1:len(goodAnswer)-1], ",", ",\n  ") + "\n}", read},
+		"an id as a float":                 {strings.Replace(goodAnswer, "ID", "ID.0", 1), read},
+		"NaN after text":                   {`done {"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},
+		"countless members":                {`{"jsonrpc":"2.0","id":ID,"result":{` + strings.Repeat(`"a":0,`, 1e6/2) + `"b":0}}`, "more than 256 members"},
 		"a dict before":                    {`{'level': 'info'}` + goodAnswer + "ok", read},
 		"too deep":                         {`{"jsonrpc":"2.0","id":ID,"result":{"a":` + strings.Repeat("[", 1001) + strings.Repeat("]", 1001) + `}}`, "nested too deeply"},
 		"NaN":                              {`{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},
@@ -94,7 +101,8 @@ func TestAnAnswerIsReadOrItsCallFailsAtOnce(t *testing.T) {
 			time.Sleep(time.Second)
 			start := time.Now()
 			contains(t, say(t, hub, c.line+"\n"), c.want)
-			equal(t, "wait", time.Since(start), 0)
+			equal(t, "waited", time.Since(start) > time.Second/2, false)
+			time.Sleep(time.Second)
 			equal(t, "warned", len(hub.Status()[0].Warnings) > 0, c.want != read)
 			close(release)
 			equal(t, "another call", <-bystander, "released")
@@ -104,7 +112,7 @@ func TestAnAnswerIsReadOrItsCallFailsAtOnce(t *testing.T) {
 }
 
 func TestAnAnswerWithNoIDFailsOnlyItsOwnCall(t *testing.T) {
-	for _, line := range []string{`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}`, `{"result":{"content":[{"ty`} {
+	for _, line := range []string{`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}`, `{"id":null,"error":"bad"}`, `{"jsonrpc":"2.0","id":null,"result":{}}`, `{"result":{"content":[{"ty`} {
 		synctest.Test(t, func(t *testing.T) {
 			release := make(chan struct{})
 			hub := newHub(t, nil, scribbler(t, "", release))
@@ -161,12 +169,17 @@ func TestTextThatWouldCostAClientTheWholeListIsRepaired(t *testing.T) {
 	contains(t, hub.Status()[0].Warnings, "not valid UTF-8")
 }
 
-func TestAServersOwnErrorIsRedacted(t *testing.T) {
+func TestAServersOwnErrorLosesItsSecretsAndNothingElse(t *testing.T) {
+	const data = `{"url":"https://app.example/connect?k=%s","retry":30000,"error":"%s","in":"/srv/data"}`
 	cfg := mcpkittest.NewServer(t, nil, tool{Name: "t", Handle: func(context.Context, *handled) (string, error) {
-		return "", &jsonrpc.Error{Code: 7, Message: "bad key sk-12345", Data: []byte(`{"key":"sk-12345"}`)}
+		return "", &jsonrpc.Error{Code: 7, Message: "bad hunter, a1b2c3d4e5", Data: fmt.Appendf(nil, data, "inner", "nested")}
 	}}).Config("s")
-	cfg.Env = map[string]string{"KEY": "sk-12345"}
-	contains(t, connectRaw(t, newHub(t, nil, cfg).View, oldEra).do("tools/call", `"name":"s__t"`), `{"code":7,"message":"bad key [hidden]","data":{"key":"[hidden]"}}`)
+	cfg.Env = map[string]string{
+		"KEY": "hunter", "TENANT": "a1b2c3d4e5", "A": "Bearer inner", "J": `{"db":{"password":"nested"}}`,
+		"BASE_URL": "https://app.example", "PORT": "3000", "LEVEL": "error", "ROOT": "/srv/data",
+	}
+	got := connectRaw(t, newHub(t, nil, cfg).View, oldEra).do("tools/call", `"name":"s__t"`)
+	contains(t, got, `{"code":7,"message":"bad [hidden], [hidden]","data":`+fmt.Sprintf(data, "[hidden]", "[hidden]"))
 }
 
 func TestAHugeErrorIsCut(t *testing.T) {

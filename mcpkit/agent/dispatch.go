@@ -111,7 +111,7 @@ func (a *Agent) call(ctx context.Context, params *mcp.CallToolParams) (m Message
 	}()
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(a.CallTimeout, DefaultCallTimeout))
 	defer cancel()
-	res, err := a.Tools.CallTool(ctx, params)
+	res, err := a.Tools.CallTool(rpc.WithRawContent(ctx, true), params)
 	outcome := rpc.OfResult(res, err)
 	switch {
 	case err == nil:

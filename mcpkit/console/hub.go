@@ -89,5 +89,5 @@ func (c *console) call(ctx context.Context, req *callRequest) (*mcp.CallToolResu
 			return nil, rpc.Fail(rpc.Refused, fmt.Errorf("%w since it was opened: open it again", mcpkit.ErrToolChanged))
 		}
 	}
-	return c.view.CallTool(ctx, params)
+	return c.view.CallTool(rpc.WithRawContent(ctx, true), params)
 }

@@ -105,7 +105,7 @@ func (c *conn) serve() {
 			if err != nil {
 				return
 			}
-			if m, err := wire.Decode(line); err == nil {
+			if m, err := wire.Decode(line, 0); err == nil {
 				select {
 				case queue <- m:
 				case <-c.ctx.Done():

@@ -20,7 +20,6 @@ import (
 
 const (
 	maxClientRequests = 1024 // in flight
-	maxMembers        = 256
 	maxIDLength       = 1024
 )
 
@@ -194,17 +193,4 @@ func idKey(id json.RawMessage) string {
 		}
 	}
 	return string(id)
-}
-
-// decode is [wire.Decode] for a client's message. The hub keeps an index of the
-// members of a message, its params and their _meta, which the budget does not count.
-func decode(data []byte) (wire.Message, error) {
-	if bytes.Count(data, []byte(",")) >= maxMembers && rawjson.Check(data) == nil {
-		for object, path := data, []string{"params", "_meta", ""}; len(path) > 0; object, path = rawjson.Split(object).Get(path[0]), path[1:] {
-			if rawjson.HasMore(object, maxMembers) {
-				return wire.Message{}, fmt.Errorf("an object of the envelope has more than %d members", maxMembers)
-			}
-		}
-	}
-	return wire.Decode(data)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
 // admitBatch admits the requests of a batch, all or none, and returns the batch
@@ -12,8 +13,8 @@ import (
 func (c *client) admitBatch(from context.Context, p post) (tickets []*ticket, forSDK []byte, err error) {
 	items := rawjson.Items(p.body)
 	for i, item := range items {
-		item = bytes.Clone(item) // so that a request which takes long keeps only its own bytes
-		m, _ := decode(item)     // the SDK refuses a batch with a malformed message
+		item = bytes.Clone(item)     // so that a request which takes long keeps only its own bytes
+		m, _ := wire.Decode(item, 0) // the SDK refuses a batch with a malformed message
 		if items[i] = abridged(m, item); !m.IsRequest() {
 			continue
 		}
@@ -36,7 +37,7 @@ func (c *client) admitBatch(from context.Context, p post) (tickets []*ticket, fo
 // refuse has the hub record that the requests of a POST were turned away, and returns why.
 func (p post) refuse(ctx context.Context, v View, why error) error {
 	for _, item := range rawjson.Items(p.body) {
-		m, _ := decode(item) // what is malformed is no request
+		m, _ := wire.Decode(item, 0) // what is malformed is no request
 		_ = Refuse(ctx, v, m.Method, rawjson.Split(m.Params), why)
 	}
 	return Refuse(ctx, v, p.Method, rawjson.Split(p.Params), why)

@@ -107,7 +107,7 @@ func (e *Endpoint) readPost(w http.ResponseWriter, r *http.Request, v View) (p p
 			err = fmt.Errorf("a batch may have %d messages", maxClientRequests)
 		}
 	} else {
-		p.Message, err = decode(p.body)
+		p.Message, err = wire.Decode(p.body, 0)
 	}
 	if err != nil {
 		p.claim.Release()
@@ -133,7 +133,7 @@ func malformed(data []byte, err error) wire.Message {
 		return wire.Response(nil, nil, protocol.Errorf(jsonrpc.CodeParseError, "%v", err))
 	}
 	var id json.RawMessage
-	if !rawjson.HasMore(data, maxMembers) {
+	if !rawjson.HasMore(data, wire.MaxMembers) {
 		id = rawjson.Split(data).Get("id")
 	}
 	if kind := rawjson.Kind(id); kind != '"' && (kind < '0' || kind > '9') {

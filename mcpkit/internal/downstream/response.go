@@ -1,6 +1,7 @@
 package downstream
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"sync"
@@ -12,7 +13,10 @@ import (
 // IOTimeout is how long a client has to take one write, or to send its request.
 const IOTimeout = 30 * time.Second
 
-const keepAlive = 30 * time.Second
+const (
+	keepAlive = 30 * time.Second
+	lastWrite = 500 * time.Millisecond
+)
 
 // A patientWriter gives each write a deadline, so that a client that has
 // stopped reading holds nothing for long, while a stream may last for ever.
@@ -35,6 +39,21 @@ func (w patientWriter) timed(write func(*http.ResponseController)) {
 	_ = rc.SetWriteDeadline(time.Now().Add(IOTimeout))
 	write(rc)
 	_ = rc.SetWriteDeadline(time.Time{})
+}
+
+// hangUpWith cuts a write short soon after ctx ends, until stop is called. The
+// SDK does not close a session while it writes to a client, who may never read.
+func hangUpWith(ctx context.Context, w http.ResponseWriter) (stop func()) {
+	done := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(done)
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(lastWrite)) // a writer without deadlines is not on a network
+	})
+	return func() {
+		if !cancel() {
+			<-done
+		}
+	}
 }
 
 func writeMessage(w http.ResponseWriter, status int, m wire.Message) {

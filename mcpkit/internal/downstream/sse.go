@@ -56,7 +56,7 @@ func (h *sse) post(w http.ResponseWriter, r *http.Request, v View) {
 		claim := h.endpoint.cfg.Budget.ForRequest()
 		defer claim.Release()
 		body, _ := ReadBody(w, r, claim) // only for the record
-		m, _ := decode(body)
+		m, _ := wire.Decode(body, 0)
 		denySession(w, r, v, post{Message: m}, err)
 		return
 	}

@@ -65,7 +65,7 @@ func (c *conn) readLines(r io.Reader) error {
 		if line = bytes.TrimPrefix(line, []byte("\ufeff")); rawjson.Kind(line) == 0 {
 			continue
 		}
-		m, err := decode(line)
+		m, err := wire.Decode(line, 0)
 		if err == nil {
 			err = c.receive(c.client.ctx, m, line, claim)
 		}

@@ -114,6 +114,7 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 		refuse(w, p.ID, err)
 		return
 	}
+	defer hangUpWith(s.endpoint.cfg.Context, w)()
 	r = r.WithContext(withClient(r.Context(), c))
 	r.Body = io.NopCloser(bytes.NewReader(forSDK))
 	sdk.ServeHTTP(restoringWriter{w, tickets}, r)

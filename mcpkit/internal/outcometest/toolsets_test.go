@@ -37,7 +37,7 @@ var toolsets = []kind{
 	{
 		name: "game", start: startGame, acts: []act{succeed, fail, hang, overrun, crash, panics, beDown}, realTime: true,
 		// A game reports its own panic, as it does any exception.
-		except: map[act]verdict{panics: ranFailed, beDown: nothingDone},
+		except: map[act]verdict{panics: ranFailed},
 	},
 	{name: "browser tab", start: startTab, acts: []act{succeed, fail, hang, crash, beDown}},
 }

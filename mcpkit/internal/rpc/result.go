@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,3 +40,14 @@ func ProtocolError(err error) *jsonrpc.Error {
 	}
 	return &jsonrpc.Error{Code: e.Code, Message: e.Message, Data: mark(data, outcome)}
 }
+
+type rawKey struct{}
+
+// WithRawContent sets whether a view's CallTool leaves a result's structured
+// content as a [json.RawMessage]. Decoded, it can take 40 times its size.
+func WithRawContent(ctx context.Context, raw bool) context.Context {
+	return context.WithValue(ctx, rawKey{}, raw)
+}
+
+// WantsRawContent reads what [WithRawContent] has set.
+func WantsRawContent(ctx context.Context) bool { return ctx.Value(rawKey{}) == true }

@@ -12,8 +12,8 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// errSessionLost marks a request that did not run because its session was over.
-// It is the only kind that is sent again.
+// errSessionLost marks a request that had no effect because its session was over:
+// one that was never written, or a harmless one. It is the only kind that is tried again.
 var errSessionLost = errors.New("the session was lost")
 
 var errClosed = errors.New("the server was stopped")
@@ -52,8 +52,8 @@ func (s *Supervisor) explain(err error) error {
 	if !ok {
 		return err
 	}
-	safe := &jsonrpc.Error{Code: e.Code, Message: s.Redact(e.Message)}
-	if data := []byte(s.Redact(string(e.Data))); rawjson.Check(data) == nil {
+	safe := &jsonrpc.Error{Code: e.Code, Message: s.keyRedactor.String(e.Message)}
+	if data := []byte(s.keyRedactor.String(string(e.Data))); rawjson.Check(data) == nil {
 		safe.Data = data
 	}
 	return safe

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -57,7 +58,7 @@ func (s *Supervisor) open(ctx context.Context, kind string) (*session, error) {
 	var err error
 	switch {
 	case kind == HTTP:
-		sess.transport = &streamable{session: sess}
+		sess.transport = &streamable{session: sess, pings: rate.NewLimiter(pingsPerSecond, pingBurst)}
 	case kind == SSE:
 		err = openSSE(ctx, sess)
 	case kind == InProcess:

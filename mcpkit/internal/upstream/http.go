@@ -39,6 +39,7 @@ type httpRequest struct {
 	header      http.Header
 	body        wire.Encoding
 	isCall      bool // it may have an effect
+	noSignIn    bool // it is not worth one
 }
 
 // fetch makes one HTTP request. Its error is a [failure].
@@ -49,7 +50,7 @@ func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, err
 	oauth := s.server.cfg.OAuth
 	for authorized := false; ; authorized = true {
 		req, resp, err := s.fetchOnce(ctx, r)
-		if err != nil || authorized || oauth == nil || !isChallenge(resp) {
+		if err != nil || authorized || oauth == nil || r.noSignIn || !isChallenge(resp) {
 			return resp, err
 		}
 		err = oauth.Authorize(ctx, req, resp)
@@ -139,7 +140,7 @@ func (s *Supervisor) refusal(resp *http.Response) *httpError {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status says enough
 	body, _ = wire.RepairText(body)
 	text := strings.Join(strings.Fields(s.Redact(string(body))), " ")
-	reply, _ := wire.Decode(body) // most error pages are not JSON-RPC
+	reply, _ := wire.Decode(body, 0) // most error pages are not JSON-RPC
 	return &httpError{resp.StatusCode, fmt.Sprintf("%.200s", text), reply, rpc.Outcome(resp.Header.Get(protocol.HeaderOutcome))}
 }
 

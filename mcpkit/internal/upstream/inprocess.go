@@ -15,8 +15,8 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
-// inProcessCopies is how many copies of a request the SDK keeps while its handler runs.
-const inProcessCopies = 3
+// sdkCopies is how many copies the SDK keeps of a request that it handles, or sends to a client.
+const sdkCopies = 3
 
 type sessionKey struct{}
 
@@ -37,7 +37,7 @@ func (s *session) claimCopies(ctx context.Context, req *rpc.Request) error {
 		return nil
 	}
 	copies := s.server.cfg.Budget.ForResult()
-	if err := copies.Grow(ctx, inProcessCopies*req.Params.Size(), ownWait); err != nil {
+	if err := copies.Grow(ctx, sdkCopies*req.Params.Size(), ownWait); err != nil {
 		return rpc.NoRoom(err)
 	}
 	req.Claim.Take(copies)

@@ -36,7 +36,7 @@ type openQuestion struct {
 // question answers a request from the server, in the background.
 func (s *session) question(m wire.Message, tied *exchange) {
 	claim := s.server.cfg.Budget.ForRequest()
-	if err := claim.Grow(s.ctx, len(m.Params), 0); err != nil {
+	if err := claim.Grow(s.ctx, (1+sdkCopies)*len(m.Params), 0); err != nil {
 		s.decline(m.ID, err)
 		return
 	}

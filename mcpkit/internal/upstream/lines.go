@@ -44,6 +44,7 @@ func startLines(s *session, r io.Reader, w io.Writer, stop func(), why func() er
 
 func (t *lines) read(r io.Reader) {
 	reader := t.session.newReader(t.session.ctx, r, nil)
+	var block []byte // of lines that may be an indented answer
 	for {
 		line, err := reader.Line()
 		if t.session.skipped(err, nil) {
@@ -54,9 +55,27 @@ func (t *lines) read(r io.Reader) {
 			return
 		}
 		if !t.session.receiveData(line, nil, reader.Claim()) && len(line) > 0 {
+			block = t.gather(block, line)
 			_, _ = wire.Encoding{line, []byte("\n")}.WriteTo(&t.session.server.output) // never fails
 		}
 	}
+}
+
+// gather adds a line that is no message to those since a lone "{", and looks for an answer in them at a lone "}".
+func (t *lines) gather(block, line []byte) []byte {
+	switch {
+	case string(line) == "{":
+		return line
+	case block == nil || len(block)+len(line) > crowdedFrom:
+		return nil
+	case string(line) != "}":
+		return append(block, line...)
+	}
+	responses, _ := wire.Salvage(append(block, line...))
+	for _, m := range responses {
+		t.session.receive(m, nil, nil)
+	}
+	return nil
 }
 
 func (t *lines) write(w io.Writer) {

@@ -105,6 +105,9 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 			return nil, err
 		}
 		result := rawjson.Split(data)
+		if rawjson.Kind(data) == '[' && rawjson.HasMore(data, maxItems) || rawjson.HasMore(result.Get(l.Key()), maxItems) {
+			return nil, fmt.Errorf("a page has more than %d items", maxItems)
+		}
 		items := rawjson.Items(data)
 		if result != nil {
 			items = rawjson.Items(result.Get(l.Key()))

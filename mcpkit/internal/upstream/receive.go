@@ -1,19 +1,18 @@
 package upstream
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"unicode/utf8"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -21,6 +20,14 @@ import (
 const (
 	sharedWait = 2 * time.Second // where others are behind it
 	ownWait    = 10 * time.Second
+)
+
+const (
+	// crowdedFrom is the size from which what a message is made into matters beside the message itself.
+	crowdedFrom = 2 << 20
+	// maxItems bounds a list or a batch.
+	maxItems     = 100_000
+	previewGrace = 250 * time.Millisecond
 )
 
 // newReader reads a stream that all requests share, or that of the one that it is tied to.
@@ -35,23 +42,37 @@ func (s *session) newReader(ctx context.Context, r io.Reader, tied *exchange) *w
 	return wire.NewReader(ctx, r, 64<<10, limits)
 }
 
-// repair mends text that would break a client.
-func (s *session) repair(data []byte) []byte {
+// repair mends text that would break a client. claim covers data, and then what is returned.
+func (s *session) repair(ctx context.Context, data []byte, claim *budget.Claim) ([]byte, error) {
+	if len(data) >= crowdedFrom && !utf8.Valid(data) { // it is copied into a buffer that grows
+		if err := claim.Grow(ctx, 2*len(data), sharedWait); err != nil {
+			return nil, err
+		}
+		defer claim.Shrink(2 * len(data))
+	}
 	data, repaired := wire.RepairText(data)
 	if repaired && rawjson.Kind(data) == '{' {
 		s.server.notes.add("repaired text that is not valid UTF-8: have the server write UTF-8")
 	}
-	return data
+	return data, nil
 }
 
 // receiveData takes a line or an event, which claim covers, and reports whether
 // all of it was meant for the hub. tied is the request on whose stream it came, if any.
-func (s *session) receiveData(data []byte, tied *exchange, claim *budget.Claim) bool {
-	data = s.repair(data)
-	m, err := wire.Decode(data)
+func (s *session) receiveData(raw []byte, tied *exchange, claim *budget.Claim) bool {
+	var m wire.Message
+	data, err := s.repair(s.ctx, raw, claim)
 	if err == nil {
-		s.receive(m, tied, claim)
+		if m, err = wire.Decode(data, crowdedFrom); err == nil {
+			return s.receive(m, tied, claim)
+		}
+	}
+	if data == nil || errors.Is(err, wire.ErrCrowded) {
+		s.unreadable(wire.OutlineOf(raw), tied, err)
 		return true
+	}
+	if rawjson.Check(data) == nil && rawjson.HasMore(data, maxItems) {
+		return false
 	}
 	if isBareList(data) {
 		if x := s.listing(); x != nil {
@@ -62,9 +83,8 @@ func (s *session) receiveData(data []byte, tied *exchange, claim *budget.Claim) 
 	if rawjson.Kind(data) == '[' && rawjson.Check(data) == nil { // a batch
 		received := false
 		for _, item := range rawjson.Items(data) {
-			if m, err := wire.Decode(item); err == nil {
-				s.receive(m, tied, claim)
-				received = true
+			if m, err := wire.Decode(item, crowdedFrom); err == nil {
+				received = s.receive(m, tied, claim) || received
 			}
 		}
 		return received
@@ -74,7 +94,18 @@ func (s *session) receiveData(data []byte, tied *exchange, claim *budget.Claim) 
 		s.receive(m, tied, claim)
 	}
 	for _, piece := range broken {
-		s.unreadable(wire.OutlineOf(piece), tied, rawjson.Check(piece))
+		// After other text it may be a log's preview of an answer that is still to come.
+		switch o := wire.OutlineOf(piece); {
+		case bytes.HasPrefix(data, piece):
+			s.unreadable(o, tied, rawjson.Check(piece))
+		case o.IsAnswer && o.ID != nil:
+			cause := rawjson.Check(piece)
+			s.tasks.Go(func() {
+				if sleep(s.ctx, previewGrace) && s.find(o.ID) != nil {
+					s.unreadable(o, nil, cause)
+				}
+			})
+		}
 	}
 	return len(responses) > 0 && len(broken) == 0
 }
@@ -103,73 +134,32 @@ func (s *session) listing() *exchange {
 	return nil
 }
 
-func (s *session) receive(m wire.Message, tied *exchange, claim *budget.Claim) {
+// receive takes one message, and reports whether it was one after all.
+func (s *session) receive(m wire.Message, tied *exchange, claim *budget.Claim) bool {
 	switch {
 	case m.Method != "":
 		s.route(m, tied)
 	case m.ID != nil:
-		if x := s.find(m.ID); x != nil && (tied == nil || x == tied) {
-			x.answer(m.Result, m.Err(), claim)
+		x := s.find(m.ID)
+		if x == nil || tied != nil && x != tied {
+			break
 		}
+		if !m.Strict && tied == nil && x.req.Method == protocol.CallTool && m.Error == nil && isLogRecord(m) {
+			return false
+		}
+		x.answer(m.Result, m.Err(), claim)
 	case tied != nil: // an error about a request that the server could not read
 		tied.answer(m.Result, m.Err(), claim)
-	case m.Strict && m.Error != nil && s.lastWasRequest.Load(): // some servers answer notifications so
-		s.loseAnswer(fmt.Errorf("the server sent an error that names no request: %.200s", m.Error))
+	case (m.Strict || m.NullID) && s.lastWasRequest.Load(): // some servers answer notifications so
+		s.loseAnswer(fmt.Errorf("the server sent an answer that names no request: %.200s", string(m.Error)))
 	}
+	return true
 }
 
-// skipped deals with a message that was too large to keep, and reports whether err was that.
-func (s *session) skipped(err error, tied *exchange) bool {
-	e, ok := errors.AsType[*wire.SkippedError](err)
-	if ok {
-		s.unreadable(e.Outline, tied, e.Cause)
-	}
-	return ok
-}
-
-// unreadable sees to it that nobody waits for a message that could not be read.
-func (s *session) unreadable(o wire.Outline, tied *exchange, cause error) {
-	err := fmt.Errorf("the server's answer could not be read: %w", cause)
-	switch x := cmp.Or(tied, s.find(o.ID)); {
-	case o.IsRequest():
-		s.decline(o.ID, protocol.Errorf(jsonrpc.CodeParseError, "%v", cause))
-		return
-	case !o.IsAnswer:
-		return
-	case x != nil:
-		x.finish(failure{rpc.Unknown, err})
-	case o.ID == nil:
-		s.loseAnswer(err)
-	}
-	if !errors.Is(cause, budget.ErrExhausted) { // which is not the server's fault
-		s.server.notes.add("an answer could not be read: " + cause.Error())
-	}
-}
-
-// loseAnswer is for an answer that names no request. It belongs to one of those
-// in flight, which is known once the others have had theirs.
-func (s *session) loseAnswer(cause error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, x := range s.pending {
-		x.suspect = x.suspect || x.waits()
-	}
-	s.lostAnswers, s.lostCause = s.lostAnswers+1, cause
-	s.failSuspects()
-}
-
-// failSuspects fails the requests that can expect no answer. The caller holds s.mu.
-func (s *session) failSuspects() {
-	var suspects []*exchange
-	for _, x := range s.pending {
-		if x.suspect && x.waits() {
-			suspects = append(suspects, x)
-		}
-	}
-	if len(suspects) <= s.lostAnswers {
-		for _, x := range suspects {
-			x.finish(failure{rpc.Unknown, s.lostCause})
-		}
-		s.lostAnswers = 0
-	}
+// isLogRecord tells a log line that has an id and a result from a sloppy answer to a call.
+func isLogRecord(m wire.Message) bool {
+	result := rawjson.Split(m.Result)
+	return result != nil && !slices.ContainsFunc(result, func(m rawjson.Member) bool {
+		return m.Key == "content" || m.Key == "structuredContent" || m.Key == "resultType"
+	})
 }

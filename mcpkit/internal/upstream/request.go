@@ -24,18 +24,18 @@ import (
 func (s *Supervisor) Do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
 	result, resumed, err := s.parked.resume(ctx, req)
 	if !resumed {
-		if result, err = s.attempt(ctx, req); errors.Is(err, errSessionLost) {
-			result, err = s.attempt(ctx, req)
-		}
-		if errors.Is(err, errSessionLost) && IsHTTPError(err) { // a new session too: the call itself may be what ends them
-			err = failure{rpc.Unknown, err}
+		if result, err = s.attempt(ctx, req, true); errors.Is(err, errSessionLost) {
+			result, err = s.attempt(ctx, req, false)
 		}
 	}
 	return result, s.explain(err)
 }
 
-func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
+func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request, first bool) (rawjson.Object, error) {
 	sess, err := s.session(ctx)
+	if err == nil && first {
+		err = sess.preflight(ctx, req)
+	}
 	if err == nil {
 		err = sess.confirm(ctx, req)
 	}

@@ -9,7 +9,28 @@ import (
 
 // newRedactor hides everything in cfg that may be a secret.
 func newRedactor(cfg *Config) redact.Redactor {
-	secrets := slices.Concat(cfg.Secrets, redact.URL(cfg.URL))
+	return redact.New(slices.Concat(namedSecrets(cfg), values(cfg))...)
+}
+
+// newKeyRedactor hides only what looks like a secret. It is for what a client
+// has to act on, where a folder, a port or a base URL must stay.
+func newKeyRedactor(cfg *Config) redact.Redactor {
+	return redact.New(slices.Concat(namedSecrets(cfg), slices.DeleteFunc(values(cfg), func(v string) bool { return !redact.LooksLikeKey(v) }))...)
+}
+
+func namedSecrets(cfg *Config) []string {
+	secrets := redact.URL(cfg.URL)
+	for _, named := range []map[string]string{cfg.Env, cfg.Headers} {
+		for name, value := range named {
+			secrets = append(secrets, redact.Named(name, value)...)
+		}
+	}
+	return secrets
+}
+
+// values returns all that the user has given the server, or had filled in for it.
+func values(cfg *Config) []string {
+	secrets := slices.Clone(cfg.Secrets)
 	for _, v := range cfg.Env {
 		secrets = append(secrets, v)
 	}
@@ -22,7 +43,7 @@ func newRedactor(cfg *Config) redact.Redactor {
 			secrets = append(secrets, values...)
 		}
 	}
-	return redact.New(secrets...)
+	return secrets
 }
 
 // publicURL drops the parts of a URL that carry credentials.

@@ -20,6 +20,7 @@ import (
 const (
 	maxShare    = 1024         // requests of one client in flight at one server
 	maxInFlight = 2 * maxShare // requests of all clients
+	smallShare  = 16           // only clients with fewer get the last quarter
 	maxBacklog  = 8 << 20      // bytes of notifications that wait for one slow caller
 	sendTimeout = 5 * time.Second
 	// firstID keeps clear of the ids of the server's own requests, whose answers it may log where it writes.
@@ -127,8 +128,8 @@ func (s *session) register(x *exchange) error {
 		if s.shares[account] >= maxShare {
 			return failure{rpc.NotSent, fmt.Errorf("overloaded: this client has %d requests in flight there", maxShare)}
 		}
-		if len(s.pending) >= maxInFlight {
-			return failure{rpc.NotSent, fmt.Errorf("overloaded: %d requests are in flight", maxInFlight)}
+		if free := maxInFlight - len(s.pending); free <= 0 || free <= maxInFlight/4 && s.shares[account] >= smallShare {
+			return failure{rpc.NotSent, fmt.Errorf("overloaded: %d requests are in flight there", len(s.pending))}
 		}
 		s.shares[account]++
 	}
@@ -159,7 +160,7 @@ func (s *session) unregister(x *exchange) {
 
 // find returns the exchange for a response's id or a progress token.
 func (s *session) find(id json.RawMessage) *exchange {
-	n, err := strconv.ParseInt(strings.Trim(string(id), `"`), 10, 64) // some servers echo it as a string
+	n, err := strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(id), `"`), ".0"), 10, 64) // some servers echo it as a string or a float
 	if err != nil {
 		return nil
 	}

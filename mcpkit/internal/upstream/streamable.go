@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -31,11 +33,16 @@ const (
 // 404. It only ever decides to connect again, never that a call did not run.
 var lostSession = regexp.MustCompile(`(?i)session|not initialized|protocol version`)
 
+func (e *httpError) saysSessionIsLost() bool {
+	return e.status == http.StatusNotFound || e.status == http.StatusBadRequest && lostSession.MatchString(e.body)
+}
+
 // streamable is the streamable HTTP transport. Each request has a connection of
 // its own, so it runs to its own end even when the session is lost.
 type streamable struct {
 	session *session
 	id      atomic.Pointer[string]
+	pings   *rate.Limiter
 }
 
 func (t *streamable) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
@@ -105,7 +112,7 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= 300 {
-		return t.refused(ctx, t.session.server.refusal(resp), m, x)
+		return t.refused(t.session.server.refusal(resp), m, x)
 	}
 	if id := resp.Header.Get(protocol.HeaderSession); id != "" && m.Method == protocol.Initialize {
 		t.id.Store(&id)
@@ -119,8 +126,13 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 	if err != nil {
 		return fmt.Errorf("the server's answer could not be read: %w", err)
 	}
-	body = t.session.repair(body)
-	if reply, err := wire.Decode(body); err == nil && reply.Method == "" {
+	if body, err = t.session.repair(ctx, body, claim); err != nil {
+		return err
+	}
+	if reply, err := wire.Decode(body, crowdedFrom); err == nil && reply.Method == "" {
+		if x.req.Peer != nil && reply.ID != nil && t.session.find(reply.ID) != x {
+			return fmt.Errorf("the answer is to another request, %.100s", reply.ID)
+		}
 		x.answer(reply.Result, reply.Err(), claim)
 	} else if m.Method == protocol.ListTools && rawjson.Check(body) == nil {
 		x.answer(body, nil, claim) // some servers answer with the bare list
@@ -131,7 +143,7 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 }
 
 // refused sorts out an HTTP error: the server's answer, a lost session, or a failure.
-func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, x *exchange) error {
+func (t *streamable) refused(e *httpError, m wire.Message, x *exchange) error {
 	s := t.session
 	if m.Method == protocol.Initialize || m.Method == protocol.Discover {
 		return failure{rpc.NotSent, e}
@@ -140,21 +152,17 @@ func (t *streamable) refused(ctx context.Context, e *httpError, m wire.Message, 
 	named := answer != nil && bytes.Equal(e.reply.ID, m.ID)
 	wrongEra := named && answer.Code == mcp.CodeUnsupportedProtocolVersion
 	isAnswer, hasSession := named && !wrongEra, t.id.Load() != nil
-	mayBeLost := (hasSession || !isAnswer) &&
-		(e.status == http.StatusNotFound || e.status == http.StatusBadRequest && (wrongEra || lostSession.MatchString(e.body)))
+	mayBeLost := (hasSession || !isAnswer) && (e.saysSessionIsLost() || wrongEra)
 	switch {
-	case mayBeLost && x.req.Peer == nil:
+	case mayBeLost && m.Method != protocol.CallTool && (x.req.Peer == nil || !isAnswer):
 		s.end(e)
 		return sessionLost(e)
-	case mayBeLost && !isAnswer && (hasSession || wrongEra):
-		// A harmless request that is turned away alike shows that no tool was reached.
-		if _, err := s.call(ctx, protocol.ListTools, nil); errors.Is(err, errSessionLost) && httpStatus(err) == e.status {
-			return sessionLost(e)
-		}
 	case mayBeLost || e.status < 400:
 		s.markStale(Tools) // which finds out whether the session or the URL is gone
 	}
-	if isAnswer && e.status >= 400 && e.status != http.StatusUnauthorized && e.status != http.StatusForbidden {
+	// Some servers give their own errors status 500. The higher ones are a gateway's.
+	ownError := e.status >= 400 && e.status <= 500 && !slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout}, e.status)
+	if isAnswer && ownError {
 		x.finish(answer)
 		return nil
 	}

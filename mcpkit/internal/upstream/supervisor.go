@@ -28,18 +28,19 @@ const (
 
 // A Supervisor keeps one server connected. It is safe for concurrent use.
 type Supervisor struct {
-	cfg        Config
-	ctx        context.Context
-	stop       context.CancelCauseFunc
-	tasks      task.Group
-	client     *http.Client
-	redactor   redact.Redactor
-	errTimeout error
-	output     tail // stderr, and what on stdout is not the protocol
-	parked     parking
-	notes      notes
-	hurry      chan struct{}
-	settled    atomic.Bool
+	cfg         Config
+	ctx         context.Context
+	stop        context.CancelCauseFunc
+	tasks       task.Group
+	client      *http.Client
+	redactor    redact.Redactor
+	keyRedactor redact.Redactor
+	errTimeout  error
+	output      tail // stderr, and what on stdout is not the protocol
+	parked      parking
+	notes       notes
+	hurry       chan struct{}
+	settled     atomic.Bool
 
 	subscriptions *Subscriptions // shared with the supervisors before and after it
 
@@ -62,6 +63,7 @@ func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 	s := &Supervisor{
 		cfg:           cfg,
 		redactor:      newRedactor(&cfg),
+		keyRedactor:   newKeyRedactor(&cfg),
 		errTimeout:    redacted{fmt.Sprintf("no answer in %v", cfg.Timeout), context.DeadlineExceeded},
 		parked:        parking{prefix: cfg.Hub, flights: map[string]*flight{}},
 		hurry:         make(chan struct{}, 1),

@@ -2,8 +2,11 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -13,6 +16,12 @@ import (
 
 // MaxMessage is the size of the largest message that the hub passes on.
 const MaxMessage = 64 << 20
+
+// MaxMembers bounds the objects that the hub looks into.
+const MaxMembers = 256
+
+// ErrCrowded means that one of those has more.
+var ErrCrowded = fmt.Errorf("an object of the envelope has more than %d members", MaxMembers)
 
 // maxError is that of the largest error. Unlike a result, an error is copied at each step.
 const maxError = 1 << 20
@@ -29,15 +38,27 @@ type Message struct {
 	Members rawjson.Object
 	// Strict says that the message had its version and no other members.
 	Strict bool
+	// NullID says that it had "id": null, with which a response names no request.
+	NullID bool
 }
 
 // Decode checks and splits one message. It is lenient about what servers get
 // wrong, such as a missing version or a null beside the member that counts. It
 // turns the line breaks in valid data into spaces, so that no copy has to.
-func Decode(data []byte) (Message, error) {
-	o, err := rawjson.Parse(data)
-	if err != nil {
+//
+// The hub keeps an index of the members of a message, of its params or result,
+// and of their _meta, which the budget does not count. So in data of at least
+// the size from, which is worth a second scan, it checks that they are few.
+func Decode(data []byte, from int) (Message, error) {
+	if err := rawjson.Check(data); err != nil {
 		return Message{}, err
+	}
+	if len(data) >= from && bytes.Count(data, []byte(",")) >= MaxMembers && isCrowded(data) {
+		return Message{}, ErrCrowded
+	}
+	o := rawjson.Split(data)
+	if o == nil {
+		return Message{}, errors.New("not a JSON object")
 	}
 	flatten(data)
 	get := func(key string) json.RawMessage {
@@ -47,6 +68,7 @@ func Decode(data []byte) (Message, error) {
 		return nil
 	}
 	m := Message{ID: get("id"), Method: o.String("method"), Params: get("params"), Result: get("result"), Error: get("error")}
+	m.NullID = rawjson.Kind(o.Get("id")) == 'n'
 	m.Strict = o.String("jsonrpc") == "2.0" && len(o.Without("id", "method", "params", "result", "error")) == 1
 	if m.Method == "" && m.Result == nil && m.Error == nil {
 		// The jsonrpc member tells a bare response from a JSON log line.
@@ -59,6 +81,16 @@ func Decode(data []byte) (Message, error) {
 		}
 	}
 	return m, nil
+}
+
+func isCrowded(message []byte) bool {
+	if rawjson.Kind(message) != '{' || rawjson.HasMore(message, MaxMembers) {
+		return rawjson.Kind(message) == '{'
+	}
+	o := rawjson.Split(message)
+	return slices.ContainsFunc([]json.RawMessage{o.Get("params"), o.Get("result")}, func(body json.RawMessage) bool {
+		return rawjson.Kind(body) == '{' && (rawjson.HasMore(body, MaxMembers) || rawjson.HasMore(rawjson.Split(body).Get("_meta"), MaxMembers))
+	})
 }
 
 // IsRequest reports whether m expects a response.

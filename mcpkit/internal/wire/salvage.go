@@ -2,12 +2,15 @@ package wire
 
 import (
 	"bytes"
+	"regexp"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
+
+var objectStart = regexp.MustCompile(`\{\s*"`)
 
 // maxPieces bounds the work for one line.
 const maxPieces = 64
@@ -21,7 +24,7 @@ const maxPieces = 64
 // tool's own data could pose as a response.
 func Salvage(line []byte) (responses []Message, broken [][]byte) {
 	take := func(piece []byte) (valid bool) {
-		m, err := Decode(piece)
+		m, err := Decode(piece, 0)
 		if err == nil && m.Strict && m.Method == "" {
 			responses = append(responses, m)
 		}
@@ -29,10 +32,11 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 	}
 	first := bytes.HasPrefix(line, []byte(`{"result"`)) // where the version comes last, and may be cut off
 	for range maxPieces {
-		start := bytes.IndexByte(line, '{')
-		if start < 0 {
+		found := objectStart.FindIndex(line)
+		if found == nil {
 			break
 		}
+		start := found[0]
 		line = line[start:]
 		if end := rawjson.End(line); take(line[:end]) {
 			line, first = line[end:], false

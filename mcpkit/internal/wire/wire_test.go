@@ -64,12 +64,12 @@ func FuzzDecode(f *testing.F) {
 		if _, _, err := wire.NewReader(t.Context(), bytes.NewReader(data), 16, wire.Limits{Size: 32}).Event(); err == nil && !bytes.Contains(data, []byte("data")) {
 			t.Fatalf("found an event in %q", data)
 		}
-		m, err := wire.Decode(bytes.Clone(data))
+		m, err := wire.Decode(bytes.Clone(data), 0)
 		if err != nil {
 			return
 		}
 		line := slices.Concat(m.Encode("", "")...)
-		again, err := wire.Decode(line)
+		again, err := wire.Decode(line, 0)
 		if err != nil || bytes.ContainsAny(line, "\r\n") || len(again.Params) != len(m.Params) || len(again.ID) != len(m.ID) || (again.Err() == nil) != (m.Err() == nil) {
 			t.Fatalf("%q became %q: %v", data, line, err)
 		}
