@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -249,4 +251,21 @@ func TestAnAnswerFromSomewhereElseIsNotTheCalls(t *testing.T) {
 			}).pay(mcpkit.OutcomeUnknown, 1, 0)
 		})
 	}
+}
+
+func TestAWrapperThatLogsRequestsChangesNoOutcome(t *testing.T) {
+	web := httptest.NewUnstartedServer(sdkHandler(sdkServer(nil), newEra))
+	web.Config.SetKeepAlivesEnabled(false)
+	web.Start()
+	t.Cleanup(web.Close)
+	logging := roundTripFunc(func(r *http.Request) (*http.Response, error) {
+		if _, err := httputil.DumpRequestOut(r, true); err != nil {
+			return nil, err
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: web.URL, Headers: map[string]string{"Idempotency-Key": "k"}, HTTPClient: &http.Client{Transport: logging}})
+	equal(t, "call", call(t, hub, "echo"), "{}")
+	must(t, web.Listener.Close())
+	equal(t, "once it is down", mcpkit.OutcomeOf(hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"})), mcpkit.OutcomeNotSent)
 }

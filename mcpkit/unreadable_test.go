@@ -84,6 +84,8 @@ func TestAnAnswerIsReadOrItsCallFailsAtOnce(t *testing.T) {
 		"an id as a float":                 {strings.Replace(goodAnswer, "ID", "ID.0", 1), read},
 		"NaN after text":                   {`done {"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},
 		"countless members":                {`{"jsonrpc":"2.0","id":ID,"result":{` + strings.Repeat(`"a":0,`, 1e6/2) + `"b":0}}`, "more than 256 members"},
+		"NaN, and no version":              {`{"id":ID,"result":{"n":NaN}}`, failed},
+		"much cp1252":                      {strings.Replace(goodAnswer, "a }", "é caf\xe9"+strings.Repeat(" ", mib), 1), "é caf? "},
 		"a dict before":                    {`{'level': 'info'}` + goodAnswer + "ok", read},
 		"too deep":                         {`{"jsonrpc":"2.0","id":ID,"result":{"a":` + strings.Repeat("[", 1001) + strings.Repeat("]", 1001) + `}}`, "nested too deeply"},
 		"NaN":                              {`{"jsonrpc":"2.0","id":ID,"result":{"n":NaN}}`, failed},

@@ -65,7 +65,7 @@ func (d *delivery) request(ctx context.Context, target string, prepare func(*htt
 	}
 	if d.keyed || !d.standard { // a wrapper may add one
 		trace.WroteHeaderField = func(name string, _ []string) {
-			if isReplayKey(name) {
+			if isReplayKey(name) && d.connected.Load() {
 				d.keyWritten.Store(true)
 			}
 		}
@@ -89,6 +89,9 @@ func (d *delivery) bodyAgain() (io.ReadCloser, error) {
 // gotConn stops a repeat for which a wrapper has a body of its own. Only HTTP/1
 // repeats on a key, and has the connection to itself.
 func (d *delivery) gotConn(got httptrace.GotConnInfo) {
+	if got.Conn.RemoteAddr() == nil { // the rehearsal of httputil.DumpRequestOut
+		return
+	}
 	d.connected.Store(true)
 	if secure, ok := got.Conn.(*tls.Conn); d.keyWritten.Load() && (!ok || secure.ConnectionState().NegotiatedProtocol != "h2") {
 		_ = got.Conn.Close() // so the write fails

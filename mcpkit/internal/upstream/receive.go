@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -23,11 +22,10 @@ const (
 )
 
 const (
-	// crowdedFrom is the size from which what a message is made into matters beside the message itself.
+	// crowdedFrom is the size from which a message is checked for too many members.
 	crowdedFrom = 2 << 20
 	// maxItems bounds a list or a batch.
-	maxItems     = 100_000
-	previewGrace = 250 * time.Millisecond
+	maxItems = 100_000
 )
 
 // newReader reads a stream that all requests share, or that of the one that it is tied to.
@@ -42,33 +40,25 @@ func (s *session) newReader(ctx context.Context, r io.Reader, tied *exchange) *w
 	return wire.NewReader(ctx, r, 64<<10, limits)
 }
 
-// repair mends text that would break a client. claim covers data, and then what is returned.
-func (s *session) repair(ctx context.Context, data []byte, claim *budget.Claim) ([]byte, error) {
-	if len(data) >= crowdedFrom && !utf8.Valid(data) { // it is copied into a buffer that grows
-		if err := claim.Grow(ctx, 2*len(data), sharedWait); err != nil {
-			return nil, err
-		}
-		defer claim.Shrink(2 * len(data))
-	}
+// repair mends text that would break a client.
+func (s *session) repair(data []byte) []byte {
 	data, repaired := wire.RepairText(data)
 	if repaired && rawjson.Kind(data) == '{' {
 		s.server.notes.add("repaired text that is not valid UTF-8: have the server write UTF-8")
 	}
-	return data, nil
+	return data
 }
 
 // receiveData takes a line or an event, which claim covers, and reports whether
 // all of it was meant for the hub. tied is the request on whose stream it came, if any.
-func (s *session) receiveData(raw []byte, tied *exchange, claim *budget.Claim) bool {
-	var m wire.Message
-	data, err := s.repair(s.ctx, raw, claim)
+func (s *session) receiveData(data []byte, tied *exchange, claim *budget.Claim) bool {
+	data = s.repair(data)
+	m, err := wire.Decode(data, crowdedFrom)
 	if err == nil {
-		if m, err = wire.Decode(data, crowdedFrom); err == nil {
-			return s.receive(m, tied, claim)
-		}
+		return s.receive(m, tied, claim)
 	}
-	if data == nil || errors.Is(err, wire.ErrCrowded) {
-		s.unreadable(wire.OutlineOf(raw), tied, err)
+	if errors.Is(err, wire.ErrCrowded) {
+		s.unreadable(wire.OutlineOf(data), tied, err)
 		return true
 	}
 	if rawjson.Check(data) == nil && rawjson.HasMore(data, maxItems) {
@@ -94,18 +84,7 @@ func (s *session) receiveData(raw []byte, tied *exchange, claim *budget.Claim) b
 		s.receive(m, tied, claim)
 	}
 	for _, piece := range broken {
-		// After other text it may be a log's preview of an answer that is still to come.
-		switch o := wire.OutlineOf(piece); {
-		case bytes.HasPrefix(data, piece):
-			s.unreadable(o, tied, rawjson.Check(piece))
-		case o.IsAnswer && o.ID != nil:
-			cause := rawjson.Check(piece)
-			s.tasks.Go(func() {
-				if sleep(s.ctx, previewGrace) && s.find(o.ID) != nil {
-					s.unreadable(o, nil, cause)
-				}
-			})
-		}
+		s.broken(piece, bytes.HasPrefix(data, piece), tied)
 	}
 	return len(responses) > 0 && len(broken) == 0
 }

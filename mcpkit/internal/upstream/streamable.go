@@ -126,9 +126,7 @@ func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) erro
 	if err != nil {
 		return fmt.Errorf("the server's answer could not be read: %w", err)
 	}
-	if body, err = t.session.repair(ctx, body, claim); err != nil {
-		return err
-	}
+	body = t.session.repair(body)
 	if reply, err := wire.Decode(body, crowdedFrom); err == nil && reply.Method == "" {
 		if x.req.Peer != nil && reply.ID != nil && t.session.find(reply.ID) != x {
 			return fmt.Errorf("the answer is to another request, %.100s", reply.ID)

@@ -1,17 +1,22 @@
 package upstream
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
+
+const previewGrace = 250 * time.Millisecond
 
 // skipped deals with a message that was too large to keep, and reports whether err was that.
 func (s *session) skipped(err error, tied *exchange) bool {
@@ -20,6 +25,24 @@ func (s *session) skipped(err error, tied *exchange) bool {
 		s.unreadable(e.Outline, tied, e.Cause)
 	}
 	return ok
+}
+
+// broken deals with an object that is not valid JSON. It may be a message, or a
+// part of a log line, which may even be a preview of an answer that is still to come.
+func (s *session) broken(piece []byte, startsLine bool, tied *exchange) {
+	o, cause := wire.OutlineOf(piece), rawjson.Check(piece)
+	// Where the version comes last, it may be cut off.
+	isMessage := bytes.Contains(piece, []byte(`"jsonrpc"`)) || bytes.HasPrefix(piece, []byte(`{"result"`))
+	switch {
+	case startsLine && isMessage:
+		s.unreadable(o, tied, cause)
+	case o.IsAnswer && s.find(o.ID) != nil:
+		s.tasks.Go(func() {
+			if sleep(s.ctx, previewGrace) && s.find(o.ID) != nil {
+				s.unreadable(o, nil, cause)
+			}
+		})
+	}
 }
 
 // unreadable sees to it that nobody waits for a message that could not be read.

@@ -53,7 +53,7 @@ func (o *outliner) add(chunk []byte) {
 var (
 	idMember     = regexp.MustCompile(`[{,]\s*"id"\s*:\s*("[^"\\\x00-\x1f]*"|-?(?:0|[1-9]\d*))\s*[,}]`)
 	methodMember = regexp.MustCompile(`[{,]\s*"method"\s*:\s*"([^"\\]*)"`)
-	answerMember = regexp.MustCompile(`[{,]\s*"(?:result|error)"\s*:\s*\{|"jsonrpc".*"(?:result|error)"|"(?:result|error)".*"jsonrpc"`)
+	answerMember = regexp.MustCompile(`[{,]\s*"(?:result|error)"\s*:`)
 )
 
 func (o *outliner) outline() Outline {

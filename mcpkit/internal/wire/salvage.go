@@ -1,11 +1,7 @@
 package wire
 
 import (
-	"bytes"
 	"regexp"
-	"strconv"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
@@ -17,7 +13,7 @@ const maxPieces = 64
 
 // Salvage takes apart a line that is not one message. A server's own output may
 // stand before or after a response, and half a message may stand before it.
-// It returns the whole responses, and the messages that are not valid JSON.
+// It returns the whole responses, and the objects that are not valid JSON.
 //
 // Requests are not looked for: beside other text, one is more likely the server
 // logging what it has read. Nor is anything inside a whole object, where a
@@ -30,7 +26,6 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 		}
 		return err == nil || rawjson.Check(piece) == nil
 	}
-	first := bytes.HasPrefix(line, []byte(`{"result"`)) // where the version comes last, and may be cut off
 	for range maxPieces {
 		found := objectStart.FindIndex(line)
 		if found == nil {
@@ -39,7 +34,7 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 		start := found[0]
 		line = line[start:]
 		if end := rawjson.End(line); take(line[:end]) {
-			line, first = line[end:], false
+			line = line[end:]
 			continue
 		}
 		// It may be cut off, so go on from the other end.
@@ -50,42 +45,7 @@ func Salvage(line []byte) (responses []Message, broken [][]byte) {
 			line = line[:start]
 		}
 		end := rawjson.End(line)
-		if first || bytes.Contains(line[:end], []byte(`"jsonrpc"`)) { // or it is part of a log line
-			broken = append(broken, line[:end])
-		}
-		line, first = line[end:], false
+		broken, line = append(broken, line[:end]), line[end:]
 	}
 	return responses, broken
-}
-
-// RepairText replaces what strict clients cannot decode, for which they drop a
-// whole message: bytes that are not UTF-8, and halves of surrogate pairs. It may
-// modify data, and reports whether there was any.
-func RepairText(data []byte) (_ []byte, repaired bool) {
-	if !utf8.Valid(data) {
-		data, repaired = bytes.ToValidUTF8(data, []byte("\ufffd")), true
-	}
-	if !bytes.Contains(data, []byte(`\ud`)) && !bytes.Contains(data, []byte(`\uD`)) {
-		return data, repaired
-	}
-	escaped := func(i int) rune {
-		if i+6 > len(data) || data[i] != '\\' || data[i+1] != 'u' {
-			return 0
-		}
-		n, _ := strconv.ParseUint(string(data[i+2:i+6]), 16, 16) // a bad escape fails the message later
-		return rune(n)
-	}
-	for i := 0; i < len(data); i++ {
-		if data[i] != '\\' {
-			continue
-		}
-		if r := escaped(i); utf16.DecodeRune(r, escaped(i+6)) != utf8.RuneError {
-			i += 6
-		} else if utf16.IsSurrogate(r) {
-			copy(data[i:], `\ufffd`)
-			repaired = true
-		}
-		i++ // what it escapes may be a backslash
-	}
-	return data, repaired
 }
