@@ -139,7 +139,10 @@ func forward(ctx context.Context, c *Call) (*Result, error) {
 		}
 	}
 	// Set also drops repeated keys, so the server reads what the middleware read.
-	req.Tool, req.Params = c.tool.JSON, req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments).Set("_meta", c.Meta)
+	req.Tool, req.Params = c.tool.JSON, req.Params.Set("name", rawjson.Quote(c.tool.Original)).Set("arguments", c.Arguments)
+	if c.Meta != nil || p.Meta != nil {
+		req.Params = req.Params.Set("_meta", c.Meta)
+	}
 	members, err := p.send(ctx, s, &req)
 	s.lastCall.Store(new(time.Now()))
 	if err != nil {

@@ -76,5 +76,8 @@ func (p *passage) logCall(ctx context.Context, e CallEvent, result rawjson.Objec
 			add("result", wire.EncodeObject("", result, "")...)
 		}
 	}
-	h.log.LogAttrs(ctx, slog.LevelInfo, "tool call", attrs...)
+	// Not LogAttrs, which walks the stack for a source that is always this one.
+	line := slog.NewRecord(time.Now(), slog.LevelInfo, "tool call", 0)
+	line.AddAttrs(attrs...)
+	_ = h.log.Handler().Handle(ctx, line) // as a Logger does
 }

@@ -228,3 +228,20 @@ func TestRequestsBeforeEOFAreAnswered(t *testing.T) {
 		contains(t, out.String(), "serverInfo", "pong")
 	})
 }
+
+func TestALongCallOutlastsTheTimeForItsBody(t *testing.T) {
+	for _, buffered := range []bool{false, true} {
+		bubble(t, fmt.Sprint("buffered ", buffered), func(t *testing.T) {
+			release := make(chan struct{})
+			time.AfterFunc(time.Minute, func() { close(release) })
+			h := newHub(t, nil, mcpkittest.NewServer(t, nil, blocking("work", release)).Config("s")).Handler()
+			read := postTo(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if buffered {
+					peek(r, "")
+				}
+				h.ServeHTTP(w, r)
+			}), "/call", `{"tool_name":"work"}`)
+			contains(t, read(), "200", "released")
+		})
+	}
+}

@@ -71,9 +71,10 @@ func (g Guard) forbid(r *http.Request, public bool) (reason string) {
 		}
 	}
 	// DNS rebinding needs a name, so an IP address is safe with a token.
-	_, notIP := netip.ParseAddr(host)
-	if !IsLoopback(host) && (g.Token == "" || notIP != nil && !g.allows(host)) {
-		return fmt.Sprintf("host %q is not allowed", r.Host)
+	if !IsLoopback(host) {
+		if _, notIP := netip.ParseAddr(host); g.Token == "" || notIP != nil && !g.allows(host) {
+			return fmt.Sprintf("host %q is not allowed", r.Host)
+		}
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
 		u, err := url.Parse(origin)

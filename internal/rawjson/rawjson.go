@@ -21,7 +21,8 @@ const maxDepth = 1000
 
 // Check reports whether data is one valid JSON value.
 func Check(data []byte) error {
-	if _, depth := skip(data, skipSpace(data, 0)); depth > maxDepth {
+	// Counting is much cheaper than following the strings, and is enough for most texts.
+	if len(data) > maxDepth && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxDepth && Depth(data) > maxDepth {
 		return errors.New("JSON is nested too deeply")
 	}
 	if !fastjson.Valid(data) {

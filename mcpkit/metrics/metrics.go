@@ -30,8 +30,9 @@ type Metrics struct {
 	homeFailures prometheus.Counter
 	visionSkips  *prometheus.CounterVec
 
-	mu    sync.Mutex
-	names map[string]bool
+	mu     sync.Mutex
+	names  map[string]bool
+	series map[kind]series
 }
 
 // New starts counting the hub's requests.
@@ -39,6 +40,7 @@ func New(hub *mcpkit.Hub) *Metrics {
 	m := &Metrics{
 		hub:      hub,
 		names:    map[string]bool{},
+		series:   map[kind]series{},
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_requests_total", Help: "Requests of every kind, refused ones too."}, []string{"method", "outcome"}),
 		calls:    prometheus.NewCounterVec(prometheus.CounterOpts{Name: "mcp_tool_calls_total", Help: "Tool calls."}, []string{"name", "status"}),
 		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
@@ -52,25 +54,48 @@ func New(hub *mcpkit.Hub) *Metrics {
 	return m
 }
 
+// A kind is what decides the series that a request counts in. tool is empty unless it is a call of one.
+type kind struct {
+	method, tool string
+	outcome      mcpkit.Outcome
+}
+
+type series struct {
+	requests, calls prometheus.Counter
+	latency         prometheus.Observer
+}
+
 func (m *Metrics) observe(_ context.Context, req *mcpkit.Request, outcome mcpkit.Outcome, _ error) {
-	m.requests.WithLabelValues(req.Method, string(outcome)).Inc()
+	k := kind{method: req.Method, outcome: outcome}
 	if req.Tool != nil && req.Server != "" {
-		name := m.label(req.Tool.Name)
-		m.calls.WithLabelValues(name, rpc.Status(outcome)).Inc()
-		m.latency.WithLabelValues(name).Observe(time.Since(req.Start).Seconds() * 1000)
+		k.tool = req.Tool.Name
+	}
+	s := m.seriesOf(k)
+	if s.requests.Inc(); s.calls != nil {
+		s.calls.Inc()
+		s.latency.Observe(time.Since(req.Start).Seconds() * 1000)
 	}
 }
 
-func (m *Metrics) label(name string) string {
+// seriesOf saves each call three look-ups by label.
+func (m *Metrics) seriesOf(k kind) series {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.names[name] {
-		if len(m.names) == maxNames {
-			return "(other)"
-		}
-		m.names[name] = true
+	s, ok := m.series[k]
+	if ok {
+		return s
 	}
-	return name
+	s.requests = m.requests.WithLabelValues(k.method, string(k.outcome))
+	if k.tool != "" {
+		if len(m.names) == maxNames && !m.names[k.tool] {
+			k.tool = "(other)"
+		} else {
+			m.names[k.tool] = true
+		}
+		s.calls, s.latency = m.calls.WithLabelValues(k.tool, rpc.Status(k.outcome)), m.latency.WithLabelValues(k.tool)
+	}
+	m.series[k] = s
+	return s
 }
 
 // HomeFailure counts a failed request. It fits the OnFailure option of a Home Assistant client.

@@ -118,7 +118,7 @@ func (c *Claim) Add(n int) {
 
 // Shrink gives back up to n bytes.
 func (c *Claim) Shrink(n int) {
-	if c != nil {
+	if c != nil && n > 0 {
 		c.budget.free(c.drop(int64(n)))
 	}
 }

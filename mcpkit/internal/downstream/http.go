@@ -31,7 +31,7 @@ type Handler func(http.ResponseWriter, *http.Request, View)
 func (h Handler) Serve(w http.ResponseWriter, r *http.Request, v View) {
 	h(patientWriter{w}, r, v)
 	// For the end of the answer, which net/http writes later. It then clears the deadline.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(IOTimeout))
+	patientWriter{w}.allow(time.Now().Add(IOTimeout))
 }
 
 // Usable refuses the request if its view cannot be served.
@@ -51,17 +51,16 @@ func Fail(w http.ResponseWriter, status int, outcome rpc.Outcome, detail string)
 	httpguard.Error(w, status, detail)
 }
 
-// ReadBody reads the body of a request, for which claim grows. Its error has an
-// outcome, and wraps a [wire.SkippedError] if there was no room.
+// ReadBody reads the body of a request, for which claim grows, in the time that
+// the guard allows. Its error has an outcome, and wraps a [wire.SkippedError] if
+// there was no room.
 func ReadBody(w http.ResponseWriter, r *http.Request, claim *budget.Claim) ([]byte, error) {
-	rc := http.NewResponseController(w)
-	_ = rc.SetReadDeadline(time.Now().Add(IOTimeout)) // a request without deadlines is not on a network
 	body, err := wire.ReadAll(r.Context(), r.Body, r.ContentLength, wire.Limits{Size: maxRequest, Claim: claim, Wait: roomWait})
 	if _, skipped := errors.AsType[*wire.SkippedError](err); err != nil && !skipped {
 		w.Header().Set("Connection", "close")
 		return nil, rpc.Fail(rpc.Refused, fmt.Errorf("reading the request: %w", err))
 	}
-	if _ = rc.SetReadDeadline(time.Time{}); err != nil {
+	if err != nil {
 		return nil, rpc.NoRoom(err)
 	}
 	return body, nil

@@ -24,21 +24,20 @@ type patientWriter struct{ http.ResponseWriter }
 
 func (w patientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-func (w patientWriter) Write(p []byte) (n int, err error) {
-	w.timed(func(*http.ResponseController) { n, err = w.ResponseWriter.Write(p) })
-	return n, err
+func (w patientWriter) Write(p []byte) (int, error) {
+	w.allow(time.Now().Add(IOTimeout))
+	return w.ResponseWriter.Write(p)
 }
 
+// Flush ends each event of a stream, which then has no deadline until the next.
 func (w patientWriter) Flush() {
-	w.timed(func(rc *http.ResponseController) { _ = rc.Flush() }) // the next write fails too
+	w.allow(time.Now().Add(IOTimeout))
+	_ = http.NewResponseController(w.ResponseWriter).Flush() // the next write fails too
+	w.allow(time.Time{})
 }
 
-func (w patientWriter) timed(write func(*http.ResponseController)) {
-	// A writer without deadlines is not on a network.
-	rc := http.NewResponseController(w.ResponseWriter)
-	_ = rc.SetWriteDeadline(time.Now().Add(IOTimeout))
-	write(rc)
-	_ = rc.SetWriteDeadline(time.Time{})
+func (w patientWriter) allow(until time.Time) {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(until) // a writer without deadlines is not on a network
 }
 
 // hangUpWith cuts a write short soon after ctx ends, until stop is called. The
@@ -47,7 +46,7 @@ func hangUpWith(ctx context.Context, w http.ResponseWriter) (stop func()) {
 	done := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(done)
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(lastWrite)) // a writer without deadlines is not on a network
+		patientWriter{w}.allow(time.Now().Add(lastWrite))
 	})
 	return func() {
 		if !cancel() {

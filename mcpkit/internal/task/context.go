@@ -10,8 +10,9 @@ func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
 }
 
 // WithValues returns a context that ends with ctx, and has the values of from where ctx has none.
+// ctx must be one that can be cancelled, or [context.Cause] would find that of from.
 func WithValues(ctx, from context.Context) context.Context {
-	return &withValues{ctx, context.WithoutCancel(from)}
+	return &withValues{ctx, from}
 }
 
 type withValues struct {

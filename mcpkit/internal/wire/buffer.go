@@ -1,10 +1,12 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
@@ -43,18 +45,31 @@ type buffer struct {
 	Limits
 	data    []byte
 	claimed int
+	spare   *[]byte // where data goes back to, if it was borrowed
 	skipped *outliner
 	cause   error
 }
 
-// reserve makes room for n more bytes. If it has to grow, it grows to at least size.
-func (b *buffer) reserve(ctx context.Context, n, size int, exact bool) {
+// spares are buffers that have grown already. Growing anew for each long line would cost several copies.
+var spares = sync.Pool{New: func() any { return new([]byte) }}
+
+// borrow starts with a spare buffer, if there is room for it.
+func (b *buffer) borrow(ctx context.Context) {
+	b.spare = spares.Get().(*[]byte)
+	if cap(*b.spare) <= b.Size && b.claim(ctx, cap(*b.spare), 0) == nil {
+		b.data = *b.spare
+	}
+}
+
+// reserve makes room for n more bytes, which are exact if no others will follow.
+func (b *buffer) reserve(ctx context.Context, n int, exact bool) {
 	need := len(b.data) + n
 	if b.skipped != nil || need <= cap(b.data) {
 		return
 	}
+	size := need
 	if !exact {
-		size = min(max(size, need, 2*cap(b.data)), b.Size)
+		size = min(max(need, 2*cap(b.data)), b.Size)
 	}
 	if need > b.Size {
 		b.cause = TooLargeError(b.Size)
@@ -83,8 +98,8 @@ func (b *buffer) claim(ctx context.Context, size int, wait time.Duration) (err e
 	return err
 }
 
-func (b *buffer) write(ctx context.Context, chunk []byte, hint int) {
-	if b.reserve(ctx, len(chunk), hint, false); b.skipped != nil {
+func (b *buffer) write(ctx context.Context, chunk []byte) {
+	if b.reserve(ctx, len(chunk), false); b.skipped != nil {
 		b.skipped.add(chunk)
 	} else {
 		b.data = append(b.data, chunk...)
@@ -96,8 +111,13 @@ func (b *buffer) finish() ([]byte, error) {
 	if b.skipped != nil {
 		return nil, &SkippedError{b.cause, b.skipped.outline()}
 	}
-	b.Claim.Shrink(b.claimed - cap(b.data))
-	return b.data, nil
+	data := b.data
+	if b.spare != nil && cap(data) <= bulky {
+		data, *b.spare = bytes.Clone(data), data[:0]
+		spares.Put(b.spare)
+	}
+	b.Claim.Shrink(b.claimed - cap(data))
+	return data, nil
 }
 
 // ReadAll reads a message that is all of r, and has size bytes unless that is negative.
@@ -107,8 +127,11 @@ func ReadAll(ctx context.Context, r io.Reader, size int64, limits Limits) ([]byt
 	}
 	b := buffer{Limits: limits}
 	if size > 0 {
-		if b.reserve(ctx, int(size), int(size), true); b.skipped == nil {
+		if b.reserve(ctx, int(size), true); b.skipped == nil {
 			_, err := io.ReadFull(r, b.data[:size])
+			if err == nil {
+				_, _ = r.Read(b.data[:0]) // so that r sees its end, where a body's deadline is lifted
+			}
 			return b.data[:size], err
 		}
 	}
@@ -118,7 +141,7 @@ func ReadAll(ctx context.Context, r io.Reader, size int64, limits Limits) ([]byt
 		if total += n; total > limits.Size { // r may never end
 			return nil, TooLargeError(limits.Size)
 		}
-		if b.write(ctx, chunk[:n], 0); errors.Is(err, io.EOF) {
+		if b.write(ctx, chunk[:n]); errors.Is(err, io.EOF) {
 			return b.finish()
 		} else if err != nil {
 			return nil, err

@@ -18,11 +18,11 @@ type Encoding [][]byte
 
 // Encode returns m between two texts, with no line break in it.
 func (m Message) Encode(before, after string) Encoding {
-	e := encoder{own: append(make([]byte, 0, 512), before...)}
+	e := encoder{own: append(make([]byte, 0, 256), before...)}
 	e.own = append(e.own, `{"jsonrpc":"2.0"`...)
 	e.member(`,"id":`, m.ID)
 	if m.Method != "" {
-		e.member(`,"method":`, rawjson.Quote(m.Method))
+		e.own = rawjson.AppendQuote(append(e.own, `,"method":`...), m.Method)
 	}
 	e.member(`,"params":`, m.Params)
 	e.member(`,"result":`, m.Result)

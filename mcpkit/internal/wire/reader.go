@@ -17,7 +17,6 @@ type Reader struct {
 	ctx     context.Context
 	r       *bufio.Reader
 	limits  Limits
-	hint    int  // the size of the last long line: the next is likely as long
 	starved bool // the last wait for room was in vain, so the messages behind it do not wait too
 
 	// LastID is the id of the last event that had one, for resuming a stream.
@@ -49,11 +48,11 @@ func (r *Reader) line() ([]byte, error) {
 		return line, nil
 	}
 	b := r.newBuffer()
-	for b.write(r.ctx, chunk, max(r.hint, 2*len(chunk))); errors.Is(err, bufio.ErrBufferFull); b.write(r.ctx, chunk, 0) {
+	b.borrow(r.ctx)
+	for b.write(r.ctx, chunk); errors.Is(err, bufio.ErrBufferFull); b.write(r.ctx, chunk) {
 		chunk, err = r.r.ReadSlice('\n')
 	}
 	line, err := b.finish()
-	r.hint = min(len(line)+64, bulky)
 	if errors.Is(err, budget.ErrExhausted) || len(line) > bulky {
 		r.starved = err != nil
 	}
@@ -91,10 +90,10 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 		case string(field) == "data":
 			if joined == nil {
 				joined = r.newBuffer()
-				joined.write(r.ctx, data, 0)
+				joined.write(r.ctx, data)
 			}
-			joined.write(r.ctx, []byte("\n"), 0)
-			joined.write(r.ctx, value, 0)
+			joined.write(r.ctx, []byte("\n"))
+			joined.write(r.ctx, value)
 		case len(line) == 0:
 			if joined != nil {
 				if data, err = joined.finish(); err != nil {

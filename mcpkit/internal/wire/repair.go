@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -24,7 +25,7 @@ func RepairText(data []byte) (_ []byte, repaired bool) {
 			}
 		}
 	}
-	if !bytes.Contains(data, []byte(`\ud`)) && !bytes.Contains(data, []byte(`\uD`)) {
+	if !mayHaveSurrogates(data) {
 		return data, repaired
 	}
 	escaped := func(i int) rune {
@@ -47,4 +48,21 @@ func RepairText(data []byte) (_ []byte, repaired bool) {
 		i++ // what it escapes may be a backslash
 	}
 	return data, repaired
+}
+
+// mayHaveSurrogates looks for \ud in either case. It tries eight places at a
+// time, since [bytes.Index] stops at each backslash, and text has many.
+func mayHaveSurrogates(data []byte) bool {
+	const each = 0x0101010101010101
+	first := bytes.IndexByte(data, '\\')
+	if first < 0 {
+		return false
+	}
+	for data = data[first:]; len(data) >= 10; data = data[8:] {
+		a, b, c := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[1:]), binary.LittleEndian.Uint64(data[2:])
+		if differ := (a ^ each*'\\') | (b ^ each*'u') | ((c | each*0x20) ^ each*'d'); (differ-each)&^differ&(each*0x80) != 0 { // it has a zero byte
+			return true
+		}
+	}
+	return bytes.Contains(data, []byte(`\ud`)) || bytes.Contains(data, []byte(`\uD`))
 }

@@ -75,3 +75,18 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestHalfASurrogatePairIsFoundAtEveryOffset(t *testing.T) {
+	for before := range 20 {
+		for after := range 12 {
+			text := func(escape string) string {
+				return `"\n` + strings.Repeat("x", before) + escape + strings.Repeat("y", after) + `"`
+			}
+			for escape, want := range map[string]string{`\ud83d`: `\ufffd`, `\uDE00`: `\ufffd`, `\ud83d\ude00`: `\ud83d\ude00`, `\ud000`: `\ud000`} {
+				if got, repaired := wire.RepairText([]byte(text(escape))); string(got) != text(want) || repaired != (escape != want) {
+					t.Fatalf("%s became %s", text(escape), got)
+				}
+			}
+		}
+	}
+}
