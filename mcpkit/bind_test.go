@@ -144,16 +144,14 @@ func TestABindingHoldsInASecondGatewayAndStaysInTheHub(t *testing.T) {
 }
 
 func TestABoundCallIsNotSentWhileTheToolsCannotBeListed(t *testing.T) {
-	var broken error
-	server := sdkServer(nil)
-	server.AddReceivingMiddleware(before("tools/list", func() error { return broken }))
 	synctest.Test(t, func(t *testing.T) {
-		hub, params := newHub(t, nil, mcpkit.ServerConfig{Name: "s", Server: server}), &mcp.CallToolParams{Name: "echo"}
-		_, err := hub.Bind(t.Context(), params)
+		r, params := newApprovalRig(t), &mcp.CallToolParams{Name: "delete"}
+		_, err := r.hub.Bind(t.Context(), params)
 		must(t, err)
+		r.bare.SetTools(tool{Name: "delete", Description: "Delete everything."}, tool{Definition: "NaN"})
 		synctest.Wait()
-		broken = errors.New("no")
-		equal(t, "outcome", mcpkit.OutcomeOf(hub.CallTool(t.Context(), params)), mcpkit.OutcomeNotSent)
+		equal(t, "outcome", mcpkit.OutcomeOf(r.hub.CallTool(t.Context(), params)), mcpkit.OutcomeNotSent)
+		equal(t, "runs", r.runs(), 0)
 	})
 }
 

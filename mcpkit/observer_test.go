@@ -327,13 +327,16 @@ func TestAnotherCallsMarkIsNotBelieved(t *testing.T) {
 	listed(t, session)
 	down.Stop()
 	eventually(t, "the outage", func() bool { return inner.Status()[0].State == mcpkit.StateFailed })
-	server := sdkServer(nil)
-	for name, next := range map[string]string{"pay": "mail__ping", "order": "nope"} { // a marked result, and a marked error
-		addTool(server, name, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return session.CallTool(ctx, &mcp.CallToolParams{Name: next})
-		})
+	proxy := func() *mcp.Server {
+		server := sdkServer(nil)
+		for name, next := range map[string]string{"pay": "mail__ping", "order": "nope"} { // a marked result, and a marked error
+			addTool(server, name, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return session.CallTool(ctx, &mcp.CallToolParams{Name: next})
+			})
+		}
+		return server
 	}
-	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "mounted", Server: server}, mcpkit.ServerConfig{Name: "remote", URL: serve(t, sdkHandler(server, newEra))})
+	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "mounted", Server: proxy()}, mcpkit.ServerConfig{Name: "remote", URL: serve(t, sdkHandler(proxy(), newEra))})
 	for _, name := range []string{"mounted__pay", "mounted__order", "remote__pay", "remote__order"} {
 		equal(t, name, mcpkit.OutcomeOf(hub.CallTool(t.Context(), &mcp.CallToolParams{Name: name})), mcpkit.OutcomeError)
 	}

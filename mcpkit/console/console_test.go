@@ -223,3 +223,12 @@ func TestAFormRunsOnlyTheToolThatItShows(t *testing.T) {
 		t.Errorf("calls: %q", calls)
 	}
 }
+
+// Decoded, it would take many times its size, and its integers would be rounded.
+func TestStructuredContentPassesAsItIs(t *testing.T) {
+	f := start(t, console.Options{})
+	const content = `"structuredContent":{"z":9007199254740993,"a":1.50}`
+	f.expect("tools", "", 200)
+	f.home.SetTools(mcpkittest.Tool{Name: "on", Result: `{"content":[],` + content + `}`})
+	f.expect("call", `{"name":"home__on"}`, 200, content)
+}
