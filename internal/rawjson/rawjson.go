@@ -61,10 +61,27 @@ func Split(data []byte) Object {
 		keyEnd := skipString(data, i)
 		start := skipSpace(data, skipSpace(data, keyEnd)+1)
 		end, _ := skip(data, start)
-		o = append(o, Member{String(data[i:keyEnd]), data[start:end:end]})
+		o = append(o, Member{key(data[i:keyEnd]), data[start:end:end]})
 		i = skipComma(data, end)
 	}
 	return o
+}
+
+// usualKeys are those of nearly every message, which are not worth a copy each time.
+var usualKeys = func() map[string]string {
+	keys := map[string]string{}
+	for key := range strings.FieldsSeq(`jsonrpc id method params result name arguments _meta content isError resultType
+		io.modelcontextprotocol/protocolVersion io.modelcontextprotocol/clientCapabilities io.modelcontextprotocol/clientInfo`) {
+		keys[`"`+key+`"`] = key
+	}
+	return keys
+}()
+
+func key(quoted []byte) string {
+	if key, ok := usualKeys[string(quoted)]; ok {
+		return key
+	}
+	return String(quoted)
 }
 
 // Items returns an array's elements, or nil if data is not an array.

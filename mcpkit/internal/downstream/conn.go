@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -30,6 +31,8 @@ type conn struct {
 	write   func(wire.Message) error
 
 	answered task.Signal
+	spare    atomic.Bool // whether a goroutine waits for work
+	work     chan func()
 }
 
 func newConn(c *client, write func(wire.Message) error) *conn {
@@ -38,7 +41,7 @@ func newConn(c *client, write func(wire.Message) error) *conn {
 			t.settle()
 		}
 	})
-	return &conn{client: c, write: write, incoming: make(chan jsonrpc.Message)}
+	return &conn{client: c, write: write, incoming: make(chan jsonrpc.Message), work: make(chan func())}
 }
 
 func (c *conn) connect() error {
@@ -73,10 +76,10 @@ func (c *conn) receive(from context.Context, m wire.Message, data []byte, claim 
 			return nil
 		}
 		if msg == nil {
-			go func() { // ends with the client
+			c.run(func() {
 				reply, _ := c.client.serveFast(t, m.ID, c.send)
 				c.respond(t, reply)
-			}()
+			})
 			return nil
 		}
 	}
@@ -85,6 +88,27 @@ func (c *conn) receive(from context.Context, m wire.Message, data []byte, claim 
 	case <-c.client.ctx.Done():
 	}
 	return nil
+}
+
+// run does f on a goroutine that ends with the client. One is kept for the next
+// request, since growing a new one's stack is a good part of what a small call costs.
+func (c *conn) run(f func()) {
+	select {
+	case c.work <- f:
+		return
+	default:
+	}
+	go func() {
+		for f(); c.spare.CompareAndSwap(false, true); f() {
+			f = nil // it holds the last request
+			select {
+			case f = <-c.work:
+				c.spare.Store(false)
+			case <-c.client.ctx.Done():
+				return
+			}
+		}
+	}()
 }
 
 // respond writes a response, unless its request was cancelled.

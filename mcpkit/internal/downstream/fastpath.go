@@ -58,7 +58,7 @@ func (c *client) isFast(m wire.Message, params rawjson.Object) bool {
 }
 
 func decodes(data json.RawMessage, into any) bool {
-	return rawjson.Kind(data) == '{' && fastjson.Unmarshal(data, into) == nil
+	return string(data) == "{}" || rawjson.Kind(data) == '{' && fastjson.Unmarshal(data, into) == nil
 }
 
 // fastHeaders reports whether the headers of a request that the fast path may take agree with it.
