@@ -115,8 +115,8 @@ func TestAnObserverSeesAndRefusesEveryRequest(t *testing.T) {
 
 			plain.do("tools/call", `"name":"nope"`)
 			plain.do("tools/call", `"name":"a__echo","requestState":7`)
+			synctest.Wait() // what the SDK rejects is reported after its answer
 			plain.do("resources/read", `"uri":"b://none"`)
-			synctest.Wait()
 			equal(t, "seen", seen.take(), "tools/call nope refused; tools/call a__echo refused; resources/read b://none a error")
 			deny = true
 			_, err := hub.Tools(t.Context())
