@@ -80,6 +80,17 @@ func (t *trial) addSite(l *link, path, transport string, timeout time.Duration, 
 	base := l.transport(func() http.Handler { return &front{trial: t, server: h} })
 	cfg.HTTPClient = &http.Client{Transport: base}
 	t.stop = func() { l.refuse(); base.CloseIdleConnections() }
+	if t.fault.act == answerHTTP && t.fault.reply.status == 0 {
+		t.warm = func() { // the hub's own stream may have taken the only used connection
+			req, err := http.NewRequestWithContext(t.Context(), http.MethodOptions, "http://localhost"+path, nil)
+			t.must(err)
+			res, err := base.RoundTrip(req)
+			t.must(err)
+			_, err = io.Copy(io.Discard, res.Body)
+			t.must(err)
+			t.must(res.Body.Close())
+		}
+	}
 	if t.fault.realTime {
 		web := httptest.NewUnstartedServer(h)
 		web.Config.SetKeepAlivesEnabled(false)

@@ -105,6 +105,7 @@ type trial struct {
 	tool, args string
 	runs       func() int
 	stop       func() // takes the server down
+	warm       func() // if set, leaves a used connection idle for the call
 }
 
 func (t *trial) realTime() bool { return t.kind.realTime || t.fault.realTime }
@@ -129,6 +130,10 @@ func (t *trial) run(test *testing.T) {
 	}
 	call, witnesses := t.way.open(t), t.watch()
 	t.settle()
+	if t.warm != nil {
+		t.warm()
+		t.settle()
+	}
 	if t.fault.act == beDown {
 		t.stop()
 		t.settle()
