@@ -35,6 +35,9 @@ type ServerConfig struct {
 	Headers    map[string]string
 	OAuth      auth.OAuthHandler
 	HTTPClient *http.Client
+	// OAuthClient is how the hub presents itself when it signs in to the server.
+	// The zero value registers a client, and asks for the scopes that the server names.
+	OAuthClient OAuthClient
 
 	// Server runs in this process. The hub adds middleware to it that recovers panics.
 	Server *mcp.Server
@@ -51,6 +54,9 @@ type ServerConfig struct {
 	IncludeTools, ExcludeTools []string
 	// Roots are the folders or URIs that the server is told it may work in.
 	Roots []string
+	// Capabilities, unless nil, are the only ones that the hub claims towards the
+	// server, of "elicitation", "sampling", "roots", "tasks" and "apps".
+	Capabilities []string
 	// Timeout bounds each call. Zero means [DefaultCallTimeout].
 	Timeout time.Duration
 	// Disabled keeps the server in the status without connecting to it.
@@ -60,6 +66,22 @@ type ServerConfig struct {
 	secrets     []string // values that variables were expanded to
 	fault       string   // why the config file's entry could not be read
 	alsoInclude []string // the file's IncludeTools, where the program has set its own
+
+	warnings      []string // about the config file's entry
+	headersHelper string   // a shell command that prints more headers
+}
+
+// An OAuthClient is a client that was registered with a server's authorization
+// server beforehand, or the wishes of one that will be.
+type OAuthClient struct {
+	ID, Secret string
+	Scopes     []string
+	// CallbackPort is the loopback port that the browser returns to. Zero picks a free one.
+	CallbackPort int
+	// Grant is "authorization_code", for a person's sign-in, or "client_credentials".
+	// If it is empty, a client with a Secret and no CallbackPort tries the latter
+	// where the authorization server offers it.
+	Grant string
 }
 
 // An origin is the entry that a config was read from, whatever it has been renamed to.

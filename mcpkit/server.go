@@ -4,12 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
@@ -42,6 +40,7 @@ type server struct {
 
 	mu       sync.Mutex
 	catalog  catalog
+	filter   filterState
 	held     *heldLists // set while a swap waits for its lists
 	outgoing *server    // the one it replaces, whose source it has until the swap, but cannot keep
 	failed   bool
@@ -167,9 +166,7 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 	if l != upstream.Tools {
 		return s.setCatalog(l, items)
 	}
-	if s.cfg.IncludeTools != nil || s.cfg.alsoInclude != nil || s.cfg.ExcludeTools != nil {
-		items = slices.DeleteFunc(items, func(def json.RawMessage) bool { return !s.cfg.allows(rawjson.Split(def).String("name")) })
-	}
+	items = s.filterTools(items)
 	if s.pending(l) {
 		s.expected.Store(s.unseen && len(items) > 0)
 		s.unflushed.Store(true)

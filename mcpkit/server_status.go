@@ -59,7 +59,7 @@ func (s *server) statusLocked() ServerStatus {
 		return ServerStatus{Name: s.cfg.Name, State: StateDisabled}
 	}
 	if s.up == nil {
-		return ServerStatus{Name: s.cfg.Name, State: StateFailed, LastError: s.cfg.check().Error()}
+		return ServerStatus{Name: s.cfg.Name, State: StateFailed, LastError: s.cfg.check().Error(), Warnings: s.configWarnings()}
 	}
 	up := s.up.Status()
 	count, warnings := s.source.Status()
@@ -69,7 +69,7 @@ func (s *server) statusLocked() ServerStatus {
 	st := ServerStatus{
 		Name: s.cfg.Name, State: StateConnecting, Transport: up.Transport, URL: up.URL, PostEndpoint: up.PostEndpoint,
 		Protocol: up.Protocol, ToolCount: count, Restarts: up.Restarts, LastError: up.LastError, HTTPStatus: up.HTTPStatus,
-		Warnings: slices.Concat(up.Warnings, warnings), Stderr: up.Output,
+		Warnings: slices.Concat(s.configWarnings(), up.Warnings, warnings), Stderr: up.Output,
 	}
 	if up.Ready {
 		st.State = StateReady

@@ -14,10 +14,8 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
@@ -101,22 +99,4 @@ func run(ctx context.Context, log *slog.Logger) error {
 		},
 	}
 	return host.Run(ctx)
-}
-
-func checkServers(ctx context.Context, cfg *mcpkit.Config) error {
-	if len(cfg.Servers) == 0 {
-		return fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath)
-	}
-	hub := mcpkit.NewHub(nil)
-	defer hub.Close()
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	err := errors.Join(hub.Load(cfg), hub.Wait(ctx))
-	status := hub.Status()
-	if slices.ContainsFunc(status, func(s mcpkit.ServerStatus) bool {
-		return s.State != mcpkit.StateReady && s.State != mcpkit.StateDisabled
-	}) {
-		err = errors.Join(errors.New("not every server is ready"), err)
-	}
-	return errors.Join(err, mcpkit.WriteStatus(os.Stdout, status))
 }
