@@ -171,7 +171,7 @@ func TestACallIsSentAgainOnceAfterAChallenge(t *testing.T) {
 	}{
 		{"expired", "Bearer", http.StatusUnauthorized, 1, mcpkit.OutcomeOK, 2, 1},
 		{"more scope", `Bearer error="insufficient_scope"`, http.StatusForbidden, 1, mcpkit.OutcomeOK, 2, 1},
-		{"never satisfied", "Bearer", http.StatusUnauthorized, 100, mcpkit.OutcomeError, 2, 0},
+		{"never satisfied", "Bearer", http.StatusUnauthorized, 100, mcpkit.OutcomeNotSent, 2, 0},
 		{"forbidden is no challenge", "", http.StatusForbidden, 1, mcpkit.OutcomeError, 1, 0},
 	} {
 		for _, speaks := range []string{oldEra, newEra, "sse"} {

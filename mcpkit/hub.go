@@ -13,8 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
@@ -50,6 +52,17 @@ type Options struct {
 	// large message waits a few seconds and then fails, while small ones still pass.
 	// The process needs about twice as much.
 	Budget int64
+	// MaxNameLength, from 24 to 64, shortens the names of tools and prompts for a
+	// client that adds a prefix of its own. Zero means 64.
+	MaxNameLength int
+	// Authorizer signs in to remote servers that have no credentials in their config.
+	Authorizer Authorizer
+}
+
+// An Authorizer has the credentials of remote servers, as the Store of package oauth does.
+type Authorizer interface {
+	// OAuthHandler is called for each server that is added, and must not block.
+	OAuthHandler(ServerConfig) auth.OAuthHandler
 }
 
 // A Toolset adds tools to a server, and may update them later.
@@ -120,7 +133,7 @@ func NewHub(opts *Options) *Hub {
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.instance, h.budget = rand.Text()[:10], budget.New(cmp.Or(max(h.opts.Budget, 0), DefaultBudget))
 	h.View = newView(h, scope{})
-	h.registry = registry.New(&registry.Options{OnChange: func(c registry.Change) {
+	h.registry = registry.New(&registry.Options{MaxNameLength: h.opts.MaxNameLength, OnChange: func(c registry.Change) {
 		h.bareNames.note(c.Added)
 		h.toolsChanged(c)
 	}})
@@ -203,6 +216,11 @@ func (h *Hub) Remove(name string) error {
 	h.setServers(slices.DeleteFunc(slices.Clone(set.ordered), func(other *server) bool { return other == s }))
 	s.close()
 	return nil
+}
+
+// exposedName returns the name under which clients see a tool or a prompt.
+func (h *Hub) exposedName(prefix, name string) string {
+	return toolname.Limit(h.opts.MaxNameLength).Join(prefix, name)
 }
 
 func (h *Hub) setServers(ordered []*server) {

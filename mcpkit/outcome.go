@@ -38,6 +38,10 @@ var (
 	// ErrToolChanged means that the tool or its server is no longer the one that
 	// [View.Bind] or middleware was shown. The call did not run.
 	ErrToolChanged = rpc.ErrToolChanged
+	// ErrNeedsSignIn means that the server wants a person to sign in, and did not
+	// take the call. A [ServerConfig.OAuth] handler that wraps it is not asked again
+	// until someone calls the server.
+	ErrNeedsSignIn = rpc.ErrNeedsSignIn
 	// ErrNotSent means that the call did not run, and can be made again.
 	ErrNotSent = rpc.ErrNotSent
 	// ErrOutcomeUnknown means that the call may have run. It equals the errors

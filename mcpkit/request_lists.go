@@ -35,7 +35,7 @@ func (v *View) Tools(ctx context.Context) ([]*registry.Tool, error) {
 }
 
 // ListTools is [View.Tools] with the signature of [mcp.ClientSession.ListTools].
-// All tools are on the first page.
+// All tools are on the first page. It leaves out those that only an MCP App's own page may call.
 func (v *View) ListTools(ctx context.Context, params *mcp.ListToolsParams) (*mcp.ListToolsResult, error) {
 	params = cmp.Or(params, new(mcp.ListToolsParams))
 	if name, ok := strings.CutPrefix(params.Cursor, rpc.DescribeCursor); ok {
@@ -49,12 +49,14 @@ func (v *View) ListTools(ctx context.Context, params *mcp.ListToolsParams) (*mcp
 	if err != nil {
 		return nil, err
 	}
-	res := &mcp.ListToolsResult{Tools: make([]*mcp.Tool, len(tools))}
-	for i, t := range tools {
-		res.Tools[i] = t.Decode()
+	res := &mcp.ListToolsResult{Tools: make([]*mcp.Tool, 0, len(tools))}
+	for _, t := range tools {
+		if isFor(protocol.ForModel, t) {
+			res.Tools = append(res.Tools, t.Decode())
+		}
 	}
 	if params.Meta[rpc.MetaMode] != nil {
-		res.Meta = mcp.Meta{rpc.MetaMode: v.mode()}
+		res.Meta = mcp.Meta{rpc.MetaMode: v.mode(), rpc.MetaInstructions: v.instructions()}
 	}
 	return res, nil
 }
@@ -89,8 +91,8 @@ func (p *passage) listTools(ctx context.Context) (rawjson.Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		if tools = v.encode(snap, p.envelope.Peer.New); params.Object("_meta").Get(rpc.MetaMode) != nil {
-			meta = meta.Set(rpc.MetaMode, rawjson.Quote(v.mode()))
+		if tools = v.encode(snap, p.envelope.Peer); params.Object("_meta").Get(rpc.MetaMode) != nil {
+			meta = meta.Set(rpc.MetaMode, rawjson.Quote(v.mode())).Set(rpc.MetaInstructions, rawjson.Quote(v.instructions()))
 		}
 	}
 	return p.own(ctx, rawjson.Object{{Key: "tools", Value: tools}}.Set("_meta", meta.OrNil()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,6 +27,10 @@ func (v *View) owner(ctx context.Context, l upstream.List, id string) (owner *se
 			}
 			entries := s.currentCatalog()[l]
 			if e, ok := entries[id]; ok {
+				owner, original = s, e.original
+				return true
+			}
+			if e, ok := entries[s.pageURI(id)]; ok && l != upstream.Prompts { // as a page names another of its server
 				owner, original = s, e.original
 				return true
 			}
@@ -68,16 +73,19 @@ func (p *passage) ask(ctx context.Context, s *server, key string, target json.Ra
 // withResource runs try on the server that lists a URI or a template for it.
 // Tools also hand out URIs that nobody lists, so otherwise each server with
 // resources is tried in turn.
-func (v *View) withResource(ctx context.Context, uri string, try func(*server) error) error {
+func (v *View) withResource(ctx context.Context, uri string, try func(s *server, own string) error) error {
+	if s, own := v.pageOwner(uri); s != nil {
+		return try(s, own)
+	}
 	for _, l := range []upstream.List{upstream.Resources, upstream.Templates} {
 		if s, _ := v.owner(ctx, l, uri); s != nil {
-			return try(s)
+			return try(s, uri)
 		}
 	}
 	err := mcp.ResourceNotFoundError(uri)
 	for s := range v.eachServer {
 		if v.hasCatalogOf(s) && s.up.Offers("resources") {
-			if err = try(s); err == nil {
+			if err = try(s, uri); err == nil {
 				break
 			}
 		}
@@ -87,8 +95,9 @@ func (v *View) withResource(ctx context.Context, uri string, try func(*server) e
 
 func (p *passage) readResource(ctx context.Context) (result rawjson.Object, err error) {
 	p.Name = p.envelope.Params.String("uri")
-	err = p.view.withResource(ctx, p.Name, func(s *server) (err error) {
-		result, err = p.ask(ctx, s, "uri", rawjson.Quote(p.Name))
+	err = p.view.withResource(ctx, p.Name, func(s *server, own string) (err error) {
+		result, err = p.ask(ctx, s, "uri", rawjson.Quote(own))
+		result = withURI(result, own, p.Name)
 		return err
 	})
 	return result, err
@@ -96,10 +105,10 @@ func (p *passage) readResource(ctx context.Context) (result rawjson.Object, err 
 
 // subscribe asks for a resource's updates until release is called, also from any later server of the same name.
 func (p *passage) subscribe(ctx context.Context) (release func(), err error) {
-	err = p.view.withResource(ctx, p.Name, func(s *server) (err error) {
+	err = p.view.withResource(ctx, p.Name, func(s *server, own string) (err error) {
 		p.Server = s.cfg.Name
 		if err = p.allow(ctx); err == nil {
-			release, err = s.up.Subscribe(ctx, p.Name)
+			release, err = s.up.Subscribe(ctx, own)
 			p.sent = rpc.Worst(p.sent, rpc.OfAnswer(nil, err))
 		}
 		return err
@@ -130,5 +139,7 @@ func (p *passage) complete(ctx context.Context) (rawjson.Object, error) {
 }
 
 func (s *server) onResourceUpdated(uri string) {
-	s.hub.announce(downstream.Notice{Method: protocol.ResourceUpdated, Server: s.cfg.Name, URI: uri}, func(*View, int64) bool { return true })
+	for _, uri := range slices.Compact([]string{uri, s.pageURI(uri)}) {
+		s.hub.announce(downstream.Notice{Method: protocol.ResourceUpdated, Server: s.cfg.Name, URI: uri}, func(*View, int64) bool { return true })
+	}
 }

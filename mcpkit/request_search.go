@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/registry"
@@ -53,7 +54,8 @@ func (p *passage) search(ctx context.Context) (rawjson.Object, error) {
 		return nil, err
 	}
 	var defs []json.RawMessage
-	for _, t := range snap.index().Search(query, int(min(limit, maxSearchLimit)), v.shows) {
+	forModel := func(t *registry.Tool) bool { return v.shows(t) && isFor(protocol.ForModel, t) }
+	for _, t := range snap.index().Search(query, int(min(limit, maxSearchLimit)), forModel) {
 		defs = append(defs, t.JSON)
 	}
 	found := fmt.Appendf(nil, `{"tools":%s}`, rawjson.Array(defs))

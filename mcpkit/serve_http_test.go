@@ -123,7 +123,6 @@ func TestALongCallIsKeptAliveAndCanBeCancelled(t *testing.T) {
 			session := direct(t.Context(), h, post, initialize, "").Header().Get("Mcp-Session-Id")
 			work := request(oldEra, 1, "tools/call", `"name":"s__work"`)
 			time.AfterFunc(45*time.Second, func() {
-				contains(t, direct(t.Context(), h, post, work, session).Body, "duplicate in-flight request ID")
 				direct(t.Context(), h, post, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`, session)
 			})
 			contains(t, direct(t.Context(), h, post, work, session).Body, ":\n\nevent: message", "outcome unknown")

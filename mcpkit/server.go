@@ -3,6 +3,7 @@ package mcpkit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,7 @@ type server struct {
 	// waits for them. They are then no news to a client that came after it.
 	expected atomic.Bool
 
+	hasPages atomic.Bool               // one of its tools has a page, as MCP Apps do
 	offer    atomic.Pointer[offer]     // never nil
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
@@ -65,6 +67,7 @@ func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
 	case usable && replaces.cfg.prefix() == cfg.prefix():
 		s.source, s.catalog = replaces.source, replaces.currentCatalog()
 		s.offer.Store(replaces.offer.Load())
+		s.hasPages.Store(replaces.hasPages.Load())
 	default:
 		s.source, s.outgoing = replaces.source, replaces
 	}
@@ -166,13 +169,13 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 	if l != upstream.Tools {
 		return s.setCatalog(l, items)
 	}
-	items = s.filterTools(items)
+	items = s.claimPages(s.filterTools(items))
 	if s.pending(l) {
 		s.expected.Store(s.unseen && len(items) > 0)
 		s.unflushed.Store(true)
 	}
 	if receipt := s.source.SetJSON(items); receipt.Changed {
-		s.offer.Store(newOffer(s.cfg.prefix(), items))
+		s.offer.Store(s.hub.newOffer(s.cfg.prefix(), items))
 		for _, w := range receipt.Warnings {
 			s.hub.log.Warn(s.up.Redact(w), "server", s.cfg.Name)
 		}
@@ -220,18 +223,28 @@ func (s *server) onDown(err error, failures int) {
 		})
 		s.grace = grace
 	}
-	s.failed = true
-	if failures <= alertAfter { // then it has been said
+	if s.failed = !errors.Is(err, ErrNeedsSignIn); s.failed && failures <= alertAfter { // then it has been said
 		s.hub.log.Warn("server down", "server", s.cfg.Name, "error", err)
 	}
 	s.publishState()
-	if failures == alertAfter {
+	if s.failed && failures == alertAfter {
 		s.hub.Alert(s.cfg.Name, fmt.Errorf("failed %d times in a row, still retrying: %w", failures, err))
 	}
 	if s.up.Connected() { // its other lists are on their way
 		s.report(upstream.Tools)
 	} else {
 		s.reportAll()
+	}
+}
+
+func (s *server) onSignIn(need error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	if s.publishState(); need != nil {
+		s.hub.Alert(s.cfg.Name, need)
 	}
 }
 

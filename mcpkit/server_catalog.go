@@ -13,7 +13,6 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
-	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 )
@@ -57,10 +56,15 @@ func (s *server) setCatalog(l upstream.List, items []json.RawMessage) []catalogC
 		e := entry{original: id}
 		switch l {
 		case upstream.Prompts:
-			id = toolname.Join(s.cfg.prefix(), id)
-			def = def.Set("name", rawjson.Quote(id))
+			id = s.hub.exposedName(s.cfg.prefix(), id)
 		case upstream.Templates:
 			e.template, _ = uritemplate.New(id) // a bad one is listed, and matches nothing
+			fallthrough
+		default:
+			id = s.pageURI(id)
+		}
+		if id != e.original {
+			def = def.Set(catalogs[l].id, rawjson.Quote(id))
 		}
 		e.def = def.JSON()
 		entries[id] = e

@@ -13,11 +13,12 @@ type State string
 
 // The states of a server.
 const (
-	StateConnecting State = "connecting"
-	StateReady      State = "ready"
-	StateFailed     State = "failed" // and retried, unless its config is at fault
-	StateDisabled   State = "disabled"
-	StateRemoved    State = "removed" // in events only
+	StateConnecting  State = "connecting"
+	StateReady       State = "ready"
+	StateFailed      State = "failed"        // and retried, unless its config is at fault
+	StateNeedsSignIn State = "needs_sign_in" // its LastError has the remedy; it is left alone until then
+	StateDisabled    State = "disabled"
+	StateRemoved     State = "removed" // in events only
 )
 
 // ServerStatus describes a server. It holds no secrets from the server's config.
@@ -71,9 +72,12 @@ func (s *server) statusLocked() ServerStatus {
 		Protocol: up.Protocol, ToolCount: count, Restarts: up.Restarts, LastError: up.LastError, HTTPStatus: up.HTTPStatus,
 		Warnings: slices.Concat(s.configWarnings(), up.Warnings, warnings), Stderr: up.Output,
 	}
-	if up.Ready {
+	switch {
+	case up.NeedsSignIn:
+		st.State = StateNeedsSignIn
+	case up.Ready:
 		st.State = StateReady
-	} else if s.failed {
+	case s.failed:
 		st.State = StateFailed
 	}
 	return st

@@ -24,11 +24,11 @@ func TestSlowServersHoldUpNobodyForLong(t *testing.T) {
 		}
 		start := time.Now()
 		hub := newHub(t, nil, delayed("hung", time.Hour), delayed("late", 20*time.Second), delayed("a", 4*time.Second), delayed("b", 4*time.Second), delayed("quick", 0))
-		client := connect(t, hub.Transport(), oldEra, nil)
-		equal(t, "call", call(t, client, "quick__ping"), "pong")
-		equal(t, "view", listed(t, hub.Select("quick")), "quick__ping")
+		equal(t, "call", call(t, hub, "quick__ping"), "pong")
+		equal(t, "view", listed(t, connect(t, hub.Select("quick").Transport(), oldEra, nil)), "quick__ping")
 		equal(t, "wait for a ready server", time.Since(start), 0)
-		equal(t, "call to a starting server", call(t, client, "a__ping"), "pong")
+		equal(t, "call to a starting server", call(t, hub, "a__ping"), "pong")
+		client := connect(t, hub.Transport(), oldEra, nil) // its greeting waits for their instructions
 		equal(t, "tools", listed(t, client), "a__ping b__ping quick__ping")
 		equal(t, "wait for the first list", time.Since(start), 5*time.Second)
 		time.Sleep(20 * time.Second)

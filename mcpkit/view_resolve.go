@@ -13,7 +13,8 @@ import (
 )
 
 // resolve finds the tool that a name means in the view. With bare, that may be
-// the name that its server gave it, if no other server uses the same.
+// the name that its server gave it, if no other server uses the same. The
+// tools that a page may call can always be named so.
 func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.Tool, error) {
 	var matches []*registry.Tool
 	find := func() bool {
@@ -23,7 +24,7 @@ func (v *View) resolve(ctx context.Context, name string, bare bool) (*registry.T
 			return !v.contested(t)
 		}
 		for _, t := range v.hub.registry.Tools() {
-			if bare && t.Original == name && v.shows(t) && v.mayInherit(t) {
+			if t.Original == name && (bare || v.pageMayCall(t)) && v.shows(t) && v.mayInherit(t) {
 				matches = append(matches, t)
 			}
 		}
@@ -120,6 +121,8 @@ func (v *View) unknownTool(name string) error {
 	for _, st := range v.Status() {
 		if st.State == StateFailed || st.State == StateConnecting {
 			hints = append(hints, fmt.Sprintf("server %q is not connected", st.Name))
+		} else if st.State == StateNeedsSignIn {
+			hints = append(hints, fmt.Sprintf("server %q needs a sign-in", st.Name))
 		}
 	}
 	return fmt.Errorf("%w %.128q; %s", ErrUnknownTool, name, strings.Join(hints, "; "))

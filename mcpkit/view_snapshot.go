@@ -7,7 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/toolsearch"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
@@ -26,8 +28,8 @@ type snapshot struct {
 }
 
 type listKey struct {
-	view  string
-	isNew bool
+	view              string
+	isNew, showsPages bool
 }
 
 // current returns the snapshot that a list should show.
@@ -54,14 +56,16 @@ func (v *View) listed(snap *snapshot) []*registry.Tool {
 }
 
 // encode returns the view's tools as a JSON array.
-func (v *View) encode(snap *snapshot, isNew bool) json.RawMessage {
+func (v *View) encode(snap *snapshot, client *rpc.Peer) json.RawMessage {
 	snap.mu.Lock()
 	defer snap.mu.Unlock()
-	key := listKey{v.key, isNew}
+	key := listKey{v.key, client.New, client.Declares(protocol.ExtensionApps)}
 	if snap.encoded[key] == nil {
 		var defs []json.RawMessage
 		for _, t := range v.listed(snap) {
-			defs = append(defs, definition(t, isNew))
+			if key.showsPages || isFor(protocol.ForModel, t) { // another client would offer a page's tools to its model
+				defs = append(defs, definition(t, client.New))
+			}
 		}
 		if len(snap.encoded) == maxEncoded {
 			clear(snap.encoded)
@@ -73,11 +77,18 @@ func (v *View) encode(snap *snapshot, isNew bool) json.RawMessage {
 
 // definition returns that of a tool for a client of either era.
 func definition(t *registry.Tool, isNew bool) json.RawMessage {
+	def := t.JSON
 	// Older clients reject the whole list for an output that is not an object.
-	if !isNew && bytes.Contains(t.JSON, []byte(`"outputSchema"`)) {
-		if o := rawjson.Split(t.JSON); o.Object("outputSchema").String("type") != "object" {
-			return o.Without("outputSchema").JSON()
+	if !isNew && bytes.Contains(def, []byte(`"outputSchema"`)) {
+		if o := rawjson.Split(def); o.Object("outputSchema").String("type") != "object" {
+			def = o.Without("outputSchema").JSON()
 		}
 	}
-	return t.JSON
+	// Clients refuse a plain call of such a tool, which the hub turns into a task for them.
+	if bytes.Contains(def, []byte(`"taskSupport"`)) {
+		if o := rawjson.Split(def); o.Object("execution").String("taskSupport") == "required" {
+			def = o.Set("execution", o.Object("execution").Set("taskSupport", rawjson.Quote("optional")).JSON()).JSON()
+		}
+	}
+	return def
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 )
 
 // What a view may know of servers: which are its own, and what of their status.
@@ -19,10 +18,10 @@ type offer struct {
 	tools  []string // the exposed names of its last list, kept while it is down
 }
 
-func newOffer(prefix string, defs []json.RawMessage) *offer {
+func (h *Hub) newOffer(prefix string, defs []json.RawMessage) *offer {
 	tools := make([]string, len(defs))
 	for i, def := range defs {
-		tools[i] = toolname.Join(prefix, rawjson.Split(def).String("name"))
+		tools[i] = h.exposedName(prefix, rawjson.Split(def).String("name"))
 	}
 	slices.Sort(tools)
 	return &offer{prefix, slices.Compact(tools)}
@@ -102,7 +101,7 @@ func (v *View) narrowWarning(warning, server, prefix string) (_ string, shown bo
 	}
 	tool, _ := strconv.Unquote(m[1]) // written with %q
 	if holder, err := strconv.Unquote(m[2]); err != nil {
-		tool = toolname.Join(prefix, tool) // only a clash gives the exposed name
+		tool = v.hub.exposedName(prefix, tool) // only a clash gives the exposed name
 	} else if !v.showsName(holder, tool) {
 		warning = strings.TrimSuffix(warning, m[2]) + "another server"
 	}

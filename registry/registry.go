@@ -24,6 +24,8 @@ type Options struct {
 	OnChange func(Change)
 	// Logger receives changes and tools that a server refused. Nil is silent.
 	Logger *slog.Logger
+	// MaxNameLength, from 24 to 64, is the length of the longest exposed name. Zero means 64.
+	MaxNameLength int
 }
 
 // A Registry is a table of tools by source. It is safe for concurrent use.

@@ -79,7 +79,7 @@ func (s *Source) parse(data json.RawMessage) (tool *Tool, warning string) {
 	if repairs != nil {
 		warning = fmt.Sprintf("repaired tool %q: %s", name, strings.Join(repairs, "; "))
 	}
-	tool = &Tool{Name: toolname.Join(s.opts.Prefix, name), Source: s.name, Original: name, owner: s}
+	tool = &Tool{Name: toolname.Limit(s.r.opts.MaxNameLength).Join(s.opts.Prefix, name), Source: s.name, Original: name, owner: s}
 	tool.JSON = def.Set("name", rawjson.Quote(tool.Name)).JSON()
 	tool.sum = schema.Digest(tool.JSON)
 	return tool, warning
@@ -112,8 +112,8 @@ func repairInput(data json.RawMessage) (fixed json.RawMessage, repairs []string,
 	if fixed = objectProperties(s).JSON(); rawjson.Depth(fixed) >= protocol.MaxDefinitionDepth {
 		return nil, nil, fmt.Errorf("inputSchema is %w", errTooDeep)
 	}
-	if bare := withoutBadMarks(fixed); bare != nil {
-		fixed, repairs = bare, append(repairs, "dropped "+headerMark+": misplaced, repeated or not a header's name")
+	if bare := schema.WithoutBadHeaderMarks(fixed); bare != nil {
+		fixed, repairs = bare, append(repairs, "dropped "+schema.HeaderMark+": misplaced, repeated or not a header's name")
 	}
 	return fixed, repairs, nil
 }

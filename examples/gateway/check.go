@@ -11,11 +11,11 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
 
-func checkServers(ctx context.Context, cfg *mcpkit.Config) error {
+func checkServers(ctx context.Context, cfg *mcpkit.Config, opts *mcpkit.Options) error {
 	if len(cfg.Servers) == 0 {
 		return fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath)
 	}
-	hub := mcpkit.NewHub(nil)
+	hub := mcpkit.NewHub(opts)
 	defer hub.Close()
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
@@ -30,6 +31,7 @@ var (
 	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
 	stdio      = flag.Bool("stdio", false, "serve standard input and output")
 	check      = flag.Bool("check", false, "connect, print a status table, and exit 1 if a server failed")
+	nameLength = flag.Int("max-name-length", 64, "shorten tools' names to this `length`, from 24, for a client that adds a prefix")
 	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls")
 )
 
@@ -56,12 +58,17 @@ func run(ctx context.Context, log *slog.Logger) error {
 	if *configPath == "" || flag.NArg() > 0 {
 		return errors.New("name the config file with -config")
 	}
+	if login.Asked() {
+		return login.Run(ctx, *configPath)
+	}
 	cfg, err := mcpkit.ReadConfig(*configPath)
 	if err != nil {
 		return err
 	}
+	tokens := login.NewStore(*configPath, log)
+	defer tokens.Close()
 	if *check {
-		return checkServers(ctx, cfg)
+		return checkServers(ctx, cfg, &mcpkit.Options{Authorizer: tokens})
 	}
 	if *addr == "" && !*stdio {
 		*addr = "127.0.0.1:8003"
@@ -78,9 +85,10 @@ func run(ctx context.Context, log *slog.Logger) error {
 			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
 			Public: []string{"/", "/console/assets/*"},
 		},
-		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads},
+		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads, MaxNameLength: *nameLength, Authorizer: tokens},
 		Setup: func(site *mcpkit.Site) error {
 			site.Mux.Handle("GET /metrics", metrics.New(site.Hub).Handler())
+			site.Mux.Handle("/oauth/", tokens.Handler(site.Hub))
 			page := console.New(site.Hub.View, &chat)
 			site.Mux.Handle("GET /{$}", page)
 			site.Mux.Handle("/console/", page)

@@ -35,6 +35,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/agent":               "",
 		"mcpkit/openai":              "mcpkit/agent",
 		"mcpkit/console":             hub + " mcpkit/agent",
+		"mcpkit/oauth":               hub + " flock",
 		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg yaml",
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",

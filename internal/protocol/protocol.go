@@ -41,6 +41,10 @@ const (
 	ListRoots     = "roots/list"
 	Elicit        = "elicitation/create"
 	Sample        = "sampling/createMessage"
+	GetTask       = "tasks/get"
+	CancelTask    = "tasks/cancel"
+	TaskResult    = "tasks/result" // of the older era only
+	UpdateTask    = "tasks/update" // of the newer era only
 )
 
 // Notifications.
@@ -54,6 +58,24 @@ const (
 	PromptsChanged   = "notifications/prompts/list_changed"
 	ResourcesChanged = "notifications/resources/list_changed"
 	ResourceUpdated  = "notifications/resources/updated"
+)
+
+// Extensions, as they are named among the capabilities.
+const (
+	ExtensionApps  = "io.modelcontextprotocol/ui"
+	ExtensionTasks = "io.modelcontextprotocol/tasks"
+)
+
+// MetaRelatedTask ties a message of the older era to a task.
+const MetaRelatedTask = "io.modelcontextprotocol/related-task"
+
+// The states of a task.
+const (
+	TaskWorking   = "working"
+	TaskAsking    = "input_required"
+	TaskCompleted = "completed"
+	TaskFailed    = "failed"
+	TaskCancelled = "cancelled"
 )
 
 // HTTP headers.

@@ -14,7 +14,7 @@ func Suggest(name string, available []string) string {
 	if len(available) == 0 {
 		return "no tools are available"
 	}
-	name = name[:min(len(name), 2*maxLen)]
+	name = name[:min(len(name), 2*MaxLength)]
 	far := make(map[string]int, len(available))
 	for _, full := range available {
 		_, bare, _ := strings.Cut(full, "__")

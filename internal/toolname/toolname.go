@@ -2,20 +2,30 @@
 package toolname
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
 )
 
+// The bounds of a limit on the length of names.
 const (
-	maxLen    = 64 // what model APIs accept
-	maxPrefix = 20 // of a name that has to be cut
+	MaxLength = 64 // what model APIs accept
+	MinLength = 24 // leaves some of a name beside its hash
 )
 
 // Join returns prefix__name, or name alone for an empty prefix, within
 // [A-Za-z0-9_-]{1,64}. It depends on its arguments alone: where they had to be
 // cut or cleaned, or could be split in two ways, it ends in a hash of both.
-func Join(prefix, name string) string {
+func Join(prefix, name string) string { return Limit(0).Join(prefix, name) }
+
+// A Limit is the length of the longest name. Zero means [MaxLength].
+type Limit int
+
+// Join is [Join] within the limit.
+func (l Limit) Join(prefix, name string) string {
+	maxLen := min(max(cmp.Or(int(l), MaxLength), MinLength), MaxLength)
+	maxPrefix := min(20, maxLen/3) // of a name that has to be cut
 	join := func(prefix, name string) string {
 		if prefix == "" {
 			return name

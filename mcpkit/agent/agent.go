@@ -35,7 +35,7 @@ type Agent struct {
 	Model Model
 	// Tools are listed again before each turn of the model. Nil means none.
 	Tools Tools
-	// System is the system prompt.
+	// System is the system prompt. The instructions of the tools' servers follow it.
 	System string
 	// TextCalls is for models without native tool calls: the tools are described
 	// in the system prompt, and calls are read from the reply's text.
@@ -100,7 +100,7 @@ func (a *Agent) loop(ctx context.Context, t *Transcript) error {
 		if step == 0 {
 			unsure = a.recallDoubts(ctx, offer, t.Messages)
 		}
-		reply, err := a.turn(ctx, t.Messages, offer.tools)
+		reply, err := a.turn(ctx, t.Messages, offer)
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
@@ -124,14 +124,17 @@ func (a *Agent) loop(ctx context.Context, t *Transcript) error {
 	return cmp.Or(context.Cause(ctx), ErrMaxSteps)
 }
 
-func (a *Agent) turn(ctx context.Context, history []Message, tools []*mcp.Tool) (Message, error) {
+func (a *Agent) turn(ctx context.Context, history []Message, o offer) (Message, error) {
 	if ctx.Err() != nil {
 		return Message{}, context.Cause(ctx)
 	}
-	req, system := &Request{Messages: slices.Clip(history), Tools: tools}, a.System
+	req, system := &Request{Messages: slices.Clip(history), Tools: o.tools}, a.System
+	if o.instructions != "" {
+		system = strings.TrimSpace(system + "\n\nThe servers of your tools describe their use as follows.\n\n" + o.instructions)
+	}
 	if a.TextCalls {
 		req.Messages, req.Tools = asText(history), nil
-		system = strings.TrimSpace(system + "\n\n" + Prompt(tools))
+		system = strings.TrimSpace(system + "\n\n" + Prompt(o.tools))
 	}
 	if system != "" {
 		req.Messages = slices.Concat([]Message{{Role: RoleSystem, Text: system}}, req.Messages)

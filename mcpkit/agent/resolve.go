@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
@@ -22,8 +23,9 @@ const maxPages = 1000
 
 // An offer is the tools of one turn.
 type offer struct {
-	tools []*mcp.Tool
-	mode  string // of the hub that lists them; empty if they come from elsewhere
+	tools        []*mcp.Tool
+	mode         string // of the hub that lists them; empty if they come from elsewhere
+	instructions string // of their servers
 }
 
 func (a *Agent) listTools(ctx context.Context) (o offer, _ error) {
@@ -35,10 +37,20 @@ func (a *Agent) listTools(ctx context.Context) (o offer, _ error) {
 			return o, fmt.Errorf("listing the tools: %w", err)
 		}
 		o.mode, _ = page.Meta[rpc.MetaMode].(string)
+		o.instructions, _ = page.Meta[rpc.MetaInstructions].(string)
 		o.tools, cursor = append(o.tools, page.Tools...), page.NextCursor
 	}
-	o.tools = sorted(o.tools)
+	if session, ok := a.Tools.(*mcp.ClientSession); ok && o.mode == "" && session.InitializeResult() != nil {
+		o.instructions = session.InitializeResult().Instructions
+	}
+	o.tools = slices.DeleteFunc(sorted(o.tools), isForPageOnly)
 	return o, nil
+}
+
+// isForPageOnly reports whether a tool is one that an MCP App keeps from the model.
+func isForPageOnly(t *mcp.Tool) bool {
+	ui, _ := json.Marshal(t.Meta["ui"]) // what does not encode says nothing
+	return !protocol.IsFor(protocol.ForModel, rawjson.Split(ui))
 }
 
 // sorted returns one tool for each name, in the order that keeps a provider's prompt cache warm.

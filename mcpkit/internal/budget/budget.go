@@ -36,6 +36,9 @@ type Budget struct {
 // New returns a budget of total bytes.
 func New(total int64) *Budget { return &Budget{total: total} }
 
+// Total returns the size of the budget.
+func (b *Budget) Total() int64 { return b.total }
+
 // Used returns the sum of the claims.
 func (b *Budget) Used() int64 { return b.used.Load() }
 

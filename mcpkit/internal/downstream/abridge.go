@@ -84,7 +84,7 @@ func (t *ticket) largeResult() rawjson.Object {
 	return t.result
 }
 
-// A restoringWriter puts large results back into what the SDK writes over HTTP,
+// A restoringWriter puts large results and repeated ids back into what the SDK writes over HTTP,
 // which is one whole event at a time.
 type restoringWriter struct {
 	http.ResponseWriter
@@ -103,8 +103,12 @@ func (w restoringWriter) Write(event []byte) (int, error) {
 	t := w.tickets[i]
 	t.reply()
 	defer t.settle() // not at the end of a batch, which may be waiting for the room
-	whole := wire.Encoding{event}
-	if before, after, found := bytes.Cut(event, t.client.endpoint.token); found {
+	restored := event
+	if t.alias != nil {
+		restored = bytes.Replace(event, t.alias, t.id, 1)
+	}
+	whole := wire.Encoding{restored}
+	if before, after, found := bytes.Cut(restored, t.client.endpoint.token); found {
 		whole = wire.EncodeObject(string(before), t.largeResult(), string(after))
 	}
 	if _, err := whole.WriteTo(w.ResponseWriter); err != nil {

@@ -3,6 +3,7 @@ package downstream
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +37,9 @@ var (
 // from there. It is in its client's table until it has been both served and answered.
 type ticket struct {
 	client *client
-	key    string
+	key    string          // in the client's table
+	id     json.RawMessage // as the client wrote it
+	alias  json.RawMessage // the id that the SDK is given, if the client's was taken
 	method string
 	claim  *budget.Claim
 	ctx    context.Context // has the values of what brought the request; ends with the client
@@ -52,9 +55,16 @@ type ticket struct {
 // admit enters a request in the client's table. from is the context that
 // brought it, and claim covers its bytes. Unless it fails, the ticket takes
 // over what the claim has, and the caller must call [ticket.settle].
-func (c *client) admit(from context.Context, m wire.Message, params rawjson.Object, claim *budget.Claim) (*ticket, error) {
-	t := &ticket{client: c, key: idKey(m.ID), method: m.Method, params: params}
+//
+// A request with a stream of its own may repeat the id of another in flight, as
+// clients do that share one session among their conversations.
+func (c *client) admit(from context.Context, m wire.Message, params rawjson.Object, claim *budget.Claim, ownStream bool) (*ticket, error) {
+	t := &ticket{client: c, key: idKey(m.ID), id: m.ID, method: m.Method, params: params}
 	c.mu.Lock()
+	if ownStream && c.tickets[t.key] != nil {
+		t.alias = rawjson.Quote(rand.Text())
+		t.key = idKey(t.alias)
+	}
 	var err error
 	switch {
 	case len(m.ID) > maxIDLength:
@@ -173,13 +183,25 @@ func (c *client) unanswered() (tickets []*ticket) {
 	return tickets
 }
 
-// cancelled acts on the params of a client's notifications/cancelled, and returns the ticket that it names.
+// cancelled acts on the params of a client's notifications/cancelled, and returns
+// the ticket that it names. If several have that id, it cancels none.
 func (c *client) cancelled(params json.RawMessage) *ticket {
-	t := c.ticket(rawjson.Split(params).Get("requestId"))
-	if t != nil {
-		t.cancel(errCancelled)
+	key := idKey(rawjson.Split(params).Get("requestId"))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	named := c.tickets[key]
+	for _, t := range c.tickets {
+		if t.alias != nil && idKey(t.id) == key {
+			if named != nil {
+				return nil
+			}
+			named = t
+		}
 	}
-	return t
+	if named != nil {
+		named.cancel(errCancelled)
+	}
+	return named
 }
 
 // idKey is the same for all spellings of an id.

@@ -26,7 +26,7 @@ func (c *client) admitBatch(from context.Context, p post) (tickets []*ticket, fo
 		p.claim.Shrink(len(item))
 		claim.Add(len(item))
 		var t *ticket
-		if t, err = c.admit(from, m, rawjson.Split(m.Params), claim); err == nil {
+		if t, err = c.admit(from, m, rawjson.Split(m.Params), claim, false); err == nil {
 			tickets = append(tickets, t)
 		}
 		claim.Release()

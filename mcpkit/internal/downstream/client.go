@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -35,6 +36,7 @@ type client struct {
 	mu            sync.Mutex
 	initialized   bool
 	capabilities  rawjson.Object // of an older client: those that the hub can relay
+	canBeAsked    bool
 	logLevel      string
 	tickets       map[string]*ticket // by idKey
 	subscriptions map[string][]subscription
@@ -54,9 +56,22 @@ func (e *Endpoint) newClient(ctx context.Context, v View) *client {
 // both end here, each with its ways to reach the client in peer.
 func (c *client) serve(t *ticket, params rawjson.Object, peer *rpc.Peer) (rawjson.Object, *jsonrpc.Error) {
 	c.describe(peer, params)
-	result, err := c.view.Serve(t.ctx, &rpc.Request{Method: t.method, Params: params, Peer: peer, Claim: t.claim})
+	req := &rpc.Request{Method: t.method, Params: params, Peer: peer, Claim: t.claim}
+	if t.method == protocol.CallTool && takesTask(req) {
+		return c.callAsTask(t.ctx, req)
+	}
+	answer := c.view.Serve
+	if isTaskMethod(t.method) {
+		answer = c.serveTask
+	}
+	result, err := answer(t.ctx, req)
+	return c.endpoint.finish(req, result, err)
+}
+
+// finish puts an answer into the form of its client's era.
+func (e *Endpoint) finish(req *rpc.Request, result rawjson.Object, err error) (rawjson.Object, *jsonrpc.Error) {
 	if err != nil {
-		if _, coded := errors.AsType[*jsonrpc.Error](err); coded || t.method != protocol.CallTool || errors.Is(err, rpc.ErrUnknownTool) || errors.Is(err, rpc.ErrUnknownServer) {
+		if _, coded := errors.AsType[*jsonrpc.Error](err); coded || req.Method != protocol.CallTool || errors.Is(err, rpc.ErrUnknownTool) || errors.Is(err, rpc.ErrUnknownServer) {
 			return nil, rpc.ProtocolError(err)
 		}
 		result = rpc.ErrorResult(err)
@@ -64,7 +79,7 @@ func (c *client) serve(t *ticket, params rawjson.Object, peer *rpc.Peer) (rawjso
 	if result == nil { // middleware's empty Result
 		result = rawjson.Object{}
 	}
-	if !peer.New {
+	if !req.Peer.New {
 		if content := result.Get("structuredContent"); content != nil && rawjson.Kind(content) != '{' {
 			result = result.Without("structuredContent") // its schema was not listed either
 			if len(rawjson.Items(result.Get("content"))) == 0 {
@@ -75,11 +90,11 @@ func (c *client) serve(t *ticket, params rawjson.Object, peer *rpc.Peer) (rawjso
 	}
 	if result.Get("resultType") == nil {
 		result = result.Set("resultType", json.RawMessage(`"complete"`))
-		if cacheable := t.method != protocol.CallTool && t.method != protocol.GetPrompt && t.method != protocol.Complete; cacheable && result.Get("ttlMs") == nil {
+		if cacheable := req.Method == protocol.ReadResource || strings.HasSuffix(req.Method, "/list"); cacheable && result.Get("ttlMs") == nil {
 			result = result.Set("ttlMs", json.RawMessage("0")).Set("cacheScope", json.RawMessage(`"private"`))
 		}
 	}
-	return result.Set("_meta", result.Object("_meta").Set(mcp.MetaKeyServerInfo, c.endpoint.info).JSON()), nil
+	return result.Set("_meta", result.Object("_meta").Set(mcp.MetaKeyServerInfo, e.info).JSON()), nil
 }
 
 // describe fills in what the server that a request goes to must know of the client.

@@ -70,7 +70,7 @@ func (c *conn) receive(from context.Context, m wire.Message, data []byte, claim 
 		}
 	}
 	if m.IsRequest() {
-		t, err := c.client.admit(from, m, params, claim)
+		t, err := c.client.admit(from, m, params, claim, false)
 		if err != nil {
 			c.send(wire.Response(m.ID, nil, rpc.ProtocolError(err)))
 			return nil

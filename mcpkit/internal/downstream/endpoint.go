@@ -33,6 +33,8 @@ type View interface {
 	Serve(context.Context, *rpc.Request) (rawjson.Object, error)
 	// Subscribe asks the server of a resource for its updates, until release is called.
 	Subscribe(context.Context, *rpc.Request) (server string, release func(), _ error)
+	// Instructions returns what the view's servers say of their use.
+	Instructions(context.Context) (string, error)
 	// Definition returns that of a listed tool, or nil.
 	Definition(tool string) json.RawMessage
 }
@@ -59,6 +61,7 @@ type Endpoint struct {
 	token  json.RawMessage // stands for a large result on its way through the SDK
 	sdk    *mcp.Server
 	sender mcp.MethodHandler
+	hosted taskTable
 
 	mu        sync.Mutex
 	listening map[*client]bool

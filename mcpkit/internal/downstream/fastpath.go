@@ -49,7 +49,7 @@ func (c *client) isFast(m wire.Message, params rawjson.Object) bool {
 		// Asking a client needs the SDK's table of outgoing requests.
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return c.initialized && len(c.capabilities) == 0
+		return c.initialized && !c.canBeAsked
 	}
 	info := meta.Get(mcp.MetaKeyClientInfo)
 	return meta.String(mcp.MetaKeyProtocolVersion) == protocol.New &&

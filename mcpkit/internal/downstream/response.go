@@ -122,3 +122,30 @@ func (s *EventStream) StopKeepAlive() (started bool) {
 	s.timer.Stop()
 	return s.started
 }
+
+// An sdkStream is a response that the SDK writes, with comments between its events once it is a stream.
+type sdkStream struct{ *EventStream }
+
+func (s sdkStream) Header() http.Header { return s.w.Header() }
+
+func (s sdkStream) WriteHeader(status int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.started, s.stopped = true, status != http.StatusOK; !s.stopped {
+		s.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	s.w.WriteHeader(status)
+}
+
+func (s sdkStream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.started = true
+	return s.w.Write(p)
+}
+
+func (s sdkStream) Flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = http.NewResponseController(s.w).Flush() // the next write fails too
+}

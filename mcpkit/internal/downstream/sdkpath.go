@@ -1,7 +1,6 @@
 package downstream
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +26,7 @@ func (e *Endpoint) setUpSDK() {
 			Resources:    &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
 			Completions:  &mcp.CompletionCapabilities{},
 			Logging:      &mcp.LoggingCapabilities{},
+			Extensions:   map[string]any{protocol.ExtensionApps: struct{}{}},
 			Experimental: map[string]any{protocol.MetaOutcome: struct{}{}},
 		},
 		SubscribeHandler: func(ctx context.Context, req *mcp.SubscribeRequest) error {
@@ -37,6 +37,11 @@ func (e *Endpoint) setUpSDK() {
 			return nil
 		},
 	})
+	for _, method := range taskMethods { // or the SDK refuses them ahead of the middleware, which answers
+		_ = mcp.AddReceivingCustomMethod(e.sdk, method, func(context.Context, *mcp.ServerSession, *rawParams) (*rawResult, error) {
+			return nil, rpc.ProtocolError(errInvalid)
+		}) // it fails only for a method of the SDK's own
+	}
 	e.sdk.AddReceivingMiddleware(e.receive)
 	e.sdk.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		e.sender = next // the only way to send raw params
@@ -71,7 +76,7 @@ func (e *Endpoint) receive(next mcp.MethodHandler) mcp.MethodHandler {
 			return nil, rpc.ProtocolError(errInvalid)
 		}
 		defer t.done()
-		if isServed(method) {
+		if isServed(method) || isTaskMethod(method) {
 			return e.serve(ctx, t, session, params)
 		}
 		if method == protocol.Listen {
@@ -83,27 +88,15 @@ func (e *Endpoint) receive(next mcp.MethodHandler) mcp.MethodHandler {
 		case method == protocol.Initialize:
 			c.initialize(session.ID(), params)
 			e.listen(c, session)
+			return c.greet(t.ctx, res)
+		case method == protocol.Discover:
+			return c.greet(t.ctx, res)
 		case method == protocol.SetLevel:
 			c.mu.Lock()
 			c.logLevel = fmt.Sprintf("%.32s", params.String("level"))
 			c.mu.Unlock()
 		}
 		return res, err
-	}
-}
-
-// initialize keeps the little of a handshake that later requests need.
-func (c *client) initialize(sessionID string, params rawjson.Object) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.initialized = true
-	for _, name := range []string{"sampling", "elicitation"} {
-		if declared := params.Object("capabilities").Get(name); declared != nil {
-			c.capabilities = c.capabilities.Set(name, bytes.Clone(abridge(declared, smallValue, 0)))
-		}
-	}
-	if c.onInitialize != nil {
-		c.onInitialize(sessionID)
 	}
 }
 

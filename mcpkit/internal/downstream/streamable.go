@@ -89,7 +89,7 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 		tickets, forSDK, err = c.admitBatch(r.Context(), p)
 	case p.IsRequest():
 		var t *ticket
-		if t, err = c.admit(r.Context(), p.Message, params, p.claim); err != nil {
+		if t, err = c.admit(r.Context(), p.Message, params, p.claim, true); err != nil {
 			break
 		}
 		if tickets = append(tickets, t); isNew {
@@ -99,8 +99,14 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 			c.serveFastHTTP(w, t, p.ID, isNew)
 			return
 		}
+		if t.alias != nil {
+			forSDK = rawjson.Split(abridged(p.Message, p.body)).Set("id", t.alias).JSON()
+		}
 	case p.Method == protocol.Cancelled:
-		c.cancelled(p.Params)
+		if t := c.cancelled(p.Params); id != "" && !isNew && (t == nil || t.alias != nil) { // the SDK might take it for another request
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
 	}
 	if forSDK == nil {
 		forSDK = abridged(p.Message, p.body)
@@ -117,6 +123,11 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, v View) {
 	defer hangUpWith(s.endpoint.cfg.Context, w)()
 	r = r.WithContext(withClient(r.Context(), c))
 	r.Body = io.NopCloser(bytes.NewReader(forSDK))
+	if r.Method == http.MethodGet { // the SDK keeps only the streams of POSTs alive
+		stream := sdkStream{NewEventStream(w)}
+		defer stream.StopKeepAlive()
+		w = stream
+	}
 	sdk.ServeHTTP(restoringWriter{w, tickets}, r)
 }
 
@@ -139,6 +150,9 @@ func (s *streamable) open(r *http.Request, v View) (c *client, leave func()) {
 // checkParamHeaders holds a call's Mcp-Param headers to its arguments, since
 // proxies in front may have routed by them. The SDK does not know the hub's tools.
 func checkParamHeaders(v View, h http.Header, method string, params rawjson.Object) error {
+	if name := h.Get(protocol.HeaderName); isTaskMethod(method) && name != "" && wire.DecodeHeader(name) != params.String("taskId") {
+		return &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: "header mismatch: " + protocol.HeaderName + " is not the task's id"}
+	}
 	if method != protocol.CallTool {
 		return nil
 	}

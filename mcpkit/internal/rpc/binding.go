@@ -10,14 +10,16 @@ import (
 // A call is bound to a tool over plain MCP, so that an agent can do it through
 // a view or through a session:
 //
-//  1. It lists the tools with MetaMode in _meta. A hub answers with its mode under that key.
+//  1. It lists the tools with MetaMode in _meta. A hub answers with its mode under that key,
+//     and its servers' present instructions under MetaInstructions.
 //  2. It lists again with the cursor DescribeCursor + name, and gets that one
 //     tool as it is now, with a value under MetaBinding that starts with its name and a dot.
 //  3. It passes that value in the call's _meta.
 const (
-	MetaMode       = "go-mcpkit/mode"
-	MetaBinding    = "go-mcpkit/binding"
-	DescribeCursor = "go-mcpkit/describe/"
+	MetaMode         = "go-mcpkit/mode"
+	MetaInstructions = "go-mcpkit/instructions"
+	MetaBinding      = "go-mcpkit/binding"
+	DescribeCursor   = "go-mcpkit/describe/"
 )
 
 // The modes of a view.

@@ -14,9 +14,13 @@ var (
 	ErrUnknownServer  = errors.New("unknown server")
 	ErrUnknownTool    = errors.New("unknown tool")
 	ErrToolChanged    = errors.New("the tool has changed")
+	ErrNeedsSignIn    = errors.New("it needs a sign-in")
 	ErrNotSent        = errors.New("not sent")
 	ErrOutcomeUnknown = protocol.ErrOutcomeUnknown
 )
+
+// ErrNoOAuth is an OAuth handler's word that a server's challenge is not one of OAuth.
+var ErrNoOAuth = errors.New("the server publishes no OAuth metadata")
 
 // ErrForeignState refuses a request that would continue another's call, which goes on waiting.
 var ErrForeignState = Fail(Refused, protocol.InvalidParams("requestState is not that of a waiting call with this caller and these arguments"))

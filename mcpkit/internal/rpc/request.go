@@ -8,6 +8,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
@@ -52,6 +53,21 @@ type Peer struct {
 	Notify func(ctx context.Context, method string, params json.RawMessage)
 	// Ask sends the client a request. It is nil if the client cannot take one.
 	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+	// Task is set if the client takes a task in place of a result.
+	Task Task
+}
+
+// A Task is a call that its client follows by polling.
+type Task interface {
+	// Report passes on the status of the server's own task, and reports whether the
+	// client has been given this one. From then on only Ask reaches the client.
+	Report(message string, pollInterval time.Duration) bool
+	Ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+}
+
+// Declares reports whether the client has declared an extension.
+func (p *Peer) Declares(extension string) bool {
+	return p.Capabilities.Object("extensions").Get(extension) != nil
 }
 
 // DirectPeer returns the peer of one request from Go or a plain HTTP route.

@@ -32,7 +32,7 @@ func (s *session) catchUp(ctx context.Context) bool {
 		return false
 	}
 	read := make(chan bool, 1)
-	if meanwhile := current(); meanwhile || !s.tasks.Go(func() { read <- s.read(Tools) }) {
+	if meanwhile := current(); meanwhile || !s.tasks.Go(func() { got, _ := s.read(Tools); read <- got.items != nil }) {
 		<-s.reading[Tools]
 		return meanwhile
 	}

@@ -40,6 +40,11 @@ type Config struct {
 	OAuth      auth.OAuthHandler
 	HTTPClient *http.Client
 
+	// HeadersHelper is a shell command that prints more headers, as a JSON object.
+	HeadersHelper string
+
+	Capabilities []string // unless nil, the only ones to claim
+
 	Budget  *budget.Budget
 	Roots   json.RawMessage // the answer to roots/list, if any
 	Timeout time.Duration
@@ -55,4 +60,6 @@ type Config struct {
 	// OnDown is called when a connection fails or ends, with the count of failures in a row.
 	OnDown            func(err error, failures int)
 	OnResourceUpdated func(uri string)
+	// OnSignIn is called when the server comes to need a sign-in, and with nil when it no longer does.
+	OnSignIn func(need error)
 }

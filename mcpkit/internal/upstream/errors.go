@@ -52,8 +52,8 @@ func (s *Supervisor) explain(err error) error {
 	if !ok {
 		return err
 	}
-	safe := &jsonrpc.Error{Code: e.Code, Message: s.keyRedactor.String(e.Message)}
-	if data := []byte(s.keyRedactor.String(string(e.Data))); rawjson.Check(data) == nil {
+	safe := &jsonrpc.Error{Code: e.Code, Message: s.redactors.Load().keys.String(e.Message)}
+	if data := []byte(s.redactors.Load().keys.String(string(e.Data))); rawjson.Check(data) == nil {
 		safe.Data = data
 	}
 	return safe
@@ -72,6 +72,15 @@ func (e *httpError) Error() string {
 		return text
 	}
 	return text + ": " + e.body
+}
+
+// answerIn returns the server's own error, whichever HTTP status it came with, or nil.
+func answerIn(err error) *jsonrpc.Error {
+	if e, ok := errors.AsType[*httpError](err); ok {
+		err = e.reply.Err()
+	}
+	answer, _ := errors.AsType[*jsonrpc.Error](err)
+	return answer
 }
 
 // IsHTTPError reports whether err is a server's answer with an HTTP error status.

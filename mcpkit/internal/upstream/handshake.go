@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,12 +22,24 @@ const (
 	connectTimeout = 2 * time.Minute // npx may have to download the server first
 	discoverWait   = 2 * time.Second
 	discoverGrace  = 100 * time.Millisecond
+	// maxInstructions keeps one server from filling every client's context.
+	maxInstructions = 32 << 10
 )
 
 // connect opens a session. It runs on the supervisor's goroutine.
 func (s *Supervisor) connect() (*session, error) {
-	ctx, cancel := context.WithTimeoutCause(s.ctx, connectTimeout, fmt.Errorf("no answer to the handshake in %v", connectTimeout))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	defer cancel(nil)
+	s.tasks.Go(func() {
+		for round := s.credentials.round.Load(); sleep(ctx, connectTimeout); round = s.credentials.round.Load() {
+			if !s.credentials.renewingSince(round) { // a person takes as long as they take
+				cancel(fmt.Errorf("no answer to the handshake in %v", connectTimeout))
+			}
+		}
+	})
+	if err := s.runHeadersHelper(ctx); err != nil {
+		return nil, err
+	}
 	sess, err := s.open(ctx, s.cfg.Transport)
 	if errors.Is(err, errDiscoverKilled) {
 		s.skipDiscover = true
@@ -90,7 +103,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 		select {
 		case <-probed:
 			if found != nil {
-				s.version, s.capabilities = protocol.New, found.Object("capabilities")
+				s.greetedWith(protocol.New, found)
 			}
 			return found != nil, true
 		case <-time.After(wait):
@@ -100,11 +113,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	if discover {
 		s.tasks.Go(func() {
 			defer close(probed)
-			data, _ := s.call(ctx, protocol.Discover, nil) // any failure means "not new"
-			var versions []string
-			if result := rawjson.Split(data); json.Unmarshal(result.Get("supportedVersions"), &versions) == nil && slices.Contains(versions, protocol.New) {
-				found = result
-			}
+			found = s.discover(ctx)
 		})
 	} else {
 		close(probed)
@@ -112,11 +121,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	if isNew, _ := probe(discoverWait); isNew {
 		return nil
 	}
-	data, err := s.call(ctx, protocol.Initialize, rawjson.Object{
-		{Key: "protocolVersion", Value: rawjson.Quote(protocol.Old)},
-		{Key: "capabilities", Value: s.offer(rawjson.Split([]byte(`{"sampling":{},"elicitation":{"form":{},"url":{}}}`)))},
-		{Key: "clientInfo", Value: s.server.cfg.Info},
-	})
+	result, err := s.initialize(ctx)
 	isNew, answered := probe(discoverGrace)
 	if !answered {
 		s.server.skipDiscover = true // a restart need not wait for it again
@@ -129,8 +134,7 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 	case err != nil:
 		return err
 	}
-	result := rawjson.Split(data)
-	s.version, s.capabilities = result.String("protocolVersion"), result.Object("capabilities")
+	s.greetedWith(result.String("protocolVersion"), result)
 	if s.version == "" || protocol.IsNew(s.version) { // it has just answered an old-era handshake
 		s.version = protocol.Old
 	}
@@ -141,4 +145,44 @@ func (s *session) handshake(ctx context.Context, discover bool) error {
 		return err
 	}
 	return nil
+}
+
+// discover returns the greeting of a newer server, or nil: any failure means "not new".
+func (s *session) discover(ctx context.Context) rawjson.Object {
+	hasNew := func(list json.RawMessage) bool {
+		return slices.ContainsFunc(rawjson.Items(list), func(v json.RawMessage) bool { return rawjson.String(v) == protocol.New })
+	}
+	data, err := s.call(ctx, protocol.Discover, nil)
+	if e := answerIn(err); e != nil && e.Code == mcp.CodeUnsupportedProtocolVersion && hasNew(rawjson.Split(e.Data).Get("supported")) {
+		data, _ = s.call(ctx, protocol.Discover, nil) // as a server may answer while it is being upgraded
+	}
+	if result := rawjson.Split(data); hasNew(result.Get("supportedVersions")) {
+		return result
+	}
+	return nil
+}
+
+// initialize greets an older server, and again more plainly if it does not understand.
+func (s *session) initialize(ctx context.Context) (rawjson.Object, error) {
+	greet := func(capabilities rawjson.Object) (json.RawMessage, error) {
+		return s.call(ctx, protocol.Initialize, rawjson.Object{
+			{Key: "protocolVersion", Value: rawjson.Quote(protocol.Old)},
+			{Key: "capabilities", Value: s.offer(capabilities)},
+			{Key: "clientInfo", Value: s.server.cfg.Info},
+		})
+	}
+	data, err := greet(fullGreeting)
+	status := httpStatus(err)
+	if status == 0 && answerIn(err) != nil || status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusInternalServerError {
+		data, err = greet(plainGreeting)
+	}
+	return rawjson.Split(data), err
+}
+
+func (s *session) greetedWith(version string, greeting rawjson.Object) {
+	s.version, s.capabilities = version, greeting.Object("capabilities")
+	if s.instructions = strings.TrimSpace(greeting.String("instructions")); len(s.instructions) > maxInstructions {
+		s.instructions = strings.ToValidUTF8(s.instructions[:maxInstructions], "")
+		s.server.notes.add(fmt.Sprintf("its instructions were cut at %d KiB", maxInstructions>>10))
+	}
 }

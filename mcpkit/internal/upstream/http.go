@@ -7,10 +7,9 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
-
-	"golang.org/x/oauth2"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
@@ -27,6 +26,9 @@ func newHTTPClient(base *http.Client) *http.Client {
 		t = t.Clone()
 		t.MaxIdleConnsPerHost = 64
 		client.Transport = t
+	}
+	if client.Jar == nil { // a balancer may keep a session on one machine by a cookie
+		client.Jar, _ = cookiejar.New(nil) // it never fails
 	}
 	return &client
 }
@@ -47,23 +49,34 @@ type httpRequest struct {
 // It makes it again only where the server has challenged the credentials, which
 // by HTTP's definition means that the request was not applied.
 func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, error) {
-	oauth := s.server.cfg.OAuth
-	for authorized := false; ; authorized = true {
+	for renewed := false; ; renewed = true {
+		round := s.server.credentials.round.Load()
 		req, resp, err := s.fetchOnce(ctx, r)
-		if err != nil || authorized || oauth == nil || r.noSignIn || !isChallenge(resp) {
+		if err != nil || r.noSignIn || !isChallenge(resp) {
+			if renewed && err == nil {
+				s.server.setSignInNeed(nil)
+			}
 			return resp, err
 		}
-		err = oauth.Authorize(ctx, req, resp)
-		_ = resp.Body.Close()
+		c := newChallenge(req, resp)
+		if renewed {
+			err = s.server.challengedAgain(c)
+		} else {
+			err = s.server.renew(ctx, round, c)
+		}
+		if errors.Is(err, rpc.ErrNoOAuth) {
+			return c.response(), nil
+		}
+		if errors.Is(err, rpc.ErrNeedsSignIn) {
+			s.server.setSignInNeed(err)
+			if r.isCall {
+				s.markStale(Tools) // which finds out whether all of the server needs it
+			}
+		}
 		if err != nil {
-			return nil, failure{rpc.NotSent, fmt.Errorf("%w: authorizing: %w", &httpError{status: resp.StatusCode}, err)}
+			return nil, failure{rpc.NotSent, err}
 		}
 	}
-}
-
-func isChallenge(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden &&
-		strings.Contains(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), "insufficient_scope")
 }
 
 // fetchOnce follows redirects only where the headers, which may be secret, stay
@@ -105,26 +118,16 @@ func (s *Supervisor) setHeaders(req *http.Request, header http.Header) error {
 	for name, value := range s.cfg.Headers {
 		req.Header.Set(name, value)
 	}
+	if printed := s.credentials.headers.Load(); printed != nil {
+		maps.Copy(req.Header, *printed)
+	}
 	maps.Copy(req.Header, header)
 	req.Header.Set("Accept", "text/event-stream")
 	if req.Method == http.MethodPost {
 		req.Header.Set("Accept", "application/json, text/event-stream")
 		req.Header.Set("Content-Type", "application/json")
 	}
-	if s.cfg.OAuth == nil {
-		return nil
-	}
-	source, err := s.cfg.OAuth.TokenSource(s.ctx) // it keeps the context for refreshing
-	if err != nil || source == nil {
-		return err
-	}
-	token, err := source.Token()
-	if err == nil && token != nil {
-		token.SetAuthHeader(req)
-	} else if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok && e.ErrorCode == "invalid_grant" {
-		return nil // the server's 401 starts a new authorization
-	}
-	return err
+	return s.setToken(req)
 }
 
 func withoutURL(err error) error {

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -47,6 +48,7 @@ func (s *session) question(m wire.Message, tied *exchange) {
 	if len(s.questions) >= maxQuestions {
 		err = fmt.Errorf("overloaded: %d requests of this server are in flight", maxQuestions)
 	} else if m.Method != protocol.Ping && m.Method != protocol.ListRoots {
+		tied = cmp.Or(tied, s.awaitingTaskLocked(m.Params))
 		// Spread over the calls, since a parked one carries its questions one by one.
 		x := s.callerLocked(tied, func(x, other *exchange) bool {
 			return cmp.Or(cmp.Compare(other.questions, x.questions), cmp.Compare(x.id, other.id)) > 0
@@ -128,18 +130,26 @@ func (s *session) withdrawQuestions() {
 
 // ask gets the answer to a server's question, from the hub or from client.
 func (s *session) ask(ctx context.Context, client *rpc.Peer, method string, params json.RawMessage) (json.RawMessage, error) {
-	capability := map[string]string{protocol.Elicit: "elicitation", protocol.Sample: "sampling", protocol.ListRoots: "roots"}[method]
+	capability := capabilityFor(method)
 	switch {
 	case method == protocol.Ping:
 		return json.RawMessage("{}"), nil
+	case capability == "" || !s.mayClaim(capability):
+		return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "%s is not supported", method)
 	case method == protocol.ListRoots && s.server.cfg.Roots != nil:
 		return s.server.cfg.Roots, nil
-	case capability == "" || client == nil && method == protocol.ListRoots:
+	case client == nil && method == protocol.ListRoots:
 		return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "%s is not supported", method)
 	case client == nil:
 		return nil, protocol.Errorf(jsonrpc.CodeInvalidRequest, "refused %s: the hub cannot tell which client it is for", method)
 	case client.Ask == nil || client.Capabilities.Get(capability) == nil:
 		return nil, protocol.Errorf(jsonrpc.CodeMethodNotFound, "the calling client does not support %s", capability)
+	}
+	if err := checkMode(client, method, params); err != nil {
+		return nil, err
+	}
+	if bytes.Contains(params, []byte(protocol.MetaRelatedTask)) {
+		params = withoutRelatedTask(rawjson.Split(params)).JSON()
 	}
 	return client.Ask(ctx, method, params)
 }

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -12,6 +15,8 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
 
@@ -42,6 +47,7 @@ const (
 	listInterval = 250 * time.Millisecond // in a storm of notifications
 	listBurst    = 4
 	maxPages     = 1000
+	minListTTL   = time.Second
 )
 
 func (s *session) markStale(which ...List) {
@@ -65,9 +71,13 @@ func (s *session) keepListed(l List) {
 		}
 		s.reading[l] <- struct{}{}
 		var again <-chan time.Time
-		if !s.read(l) {
+		switch got, err := s.read(l); {
+		case errors.Is(err, rpc.ErrNeedsSignIn): // a sign-in makes it stale
+		case got.items == nil:
 			again, retry = time.After(retry), min(2*retry, maxBackoff)
-		} else {
+		case got.ttl > 0 && !s.capabilities.Object(lists[l].capability).Bool("listChanged"):
+			again, retry = time.After(got.ttl), time.Second
+		default:
 			retry = time.Second
 		}
 		select {
@@ -78,22 +88,71 @@ func (s *session) keepListed(l List) {
 	}
 }
 
+// A reading is a list as the server gave it.
+type reading struct {
+	items []json.RawMessage // nil if it failed
+	ttl   time.Duration     // after which to read it again, or 0
+}
+
 // read reports a list to the hub and releases s.reading, which the caller holds.
-func (s *session) read(l List) (ok bool) {
+func (s *session) read(l List) (reading, error) {
 	defer func() { <-s.reading[l] }()
 	announced := s.announced.Load()
-	items, err := s.list(l)
-	if s.server.listed(s, l, items, err); l == Tools && items != nil {
+	got, err := s.list(l)
+	if l == Tools && got.items != nil {
+		if s.kind == HTTP && protocol.IsNew(s.version) {
+			got.items, err = withoutUnsendable(got.items, err)
+		}
+	} else if l == Tools && errors.Is(err, rpc.ErrNeedsSignIn) {
+		s.end(err)
+	}
+	if s.server.listed(s, l, got.items, err); l == Tools && got.items != nil {
 		s.caughtUp.Store(announced)
 	}
-	return items != nil
+	return got, err
+}
+
+// withoutUnsendable leaves out the tools whose arguments cannot be put into the
+// headers that they ask for, as SEP-2243 demands, and adds them to the warning.
+func withoutUnsendable(tools []json.RawMessage, warning error) ([]json.RawMessage, error) {
+	var names []string
+	tools = slices.DeleteFunc(tools, func(def json.RawMessage) bool {
+		tool := rawjson.Split(def)
+		bad := schema.WithoutBadHeaderMarks(tool.Get("inputSchema")) != nil
+		if bad {
+			names = append(names, strconv.Quote(tool.String("name")))
+		}
+		return bad
+	})
+	if names != nil {
+		warning = errors.Join(warning, fmt.Errorf("left out %s: %s is misplaced, repeated or not a header's name", strings.Join(names, ", "), schema.HeaderMark))
+	}
+	return tools, warning
+}
+
+// ttlOf reads how long a page stays fresh. SDKs write 0 by default, which is no call to read it all the time.
+func ttlOf(page rawjson.Object) time.Duration {
+	switch ttl := milliseconds(page.Get("ttlMs")); {
+	case page.Get("ttlMs") == nil:
+		return 0
+	case ttl == 0:
+		return pollInterval
+	default:
+		return max(ttl, minListTTL)
+	}
+}
+
+// milliseconds reads a number of them. Anything else is 0.
+func milliseconds(value json.RawMessage) time.Duration {
+	ms, _ := strconv.ParseFloat(string(value), 64)
+	return time.Duration(min(max(ms, 0), 1e12)) * time.Millisecond
 }
 
 // list reads all pages. It returns both items and an error if it had to stop early.
-func (s *session) list(l List) ([]json.RawMessage, error) {
+func (s *session) list(l List) (reading, error) {
 	ctx, cancel := context.WithTimeoutCause(s.ctx, listTimeout, fmt.Errorf("no answer in %v", listTimeout))
 	defer cancel()
-	all, size := []json.RawMessage{}, 0
+	all, size := reading{items: []json.RawMessage{}}, 0
 	cursors, seen := map[string]bool{}, map[string]bool{}
 	var params rawjson.Object
 	for {
@@ -102,23 +161,26 @@ func (s *session) list(l List) ([]json.RawMessage, error) {
 			return all, nil
 		}
 		if err != nil {
-			return nil, err
+			return reading{}, err
 		}
 		result := rawjson.Split(data)
 		if rawjson.Kind(data) == '[' && rawjson.HasMore(data, maxItems) || rawjson.HasMore(result.Get(l.Key()), maxItems) {
-			return nil, fmt.Errorf("a page has more than %d items", maxItems)
+			return reading{}, fmt.Errorf("a page has more than %d items", maxItems)
 		}
 		items := rawjson.Items(data)
 		if result != nil {
 			items = rawjson.Items(result.Get(l.Key()))
 		}
 		if items == nil && rawjson.Kind(result.Get(l.Key())) != 'n' { // Go servers write an empty list as null
-			return nil, fmt.Errorf("unreadable list: %.100s", s.server.Redact(string(data)))
+			return reading{}, fmt.Errorf("unreadable list: %.100s", s.server.Redact(string(data)))
 		}
 		for _, item := range items {
 			if !seen[string(item)] { // a server that ignores the cursor repeats its page
-				seen[string(item)], all = true, append(all, item)
+				seen[string(item)], all.items = true, append(all.items, item)
 			}
+		}
+		if ttl := ttlOf(result); all.ttl == 0 || ttl > 0 && ttl < all.ttl {
+			all.ttl = ttl
 		}
 		cursor := result.String("nextCursor")
 		switch size += len(data); {

@@ -32,10 +32,11 @@ func (s *session) mustPark(req *rpc.Request) bool {
 	if !c.New || req.Target() == "" {
 		return false
 	}
-	if protocol.IsNew(s.version) {
-		return s.server.cfg.Roots != nil // the hub has to answer some of the questions
+	canAnswer := c.Capabilities.Get(elicitation) != nil || c.Capabilities.Get(sampling) != nil
+	if protocol.IsNew(s.version) { // the hub has to answer some of the questions, or to follow a task that asks
+		return s.server.cfg.Roots != nil || canAnswer && c.Task == nil && s.makesTasks()
 	}
-	return c.Capabilities.Get("elicitation") != nil || c.Capabilities.Get("sampling") != nil
+	return canAnswer
 }
 
 type parking struct {

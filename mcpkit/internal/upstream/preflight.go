@@ -46,7 +46,7 @@ func (s *session) preflight(ctx context.Context, req *rpc.Request) error {
 	}
 	defer time.AfterFunc(pingDrain, cancel).Stop() // the status is enough, but the end frees the connection for the call
 	e := s.server.refusal(resp)
-	if answer, _ := errors.AsType[*jsonrpc.Error](e.reply.Err()); e.saysSessionIsLost() && (answer == nil || answer.Code != jsonrpc.CodeMethodNotFound) {
+	if answer := answerIn(e); e.saysSessionIsLost() && (answer == nil || answer.Code != jsonrpc.CodeMethodNotFound) {
 		s.end(e)
 		return sessionLost(e)
 	}

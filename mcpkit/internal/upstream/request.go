@@ -3,7 +3,6 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +21,7 @@ import (
 // Do sends req, at most once, and returns its result without the marks of the
 // server's era. An error is the server's own *jsonrpc.Error, or has an outcome.
 func (s *Supervisor) Do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
+	s.credentials.allowRenewal()
 	result, resumed, err := s.parked.resume(ctx, req)
 	if !resumed {
 		if result, err = s.attempt(ctx, req, true); errors.Is(err, errSessionLost) {
@@ -56,12 +56,16 @@ func (s *Supervisor) attempt(ctx context.Context, req *rpc.Request, first bool) 
 // do runs a request to its end: where the server asks for input that the client
 // cannot be left to supply, it collects the input and goes on.
 func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, error) {
+	untimed := ctx
 	ctx, cancel := context.WithTimeoutCause(ctx, s.server.cfg.Timeout, s.server.errTimeout)
 	defer cancel()
 	s.lowerLogLevel(ctx, req.Peer.LogLevel)
 	for round := 0; ; round++ {
 		data, err := s.roundTrip(ctx, req)
 		result := rawjson.Split(data)
+		if f := s.taskIn(req, result); f != nil {
+			result, err = f.follow(ctx, untimed)
+		}
 		if round > 0 && rpc.DidNotRun(outcomeOf(result, err)) { // its first rounds ran
 			return nil, failure{rpc.Unknown, fmt.Errorf("it could not be continued: %v", cmp.Or[any](err, "the server refused"))}
 		}
@@ -84,11 +88,16 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 			return result.Without("resultType"), nil
 		case inputRequired:
 			if req.Peer.New && req.Peer.Ask == nil {
+				if err := checkModes(req.Peer, result); err != nil {
+					return nil, failure{rpc.Unknown, err}
+				}
 				return result, nil
 			}
 			if req, err = s.nextRound(ctx, req, result, round); err != nil {
 				return nil, failure{rpc.Unknown, err}
 			}
+		case "task":
+			return nil, failure{rpc.Unknown, errors.New("the answer is a task that cannot be followed")}
 		default:
 			return result, nil
 		}
@@ -105,14 +114,17 @@ func (s *session) isHub() bool {
 func (s *session) encode(x *exchange) wire.Message {
 	req := x.req
 	id := strconv.AppendInt(nil, x.id, 10)
-	params := req.Params.Without("task") // the hub does not offer tasks
+	params := req.Params.Without("task")
+	if task := s.taskRequest(req); task != nil {
+		params = params.Set("task", task)
+	}
 	meta := params.Object("_meta").Without(rpc.MetaBinding, mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities, mcp.MetaKeyLogLevel)
 	if meta.Get("progressToken") != nil {
 		meta = meta.Set("progressToken", id) // two clients may have chosen the same one
 	}
 	version := s.versionFor(req.Method)
 	if protocol.IsNew(version) {
-		client := cmp.Or(req.Peer, &rpc.Peer{})
+		client := cmp.Or(req.Peer, &rpc.Peer{Capabilities: ownCapabilities})
 		meta = append(slices.Clip(meta),
 			rawjson.Member{Key: mcp.MetaKeyProtocolVersion, Value: rawjson.Quote(version)},
 			rawjson.Member{Key: mcp.MetaKeyClientInfo, Value: s.server.cfg.Info},
@@ -139,18 +151,6 @@ func (s *session) versionFor(method string) string {
 	return s.version
 }
 
-// offer returns the capabilities to declare on behalf of a client.
-func (s *session) offer(client rawjson.Object) json.RawMessage {
-	client = client.Without("tasks")
-	if ext := client.Object("extensions"); ext != nil {
-		client = client.Set("extensions", ext.Without("io.modelcontextprotocol/tasks").OrNil())
-	}
-	if s.server.cfg.Roots != nil {
-		client = client.Set("roots", json.RawMessage("{}"))
-	}
-	return client.JSON()
-}
-
 func requestHeader(version string, req *rpc.Request) http.Header {
 	h := http.Header{}
 	if version != "" {
@@ -160,7 +160,7 @@ func requestHeader(version string, req *rpc.Request) http.Header {
 		return h
 	}
 	h.Set(protocol.HeaderMethod, req.Method)
-	if name := req.Target(); name != "" {
+	if name := cmp.Or(req.Target(), req.Params.String("taskId")); name != "" {
 		h.Set(protocol.HeaderName, wire.EncodeHeader(name))
 	}
 	maps.Copy(h, wire.ParamHeaders(req.Tool, req.Params.Get("arguments")))

@@ -7,15 +7,34 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
-// newRedactor hides everything in cfg that may be a secret.
-func newRedactor(cfg *Config) redact.Redactor {
-	return redact.New(slices.Concat(namedSecrets(cfg), values(cfg))...)
+// maxLearned is how many of the credentials that a server was sent are remembered, to hide them.
+const maxLearned = 32
+
+// redactors hide a server's secrets. They are never modified.
+type redactors struct {
+	learned []string
+	all     redact.Redactor // everything that may be a secret
+	// keys hides only what looks like one. It is for what a client has to act
+	// on, where a folder, a port or a base URL must stay.
+	keys redact.Redactor
 }
 
-// newKeyRedactor hides only what looks like a secret. It is for what a client
-// has to act on, where a folder, a port or a base URL must stay.
-func newKeyRedactor(cfg *Config) redact.Redactor {
-	return redact.New(slices.Concat(namedSecrets(cfg), slices.DeleteFunc(values(cfg), func(v string) bool { return !redact.LooksLikeKey(v) }))...)
+func newRedactors(cfg *Config, learned []string) *redactors {
+	certain := slices.Concat(namedSecrets(cfg), learned)
+	keys := slices.DeleteFunc(values(cfg), func(v string) bool { return !redact.LooksLikeKey(v) })
+	return &redactors{learned, redact.New(slices.Concat(certain, values(cfg))...), redact.New(slices.Concat(certain, keys)...)}
+}
+
+// learn hides from now on a secret that the config does not have.
+func (s *Supervisor) learn(secret string) {
+	for secret != "" {
+		old := s.redactors.Load()
+		if slices.Contains(old.learned, secret) {
+			return
+		}
+		learned := append([]string{secret}, old.learned[:min(len(old.learned), maxLearned-1)]...)
+		s.redactors.CompareAndSwap(old, newRedactors(&s.cfg, learned))
+	}
 }
 
 func namedSecrets(cfg *Config) []string {
@@ -57,4 +76,4 @@ func publicURL(hide func(string) string, raw string) string {
 }
 
 // Redact removes the server's secrets from text. Valid JSON stays valid.
-func (s *Supervisor) Redact(text string) string { return s.redactor.String(text) }
+func (s *Supervisor) Redact(text string) string { return s.redactors.Load().all.String(text) }

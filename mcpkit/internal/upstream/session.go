@@ -54,6 +54,7 @@ type session struct {
 	// Set by the handshake.
 	version      string
 	capabilities rawjson.Object
+	instructions string
 
 	stale   [numLists]chan struct{} // signalled when a list should be read again
 	reading [numLists]chan struct{} // held while it is read, so that readings apply in order

@@ -1,8 +1,13 @@
 package upstream
 
+import (
+	"cmp"
+)
+
 // Status describes a server. It holds no secrets.
 type Status struct {
 	Ready        bool
+	NeedsSignIn  bool
 	Transport    string
 	URL          string
 	PostEndpoint string
@@ -18,17 +23,19 @@ type Status struct {
 func (s *Supervisor) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	lastErr := cmp.Or(s.signInNeed, s.lastErr)
 	st := Status{
-		Ready:      s.ready,
-		Transport:  s.cfg.Transport,
-		URL:        publicURL(s.Redact, s.cfg.URL),
-		Restarts:   max(s.connections-1, 0),
-		HTTPStatus: httpStatus(s.lastErr),
-		Warnings:   s.notes.all(),
-		Output:     s.Redact(s.output.String()),
+		Ready:       s.ready,
+		NeedsSignIn: s.signInNeed != nil,
+		Transport:   s.cfg.Transport,
+		URL:         publicURL(s.Redact, s.cfg.URL),
+		Restarts:    max(s.connections-1, 0),
+		HTTPStatus:  httpStatus(lastErr),
+		Warnings:    s.notes.all(),
+		Output:      s.Redact(s.output.String()),
 	}
-	if s.lastErr != nil {
-		st.LastError = s.Redact(s.lastErr.Error())
+	if lastErr != nil {
+		st.LastError = s.Redact(lastErr.Error())
 	}
 	for l, err := range s.warnings {
 		if err != nil {
@@ -42,6 +49,13 @@ func (s *Supervisor) Status() Status {
 		}
 	}
 	return st
+}
+
+// Instructions returns what the server said of its use when it was last connected.
+func (s *Supervisor) Instructions() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.instructions
 }
 
 // Connected reports whether there is a live connection, ready or not.

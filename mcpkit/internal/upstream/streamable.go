@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
 
@@ -24,7 +23,7 @@ import (
 )
 
 const (
-	maxResumes  = 5 // of one response stream, with no new event
+	maxResumes  = 5 // of one response stream, with no new event and no retry field
 	resumeDelay = 250 * time.Millisecond
 	drainTime   = time.Second // for a server to end a stream after its response
 )
@@ -146,7 +145,7 @@ func (t *streamable) refused(e *httpError, m wire.Message, x *exchange) error {
 	if m.Method == protocol.Initialize || m.Method == protocol.Discover {
 		return failure{rpc.NotSent, e}
 	}
-	answer, _ := errors.AsType[*jsonrpc.Error](e.reply.Err())
+	answer := answerIn(e)
 	named := answer != nil && bytes.Equal(e.reply.ID, m.ID)
 	wrongEra := named && answer.Code == mcp.CodeUnsupportedProtocolVersion
 	isAnswer, hasSession := named && !wrongEra, t.id.Load() != nil
@@ -169,17 +168,22 @@ func (t *streamable) refused(e *httpError, m wire.Message, x *exchange) error {
 
 // follow reads a request's event stream. If the server numbers its events, a
 // broken stream is picked up where it stopped, which does not repeat the request.
+// One that says when to do so is asked for as long as the request lasts.
 func (t *streamable) follow(ctx context.Context, resp *http.Response, x *exchange) error {
-	lastID := ""
+	lastID, retry := "", time.Duration(0)
 	for idle := 0; ; idle++ {
 		events := t.session.newReader(ctx, resp.Body, x)
-		events.LastID = lastID
+		events.LastID, events.Retry = lastID, retry
 		err := t.session.readEvents(events, x)
 		_ = resp.Body.Close()
 		if events.LastID != lastID {
 			lastID, idle = events.LastID, 0
 		}
-		if x.finished() || lastID == "" || idle == maxResumes || protocol.IsNew(x.header.Get(protocol.HeaderVersion)) || !sleep(ctx, resumeDelay<<idle) {
+		delay := resumeDelay << idle
+		if retry = events.Retry; retry > 0 {
+			delay, idle = max(retry, minBackoff), 0
+		}
+		if x.finished() || lastID == "" || idle == maxResumes || protocol.IsNew(x.header.Get(protocol.HeaderVersion)) || !sleep(ctx, delay) {
 			return fmt.Errorf("the response stream ended: %w", err)
 		}
 		header := x.header.Clone()

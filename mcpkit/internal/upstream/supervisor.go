@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/redact"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
@@ -33,8 +32,8 @@ type Supervisor struct {
 	stop        context.CancelCauseFunc
 	tasks       task.Group
 	client      *http.Client
-	redactor    redact.Redactor
-	keyRedactor redact.Redactor
+	redactors   atomic.Pointer[redactors]
+	credentials credentials
 	errTimeout  error
 	output      tail // stderr, and what on stdout is not the protocol
 	parked      parking
@@ -49,28 +48,30 @@ type Supervisor struct {
 	reporting    sync.Mutex // orders OnList, OnReady and OnDown
 	listFailures int        // in a row, while not ready; guarded by reporting
 
-	mu          sync.Mutex
-	current     *session      // nil between connections
-	attempted   chan struct{} // closed when the current or next attempt to connect ends
-	ready       bool
-	connections int
-	lastErr     error
-	warnings    [numLists]error
+	mu           sync.Mutex
+	current      *session      // nil between connections
+	attempted    chan struct{} // closed when the current or next attempt to connect ends
+	ready        bool
+	connections  int
+	instructions string // of the last connection
+	signInNeed   error  // nil unless the server has refused the credentials
+	lastErr      error
+	warnings     [numLists]error
 }
 
 // New returns a Supervisor that does nothing until [Supervisor.Start].
 func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 	s := &Supervisor{
 		cfg:           cfg,
-		redactor:      newRedactor(&cfg),
-		keyRedactor:   newKeyRedactor(&cfg),
+		credentials:   credentials{changed: make(chan struct{}, 1)},
 		errTimeout:    redacted{fmt.Sprintf("no answer in %v", cfg.Timeout), context.DeadlineExceeded},
 		parked:        parking{prefix: cfg.Hub, flights: map[string]*flight{}},
 		hurry:         make(chan struct{}, 1),
 		attempted:     make(chan struct{}),
 		subscriptions: subscriptions,
 	}
-	s.output.redactor = s.redactor
+	s.redactors.Store(newRedactors(&cfg, nil))
+	s.output.redactor = s.redactors.Load().all
 	if cfg.URL != "" {
 		s.client = newHTTPClient(cfg.HTTPClient)
 	}
@@ -91,6 +92,7 @@ func (s *Supervisor) Close() {
 }
 
 func (s *Supervisor) supervise() {
+	s.noteRevision()
 	for failures := 1; ; failures++ {
 		sess, err := s.connect()
 		s.endAttempt(sess, err)
@@ -104,6 +106,12 @@ func (s *Supervisor) supervise() {
 		s.down(err, failures)
 		if sess != nil {
 			sess.close(err)
+		}
+		if need, ok := errors.AsType[*signInError](err); ok {
+			if failures = 0; !s.awaitSignIn(need) {
+				return
+			}
+			continue
 		}
 		backoff := min(minBackoff<<min(failures-1, 10), maxBackoff)
 		pause := min(backoff, hurriedBackoff)
@@ -126,6 +134,7 @@ func (s *Supervisor) endAttempt(sess *session, err error) {
 		s.lastErr = err
 	} else {
 		s.connections++
+		s.instructions = sess.instructions
 		s.subscriptions.renew(sess)
 	}
 	select {
@@ -164,6 +173,9 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 		return
 	}
 	s.warnings[l], s.ready = err, s.ready || first
+	if first {
+		s.signInNeed = nil
+	}
 	s.mu.Unlock()
 	s.cfg.OnList(l, items, l == Tools && s.settled.Swap(false))
 	if first {
@@ -184,7 +196,7 @@ func (s *Supervisor) fail(err error, failures int) {
 	s.ready, s.lastErr = false, err
 	s.mu.Unlock()
 	if s.ctx.Err() == nil {
-		s.cfg.OnDown(errors.New(s.Redact(err.Error())), failures)
+		s.cfg.OnDown(redacted{s.Redact(err.Error()), err}, failures)
 	}
 }
 
@@ -201,6 +213,9 @@ func (s *Supervisor) session(ctx context.Context) (*session, error) {
 		if waited {
 			if sess != nil {
 				lastErr = context.Cause(sess.ctx)
+			}
+			if need, ok := errors.AsType[*signInError](lastErr); ok {
+				return nil, failure{rpc.NotSent, need}
 			}
 			return nil, failure{rpc.NotSent, fmt.Errorf("not connected: %v", lastErr)} //nolint:errorlint // the attempt's category is not the call's
 		}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 const pollInterval = 30 * time.Second
@@ -60,7 +62,14 @@ func (s *session) listen(ctx context.Context, filter rawjson.Object) {
 		if time.Since(opened) > time.Second {
 			delay = minBackoff
 		}
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound || !sleep(ctx, delay) {
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code == jsonrpc.CodeMethodNotFound {
+			return
+		}
+		if errors.Is(err, rpc.ErrNeedsSignIn) {
+			s.markStale(Tools) // which finds out whether all of the server does
+			return
+		}
+		if !sleep(ctx, delay) {
 			return
 		}
 	}
@@ -70,10 +79,13 @@ func (s *session) listen(ctx context.Context, filter rawjson.Object) {
 // turns out not to have one or the session ends.
 func (t *streamable) watch() {
 	s := t.session
-	everOpened := false
+	everOpened, retry := false, time.Duration(0)
 	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
 		resp, err := t.fetch(s.ctx, httpRequest{method: http.MethodGet})
-		if err == nil && !isEventStream(resp) {
+		if errors.Is(err, rpc.ErrNeedsSignIn) {
+			s.markStale(Tools) // which finds out whether all of the server does
+			return
+		} else if err == nil && !isEventStream(resp) {
 			e := s.server.refusal(resp)
 			switch {
 			case e.status == http.StatusConflict: // it has not yet noticed the end of the last one
@@ -89,11 +101,13 @@ func (t *streamable) watch() {
 			opened := time.Now()
 			everOpened = true
 			s.startListening()
-			_ = s.readEvents(s.newReader(s.ctx, resp.Body, nil), nil)
+			events := s.newReader(s.ctx, resp.Body, nil)
+			_ = s.readEvents(events, nil)
+			retry = cmp.Or(events.Retry, retry)
 			_ = resp.Body.Close()
 			s.listening.Store(false)
-			if time.Since(opened) > time.Second {
-				delay = minBackoff
+			if retry > 0 || time.Since(opened) > time.Second {
+				delay = max(retry, minBackoff)
 			}
 		}
 		if !sleep(s.ctx, delay) {

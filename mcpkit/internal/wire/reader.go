@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
+	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/budget"
@@ -21,6 +23,8 @@ type Reader struct {
 
 	// LastID is the id of the last event that had one, for resuming a stream.
 	LastID string
+	// Retry is how long the server wants a client to wait before it resumes, if it has said.
+	Retry time.Duration
 }
 
 // NewReader returns a Reader with a buffer of the given size. ctx ends a wait for room.
@@ -84,6 +88,10 @@ func (r *Reader) Event() (name string, data []byte, err error) {
 			name = string(value)
 		case string(field) == "id":
 			r.LastID = string(value)
+		case string(field) == "retry":
+			if ms, err := strconv.ParseUint(string(value), 10, 32); err == nil {
+				r.Retry = time.Duration(max(ms, 1)) * time.Millisecond
+			}
 		case string(field) == "data" && data == nil:
 			data = value
 			continue

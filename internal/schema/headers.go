@@ -1,30 +1,28 @@
-package registry
+package schema
 
 import (
 	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
-
-	"github.com/gomcpkit/go-mcpkit/internal/schema"
 )
 
-// headerMark asks clients to repeat an argument in an HTTP header (SEP-2243).
-const headerMark = "x-mcp-header"
+// HeaderMark asks clients to repeat an argument in an HTTP header (SEP-2243).
+const HeaderMark = "x-mcp-header"
 
 var headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
 
-// withoutBadMarks drops a schema's header marks if one of them breaks the rules,
+// WithoutBadHeaderMarks drops a schema's header marks if one of them breaks the rules,
 // for which newer clients hide the tool. It returns nil if all is well.
-func withoutBadMarks(input json.RawMessage) json.RawMessage {
-	if !bytes.Contains(input, []byte(headerMark)) {
+func WithoutBadHeaderMarks(input json.RawMessage) json.RawMessage {
+	if !bytes.Contains(input, []byte(HeaderMark)) {
 		return nil
 	}
-	root, valid, all := schema.Decode(input), map[string]bool{}, 0
+	root, valid, all := Decode(input), map[string]bool{}, 0
 	collectMarks(root, valid)
-	schema.Rewrite(root, func(s map[string]any) any {
-		if _, marked := s[headerMark]; marked {
-			delete(s, headerMark)
+	Rewrite(root, func(s map[string]any) any {
+		if _, marked := s[HeaderMark]; marked {
+			delete(s, HeaderMark)
 			all++
 		}
 		return s
@@ -32,7 +30,7 @@ func withoutBadMarks(input json.RawMessage) json.RawMessage {
 	if all == len(valid) {
 		return nil
 	}
-	return schema.Encode(root)
+	return Encode(root)
 }
 
 // collectMarks finds the marks on scalars that are reached through properties alone.
@@ -41,7 +39,7 @@ func collectMarks(s any, names map[string]bool) {
 	props, _ := object["properties"].(map[string]any)
 	for _, p := range props {
 		prop, _ := p.(map[string]any)
-		name, _ := prop[headerMark].(string)
+		name, _ := prop[HeaderMark].(string)
 		if t := prop["type"]; headerName.MatchString(name) && (t == "string" || t == "integer" || t == "boolean") {
 			names[strings.ToLower(name)] = true
 		}
