@@ -245,6 +245,13 @@ func (s *server) onSignIn(need error) {
 	}
 	if s.publishState(); need != nil {
 		s.hub.Alert(s.cfg.Name, need)
+	} else if s.held == nil && !s.up.Connected() { // it is about to connect, so lists wait for it again
+		for l := range s.reported {
+			s.reported[l].Store(false)
+		}
+		s.unseen = false // its tools are news to every client
+		s.awaited.Store(true)
+		s.startup.Reset(s.hub.opts.StartupWait)
 	}
 }
 

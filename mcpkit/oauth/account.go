@@ -30,6 +30,10 @@ type account struct {
 	key    string
 	file   file
 
+	firstRead sync.Once
+	noticing  sync.Mutex
+	noticed   string // the sign-in that the hub knows of
+
 	refreshing sync.Mutex // spares the calls of one process from polling the file's lock
 	failure    error      // of the last refresh, for those that waited behind it
 	failedAt   time.Time
@@ -47,16 +51,11 @@ func (s *Store) account(server mcpkit.ServerConfig) *account {
 	return a
 }
 
-// Revision tells the hub when someone has signed in or out.
-func (a *account) Revision(ctx context.Context) string {
-	r, _ := a.file.read(ctx) // what cannot be read is no sign-in
-	return r.SignIn
-}
-
 // TokenSource returns the stored token, refreshed if it is due. Without one the
 // request goes as it is, and [account.Authorize] hears of the server's challenge.
 func (a *account) TokenSource(ctx context.Context) (oauth2.TokenSource, error) {
 	r, err := a.file.read(ctx)
+	a.firstRead.Do(func() { a.notice(r, func() {}) })
 	if err != nil || !a.isUsable(r) {
 		return nil, nil //nolint:nilerr // Authorize reports it, if the server needs a token at all
 	}

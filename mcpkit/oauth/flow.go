@@ -44,6 +44,9 @@ func (a *account) signIn(ctx context.Context, in *SignIn) (err error) {
 			return nil, errors.New("the authorization server's page is not on the web")
 		}
 		in.URL, in.state = args.URL, page.Query().Get("state")
+		if slices.Contains(strings.Fields(page.Query().Get("scope")), "offline_access") {
+			in.URL += "&prompt=consent" // or OpenID Connect ignores that scope, and gives no refresh token
+		}
 		close(in.shown)
 		in.callback.serve(in, a.server.Name)
 		select {

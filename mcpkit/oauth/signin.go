@@ -44,6 +44,7 @@ func (s *Store) Begin(ctx context.Context, server mcpkit.ServerConfig) (*SignIn,
 		if err := a.signIn(ctx, in); err != nil {
 			in.err = fmt.Errorf("signing in to %s: %w", server.Name, err)
 		} else {
+			s.announce(a.key)
 			s.opts.Logger.Info("signed in", "server", server.Name)
 		}
 		if close(in.decided); in.callback != nil {
@@ -64,7 +65,8 @@ func (s *Store) Begin(ctx context.Context, server mcpkit.ServerConfig) (*SignIn,
 	return in, nil
 }
 
-// Wait returns when the tokens are stored, or with the reason why they will not be.
+// Wait returns when the tokens are stored, or with the reason why they will not
+// be. A hub with this store then waits for the server as for one just added.
 func (in *SignIn) Wait() error {
 	<-in.done
 	return in.err

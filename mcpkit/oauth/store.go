@@ -42,11 +42,13 @@ type Store struct {
 	mu         sync.Mutex
 	signIns    map[string]*SignIn   // the latest for each account, by its key
 	challenges map[string]challenge // likewise
+	watchers   map[*account]func()
 }
 
 // NewStore returns the store in the folder "oauth" of stateDir, which is made at the first sign-in. opts may be nil.
 func NewStore(stateDir string, opts *Options) *Store {
 	s := &Store{stateDir: stateDir, opts: *cmp.Or(opts, &Options{}), signIns: map[string]*SignIn{}, challenges: map[string]challenge{}}
+	s.watchers = map[*account]func(){}
 	s.opts.ClientName = cmp.Or(s.opts.ClientName, DefaultClientName)
 	s.opts.Logger = cmp.Or(s.opts.Logger, slog.New(slog.DiscardHandler))
 	if s.opts.Remedy == nil {
@@ -67,6 +69,7 @@ func (s *Store) SignOut(ctx context.Context, server mcpkit.ServerConfig) error {
 	s.replace(a, nil)
 	old, err := a.file.remove(ctx)
 	if err == nil && old != nil {
+		s.announce(a.key)
 		s.opts.Logger.Info("signed out", "server", server.Name)
 		if err = a.revoke(ctx, old); err != nil {
 			err = fmt.Errorf("the tokens are deleted here, but were not revoked: %w", err)

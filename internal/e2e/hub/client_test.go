@@ -15,7 +15,7 @@ import (
 
 var clientKinds = []string{"v1", "v2", "v2-new"}
 
-// A tsClient is the official TypeScript client: see testdata/client.mjs.
+// A tsClient is the official TypeScript client: see testdata/client.mjs. client.py is steered alike.
 type tsClient struct {
 	*testenv.Process
 	t   *testing.T
@@ -27,7 +27,11 @@ type tsClient struct {
 func newTSClient(t *testing.T, kind string, target object) *tsClient {
 	t.Helper()
 	spec, _ := json.Marshal(target)
-	cmd := exec.Command(testenv.Program(t, "node"), testdata(t, "client.mjs"), testenv.Installed(t, "node"), kind, string(spec))
+	return steer(t, exec.Command(testenv.Program(t, "node"), testdata(t, "client.mjs"), testenv.Installed(t, "node"), kind, string(spec)))
+}
+
+func steer(t *testing.T, cmd *exec.Cmd) *tsClient {
+	t.Helper()
 	cmd.Env, cmd.Dir = testenv.Environ(), t.TempDir()
 	in, err := cmd.StdinPipe()
 	if err != nil {

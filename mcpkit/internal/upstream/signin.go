@@ -24,25 +24,20 @@ import (
 // requests that met the challenge. If that takes a person, the server needs a
 // sign-in, and is left alone until the credentials change or a client calls it.
 
-const (
-	revisionInterval = time.Second
-	// signInRetry is the pause after a refusal that may not need a person after all.
-	signInRetry = 5 * time.Minute
-)
+// signInRetry is the pause after a refusal that may not need a person after all.
+const signInRetry = 5 * time.Minute
 
 // A storedHandler is an OAuth handler that never asks a person, as those of package oauth are.
 type storedHandler interface {
-	// Revision changes with each sign-in and sign-out, in any process.
-	Revision(context.Context) string
+	// Watch calls changed after each sign-in and sign-out, by any process, until ctx ends.
+	Watch(ctx context.Context, changed func())
 }
 
 type credentials struct {
 	round   atomic.Int64                // how many renewals have ended
 	headers atomic.Pointer[http.Header] // what the helper printed last
 	changed chan struct{}
-
-	revision string // of a stored handler, before its first use
-	watch    sync.Once
+	watch   sync.Once
 
 	mu       sync.Mutex
 	renewing chan struct{} // closed when the renewal under way ends
@@ -108,7 +103,7 @@ func (s *Supervisor) setToken(req *http.Request) error {
 		token.SetAuthHeader(req)
 		s.learn(token.AccessToken)
 		s.learn(token.RefreshToken)
-		s.watchRevision()
+		s.watchSignIns()
 	} else if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok && e.ErrorCode == "invalid_grant" {
 		return nil // the server's 401 starts a new authorization
 	}
@@ -172,7 +167,7 @@ func (s *Supervisor) obtain(ctx context.Context, c challenge) error {
 		}
 		return &signInError{c.status(), errors.New("give the hub an Authorizer, from package oauth, or the server a token in its headers"), 0}
 	}
-	s.watchRevision()
+	s.watchSignIns()
 	err := s.cfg.OAuth.Authorize(ctx, c.req, c.response()) //nolint:bodyclose // it is in memory
 	_, stored := s.cfg.OAuth.(storedHandler)
 	_, asksAPerson := s.cfg.OAuth.(*auth.AuthorizationCodeHandler)
@@ -224,40 +219,22 @@ func (s *Supervisor) awaitSignIn(need *signInError) bool {
 	if need.retry > 0 {
 		retry = time.After(need.retry)
 	}
-	if sleep(s.ctx, hurriedBackoff) {
-		select {
-		case <-s.credentials.changed:
-		case <-s.hurry:
-		case <-retry:
-			s.credentials.allowRenewal()
-		case <-s.ctx.Done():
-		}
+	select {
+	case <-s.credentials.changed:
+	case <-s.hurry:
+		sleep(s.ctx, hurriedBackoff)
+	case <-retry:
+		s.credentials.allowRenewal()
+	case <-s.ctx.Done():
 	}
 	return s.ctx.Err() == nil
 }
 
-func (s *Supervisor) noteRevision() {
+// watchSignIns notices sign-ins and sign-outs from now on. Most servers never need it.
+func (s *Supervisor) watchSignIns() {
 	if h, ok := s.cfg.OAuth.(storedHandler); ok {
-		s.credentials.revision = h.Revision(s.ctx)
+		s.credentials.watch.Do(func() { s.tasks.Go(func() { h.Watch(s.ctx, s.credentialsChanged) }) })
 	}
-}
-
-// watchRevision notices sign-ins and sign-outs from now on. Most servers never need it.
-func (s *Supervisor) watchRevision() {
-	h, ok := s.cfg.OAuth.(storedHandler)
-	if !ok {
-		return
-	}
-	s.credentials.watch.Do(func() {
-		s.tasks.Go(func() {
-			for last := s.credentials.revision; sleep(s.ctx, revisionInterval); {
-				if now := h.Revision(s.ctx); now != last {
-					last = now
-					s.credentialsChanged()
-				}
-			}
-		})
-	})
 }
 
 func (s *Supervisor) credentialsChanged() {

@@ -92,7 +92,6 @@ func (s *Supervisor) Close() {
 }
 
 func (s *Supervisor) supervise() {
-	s.noteRevision()
 	for failures := 1; ; failures++ {
 		sess, err := s.connect()
 		s.endAttempt(sess, err)
