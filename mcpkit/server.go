@@ -192,6 +192,9 @@ func (s *server) onReady() {
 	if s.grace != nil {
 		s.grace.Stop()
 	}
+	if s.failed && s.held == nil { // no list waits for it, so whoever sees it ready must find its tools
+		s.source.Flush()
+	}
 	s.grace, s.failed = nil, false
 	s.hub.log.Info("server ready", "server", s.cfg.Name)
 	s.publishState()

@@ -21,7 +21,7 @@ export function fill(element, ...children) {
 }
 
 // state is a coloured dot with a word, so that colour is never the only sign.
-export const state = (kind, word = kind) => h("span.state", { "data-state": kind }, word);
+export const state = (kind, word = kind.replace("needs_sign_in", "needs sign-in")) => h("span.state", { "data-state": kind }, word);
 
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 

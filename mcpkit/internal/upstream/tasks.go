@@ -146,7 +146,7 @@ func (f *follower) interval() time.Duration {
 // report passes on the task's status, as progress if the client knows nothing of tasks.
 func (f *follower) report(ctx context.Context) {
 	message := f.status.String("statusMessage")
-	changed := message != f.message
+	changed := message != f.message && message != ""
 	if f.message = message; f.peer.Task != nil && f.peer.Task.Report(message, f.interval()) {
 		return
 	}

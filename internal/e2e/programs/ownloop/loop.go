@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
-func ask(ctx context.Context, model agent.Model, tools agent.Tools, question string) (string, error) {
+func ask(ctx context.Context, model agent.Model, tools *mcpkit.View, question string) (string, error) {
 	list, err := tools.ListTools(ctx, nil)
 	if err != nil {
 		return "", err
 	}
+	instructions, err := tools.Instructions(ctx)
+	if err != nil {
+		return "", err
+	}
 	messages := []agent.Message{
-		{Role: agent.RoleSystem, Text: agent.Prompt(list.Tools)},
+		{Role: agent.RoleSystem, Text: agent.Prompt(list.Tools) + instructions},
 		{Role: agent.RoleUser, Text: question},
 	}
 	for range 5 {

@@ -35,7 +35,7 @@ func TestALookAnswersAndPutsOffTheNextCheck(t *testing.T) {
 		)
 
 		time.Sleep(25 * time.Second) // of the 30 between checks
-		if answer, err := ask(t.Context(), model, hub, "What is open?"); answer != "Nothing is open." {
+		if answer, err := ask(t.Context(), model, hub.View, "What is open?"); answer != "Nothing is open." {
 			t.Fatalf("got %q, %v", answer, err)
 		}
 		if wait := time.Until(sched.Status().NextCheck); wait != 30*time.Second {

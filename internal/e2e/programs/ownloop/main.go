@@ -46,7 +46,7 @@ func run(ctx context.Context) error {
 	}
 	lines := bufio.NewScanner(os.Stdin)
 	for lines.Scan() {
-		answer, err := ask(ctx, model, hub, lines.Text())
+		answer, err := ask(ctx, model, hub.View, lines.Text())
 		if err != nil {
 			return err
 		}
