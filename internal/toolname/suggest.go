@@ -18,7 +18,7 @@ func Suggest(name string, available []string) string {
 	far := make(map[string]int, len(available))
 	for _, full := range available {
 		_, bare, _ := strings.Cut(full, "__")
-		far[full] = min(distance(name, full), distance(name, cmp.Or(bare, full)))
+		far[full] = min(Distance(name, full), Distance(name, cmp.Or(bare, full)))
 	}
 	nearest := slices.SortedStableFunc(slices.Values(available), func(a, b string) int { return cmp.Compare(far[a], far[b]) })
 	text := "available: " + strings.Join(nearest[:min(len(nearest), maxSuggestions)], ", ")
@@ -28,8 +28,8 @@ func Suggest(name string, available []string) string {
 	return text
 }
 
-// distance counts the edits between two names, whatever their case.
-func distance(a, b string) int {
+// Distance counts the edits between two names, whatever their case.
+func Distance(a, b string) int {
 	a, b = strings.ToLower(a), strings.ToLower(b)
 	row := make([]int, len(b)+1)
 	for j := range row {
