@@ -2,12 +2,13 @@ package mcpkit
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
 )
 
@@ -17,12 +18,13 @@ type Config struct {
 
 	path     string
 	data     []byte
-	root     rawjson.Object
+	file     config.File
 	declared []ServerConfig // Servers as they were read
+	sections *sync.Map      // the names that Section was asked for; nil without a file
 }
 
 // ReadConfig reads the MCP config of Claude, Cursor, VS Code, Windsurf, Cline,
-// Gemini CLI, Zed, Codex or opencode, and fills in its variables.
+// Gemini CLI, Zed, Codex, opencode, Continue or Goose, and fills in its variables.
 //
 // It fails only if the file as a whole cannot be read. A bad entry stays in
 // Servers, and [Hub.Load] reports it. An empty path gives an empty config.
@@ -40,39 +42,55 @@ func ReadConfig(path string) (*Config, error) {
 // ParseConfig is [ReadConfig] for a file's content. The path appears in errors,
 // and is the base of relative paths.
 func ParseConfig(path string, data []byte) (*Config, error) {
-	c := &Config{data: slices.Clone(data)}
-	var err error
-	if c.path, err = filepath.Abs(path); err == nil {
-		c.root, err = config.Parse(path, data)
-	}
+	var file *config.File
+	abs, err := filepath.Abs(path)
 	if err == nil {
-		err = c.readServers()
+		file, err = config.Read(abs, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("mcpkit.ReadConfig: %s: %w", path, err)
 	}
+	c := &Config{path: abs, data: slices.Clone(data), file: *file, sections: new(sync.Map)}
+	for _, e := range file.Entries {
+		c.Servers = append(c.Servers, serverOf(e, abs))
+	}
+	c.declared = cloneServers(c.Servers)
 	return c, nil
 }
 
-func (c *Config) readServers() error {
-	entries, err := config.Entries(c.root, filepath.Dir(c.path))
-	for _, e := range entries {
-		c.Servers = append(c.Servers, ServerConfig{
-			Name: e.Name, Command: e.Command, Args: e.Args, Env: e.Env, Dir: e.Dir,
-			URL: e.URL, Transport: e.Transport, Headers: e.Headers,
-			Prefix: e.Prefix, IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools,
-			Roots: e.Roots, Timeout: e.Timeout, Disabled: e.Disabled,
-			origin: origin{c.path, e.Name}, secrets: e.Secrets, fault: e.Fault,
-		})
+func serverOf(e config.Entry, path string) ServerConfig {
+	c := ServerConfig{
+		Name: e.Name, Command: e.Command, Args: e.Args, Env: e.Env, Dir: e.Dir,
+		URL: e.URL, Transport: e.Transport, Headers: e.Headers, OAuthClient: OAuthClient(e.OAuth),
+		Prefix: e.Prefix, IncludeTools: e.IncludeTools, ExcludeTools: e.ExcludeTools,
+		Roots: e.Roots, Capabilities: e.Capabilities, Timeout: e.Timeout, Disabled: e.Disabled,
+		origin: origin{path, e.Name}, secrets: e.Secrets, withheld: e.Withheld, warnings: e.Warnings, headersHelper: e.HeadersHelper,
 	}
-	c.declared = cloneServers(c.Servers)
-	return err
+	c.setFault(e.Fault)
+	return c
+}
+
+func (c *ServerConfig) setFault(err error) {
+	if err != nil {
+		c.fault = err.Error()
+		_, c.unenforced = errors.AsType[config.Unenforced](err)
+	}
 }
 
 // Section decodes a top-level member of the file, such as a toolset's options,
-// into v. If the file has no such member, v is left as it is.
+// into v. If the file has no such member, v is left as it is. It fails rather
+// than lose a setting under a misspelt name, or under a key that appears twice.
+//
+// Call it before [Hub.Load], which warns of the members that nothing has read,
+// and starts none of the file's servers if one of them looks like a restriction.
 func (c *Config) Section(name string, v any) error {
-	data := c.root.Get(name)
+	if c.sections != nil {
+		c.sections.Store(name, true)
+	}
+	data, err := c.file.Section(name)
+	if err != nil {
+		return fmt.Errorf("mcpkit.Section: %s: %w", c.path, err)
+	}
 	if data == nil {
 		return nil
 	}
@@ -80,4 +98,12 @@ func (c *Config) Section(name string, v any) error {
 		return fmt.Errorf("mcpkit.Section: %s: %s: %w", c.path, name, err)
 	}
 	return nil
+}
+
+// unread judges the members of the file that neither the hub nor Section has read.
+func (c *Config) unread() (warnings []string, err error) {
+	return c.file.Rest(func(name string) bool {
+		_, read := c.sections.Load(name)
+		return read
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // edits are what a program did to a file's servers before it loaded them. A
@@ -12,9 +13,10 @@ import (
 type edits struct {
 	path         string
 	base, edited []ServerConfig
+	sections     *sync.Map // that it read, which it does not do again
 }
 
-func (c *Config) edits() edits { return edits{c.path, c.declared, cloneServers(c.Servers)} }
+func (c *Config) edits() edits { return edits{c.path, c.declared, cloneServers(c.Servers), c.sections} }
 
 // apply returns the servers of the file's new content, as the program would have them.
 func (e edits) apply(file []ServerConfig) []ServerConfig {
@@ -64,6 +66,8 @@ func mergeServer(base, mine, file ServerConfig) ServerConfig {
 	c.URL = mergeValue(base.URL, mine.URL, file.URL)
 	c.Transport = mergeValue(base.Transport, mine.Transport, file.Transport)
 	c.Headers = mergeMap(base.Headers, mine.Headers, file.Headers, strings.EqualFold)
+	c.OAuthClient = mergeOAuth(base.OAuthClient, mine.OAuthClient, file.OAuthClient)
+	c.headersHelper, c.warnings = mergeValue(base.headersHelper, mine.headersHelper, file.headersHelper), file.warnings
 	c.Prefix = mergeValue(base.Prefix, mine.Prefix, file.Prefix)
 	c.Roots = mergeList(base.Roots, mine.Roots, file.Roots)
 	c.Timeout = mergeValue(base.Timeout, mine.Timeout, file.Timeout)
@@ -72,14 +76,29 @@ func mergeServer(base, mine, file ServerConfig) ServerConfig {
 		c.secrets = slices.Concat(mine.secrets, file.secrets) // the program may have kept an old one
 	}
 	if file.fault != base.fault {
-		c.fault = file.fault
+		c.fault, c.unenforced = file.fault, file.unenforced
 	}
 	return c
+}
+
+func mergeOAuth(base, mine, file OAuthClient) OAuthClient {
+	return OAuthClient{
+		ID: mergeValue(base.ID, mine.ID, file.ID), Secret: mergeValue(base.Secret, mine.Secret, file.Secret),
+		Scopes: mergeList(base.Scopes, mine.Scopes, file.Scopes), Grant: mergeValue(base.Grant, mine.Grant, file.Grant),
+		CallbackPort: mergeValue(base.CallbackPort, mine.CallbackPort, file.CallbackPort),
+	}
 }
 
 // restrict takes on the file's changes of base's restrictions, and drops none that the program made.
 func (c *ServerConfig) restrict(base, file ServerConfig) {
 	c.Disabled = mergeValue(base.Disabled, c.Disabled, file.Disabled)
+	c.withheld = file.withheld
+	if reflect.DeepEqual(c.Capabilities, base.Capabilities) {
+		c.Capabilities = file.Capabilities
+	} else if file.Capabilities != nil && !reflect.DeepEqual(file.Capabilities, base.Capabilities) {
+		mine := c.Capabilities
+		c.Capabilities = slices.DeleteFunc(slices.Clone(file.Capabilities), func(name string) bool { return mine != nil && !slices.Contains(mine, name) })
+	}
 	if !slices.Equal(file.ExcludeTools, base.ExcludeTools) {
 		added := slices.DeleteFunc(slices.Clone(c.ExcludeTools), func(p string) bool { return slices.Contains(base.ExcludeTools, p) })
 		c.ExcludeTools = slices.Concat(file.ExcludeTools, added)
@@ -139,6 +158,7 @@ func cloneServers(servers []ServerConfig) []ServerConfig {
 		c.Args, c.Roots = slices.Clone(c.Args), slices.Clone(c.Roots)
 		c.Env, c.Headers = maps.Clone(c.Env), maps.Clone(c.Headers)
 		c.IncludeTools, c.ExcludeTools = slices.Clone(c.IncludeTools), slices.Clone(c.ExcludeTools)
+		c.Capabilities, c.OAuthClient.Scopes = slices.Clone(c.Capabilities), slices.Clone(c.OAuthClient.Scopes)
 		if c.Prefix != nil {
 			c.Prefix = new(*c.Prefix)
 		}
@@ -149,7 +169,7 @@ func cloneServers(servers []ServerConfig) []ServerConfig {
 // sameServer reports whether a running server may stay. A reload leaves out the
 // fields that no file can change, since a func equals nothing, not even itself.
 func sameServer(a, b ServerConfig, reloading bool) bool {
-	if b.origin = a.origin; reloading {
+	if b.origin, b.warnings = a.origin, a.warnings; reloading {
 		a.OAuth, a.HTTPClient, a.Server, a.Dial = nil, nil, nil, nil
 		b.OAuth, b.HTTPClient, b.Server, b.Dial = nil, nil, nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
@@ -17,6 +18,9 @@ const watchInterval = 500 * time.Millisecond
 type loads struct {
 	edits map[string]edits // by file, as of its latest Load or Watch
 	swap  *swap            // the latest, which may still be waiting
+	// notes are the latest load's warnings, by server. They are kept apart from
+	// the configs, since a change in them is no reason to connect again.
+	notes atomic.Pointer[notes]
 }
 
 func (l *loads) remember(e edits) {
@@ -33,7 +37,8 @@ func (l *loads) remember(e edits) {
 // been listed or after two seconds.
 //
 // The error lists the bad entries. The rest are loaded all the same, and a
-// running server whose entry has gone bad keeps its old config.
+// running server whose entry has gone bad keeps its old config, unless the
+// fault is a restriction that the hub cannot enforce.
 func (h *Hub) Load(cfg *Config) error {
 	var errs []error
 	for _, f := range h.load(cfg, false) {
@@ -57,27 +62,39 @@ func (h *Hub) load(cfg *Config, reloading bool) (faults []loadFault) {
 	}
 	var configs []ServerConfig
 	if reloading {
-		configs = h.loads.edits[cfg.path].apply(cfg.Servers)
+		e := h.loads.edits[cfg.path]
+		configs, cfg.sections = e.apply(cfg.Servers), e.sections
 	} else {
 		e := cfg.edits()
 		h.loads.remember(e)
 		configs = e.edited
 	}
+	warnings, unenforced := cfg.unread()
+	if unenforced != nil {
+		faults = append(faults, loadFault{err: fmt.Errorf("mcpkit.Load: %s%w", cfg.where(), unenforced)})
+	}
+	notes := notes{}
 	old := h.servers.Load()
 	next := slices.Clone(old.ordered)
 	var started, stopped, removed []*server
 	declared := map[string]bool{}
 	for _, c := range configs {
+		stoppedByFile := unenforced != nil && c.origin.path == cfg.path
+		if stoppedByFile {
+			c.setFault(unenforced)
+		}
 		was, err := old.byName[c.Name], c.check()
 		taken := declared[c.Name] || was != nil && !was.fromFile
 		if taken {
 			err = errors.New("there is already a server of that name")
 		}
-		if err != nil {
+		if err != nil && !stoppedByFile {
 			faults = append(faults, loadFault{c.Name, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err)})
 		}
 		declared[c.Name] = true
-		if taken || was != nil && (sameServer(was.cfg, c, reloading) || err != nil && was.up != nil) {
+		keepsOld := err != nil && !c.unenforced && was != nil && was.up != nil
+		notes.aboutEntry(&c, err, taken, keepsOld)
+		if taken || keepsOld || was != nil && sameServer(was.cfg, c, reloading) {
 			continue
 		}
 		if was != nil {
@@ -100,6 +117,8 @@ func (h *Hub) load(cfg *Config, reloading bool) (faults []loadFault) {
 		}
 		return gone
 	})
+	notes.aboutFile(warnings, next)
+	h.setNotes(notes)
 	h.setServers(next)
 	if started != nil || removed != nil {
 		h.loads.swap.finish()

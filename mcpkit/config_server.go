@@ -1,10 +1,12 @@
 package mcpkit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"path"
@@ -14,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
 )
 
 // A ServerConfig says how to reach one server. Exactly one of Command, URL,
@@ -22,7 +26,7 @@ type ServerConfig struct {
 	Name string
 
 	// Command starts a stdio server. The child gets Env, and of the hub's
-	// environment only what it needs to run, such as PATH and HOME.
+	// environment only what it needs to run, such as PATH, HOME and the proxy.
 	Command string
 	Args    []string
 	Env     map[string]string
@@ -65,7 +69,9 @@ type ServerConfig struct {
 	origin      origin
 	secrets     []string // values that variables were expanded to
 	fault       string   // why the config file's entry could not be read
+	unenforced  bool     // the fault is a restriction, so not even an earlier entry may go on running
 	alsoInclude []string // the file's IncludeTools, where the program has set its own
+	withheld    []string // what the rest of the file excludes
 
 	warnings      []string // about the config file's entry
 	headersHelper string   // a shell command that prints more headers
@@ -113,7 +119,21 @@ func (c *ServerConfig) check() error {
 	if u, err := url.Parse(c.URL); c.URL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return errors.New("the url is not of the form http://host/path or https://host/path") // not quoted: it may hold a secret
 	}
-	return checkPatterns(slices.Concat(c.IncludeTools, c.alsoInclude, c.ExcludeTools))
+	return cmp.Or(c.OAuthClient.check(), config.CheckCapabilities(c.Capabilities), checkPatterns(slices.Concat(c.IncludeTools, c.alsoInclude, c.ExcludeTools)))
+}
+
+func (c *OAuthClient) check() error {
+	switch {
+	case c.CallbackPort < 0 || c.CallbackPort > math.MaxUint16:
+		return fmt.Errorf("oauth: the callback port %d is not between 1 and 65535", c.CallbackPort)
+	case !slices.Contains([]string{"", "authorization_code", "client_credentials"}, c.Grant):
+		return fmt.Errorf(`oauth: unknown grant type %q: use "authorization_code" or "client_credentials"`, c.Grant)
+	case c.Secret != "" && c.ID == "":
+		return errors.New("oauth: there is a client secret but no client id")
+	case c.Grant == "client_credentials" && c.Secret == "":
+		return errors.New("oauth: the grant type client_credentials needs a client id and a client secret")
+	}
+	return nil
 }
 
 func (c *ServerConfig) prefix() string {
@@ -121,11 +141,6 @@ func (c *ServerConfig) prefix() string {
 		return c.Name
 	}
 	return *c.Prefix
-}
-
-func (c *ServerConfig) allows(tool string) bool {
-	includes := func(patterns []string) bool { return patterns == nil || matchAny(patterns, tool) }
-	return includes(c.IncludeTools) && includes(c.alsoInclude) && !matchAny(c.ExcludeTools, tool)
 }
 
 func checkPatterns(patterns []string) error {

@@ -100,6 +100,14 @@ var faults = map[string]string{
 	`{"mcpServers":{"a":{"command":"x","timeout":"soon"}}}`:    `timeout must be`,
 	`{"mcpServers":{"a":{"command":"x","envFile":"missing"}}}`: `envFile: open`,
 	`{"mcpServers":{"a":{"command":"x"},"a":{"command":"y"}}}`: `declared twice`,
+
+	`{"mcpServers":{"a":{"url":"http://x","oauth":{"callback_port":70000}}}}`:    `the callback port 70000`,
+	`{"mcpServers":{"a":{"url":"http://x","oauth":{"callback_port":"any"}}}}`:    `oauth.callback_port must be`,
+	`{"mcpServers":{"a":{"url":"http://x","oauth":{"grant_type":"password"}}}}`:  `unknown grant type "password"`,
+	`{"mcpServers":{"a":{"url":"http://x","oauth":{"client_secret":"secret"}}}}`: `no client id`,
+	`{"mcpServers":{"a":{"url":"http://x","oauth":"yes"}}}`:                      `oauth must be an object`,
+	`{"mcpServers":{"a":{"url":"${config:my.url}"}}}`:                            `only VS Code can fill in`,
+	`{"mcp":{"a":{"url":"{file:missing}"}}}`:                                     `{file:missing}: open`,
 }
 
 func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
@@ -108,7 +116,7 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		if err == nil {
 			err = newHub(t, nil).Load(cfg)
 		}
-		if contains(t, err, "mcp.json: ", want); strings.Contains(fmt.Sprint(err), "secret") {
+		if contains(t, err, "mcp.json: ", want); strings.Contains(strings.ReplaceAll(fmt.Sprint(err), "client secret", ""), "secret") {
 			t.Errorf("the error quotes a value: %v", err)
 		}
 	}
@@ -119,8 +127,10 @@ func FuzzParseConfig(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Add([]byte("[mcp_servers.a]\ncommand = 'x'\nargs = ['${A:-b}']\n[mcp_servers.a.env]\nA = 1"))
+	f.Add([]byte("mcpServers:\n  a: &a {command: x, args: [1]}\n  b: {<<: [*a]}"))
+	f.Add([]byte(`{"mcp":{"a":{"command":["x"]}},"tools":{"a*_?":false},"projects":{"p":{"mcpServers":{}}}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if strings.Contains(string(data), "envFile") {
+		if strings.Contains(string(data), "envFile") || strings.Contains(string(data), "{file:") {
 			return // it would open any file that the fuzzer names
 		}
 		cfg, err := mcpkit.ParseConfig("mcp.json", data)

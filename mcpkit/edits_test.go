@@ -105,3 +105,22 @@ func TestChangesOfBothSidesAreMerged(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestACapabilityNeedsTheConsentOfBothSides(t *testing.T) {
+	mine, file := ServerConfig{Capabilities: []string{"roots", "apps"}}, ServerConfig{Capabilities: []string{"roots", "tasks"}}
+	if got := mergeServer(ServerConfig{}, mine, file).Capabilities; !slices.Equal(got, []string{"roots"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatSignsInIsCarriedFromTheFile(t *testing.T) {
+	t.Setenv("CLAUDE_PLUGIN_ROOT", "/plugin")
+	cfg, err := ParseConfig("c.json", []byte(`{"mcpServers":{"a":{"url":"http://x",
+		"headersHelper":"${CLAUDE_PLUGIN_ROOT}/headers ${UNSET}","oauth":{"client_id":"id","client_secret":"written out"}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c := mergeServer(ServerConfig{}, ServerConfig{}, cfg.Servers[0]); c.headersHelper != "/plugin/headers ${UNSET}" || !slices.Contains(c.secrets, "written out") {
+		t.Errorf("got the helper %q and the secrets %q", c.headersHelper, c.secrets)
+	}
+}

@@ -33,7 +33,7 @@ func (h *Host) settingsInForce(cfg *Config) func() instance.Settings {
 func (h *Host) startSettings(cfg *Config) instance.Settings {
 	s := instance.Settings{"the token": strings.TrimSpace(h.Guard.Token), "the config file": cfg.path}
 	for _, name := range h.Sections {
-		s[fmt.Sprintf("the config's %s section", name)] = string(schema.Encode(schema.Decode(cfg.root.Get(name)))) // however it is laid out
+		s[fmt.Sprintf("the config's %s section", name)] = string(schema.Encode(schema.Decode(cfg.file.Member(name)))) // however it is laid out
 	}
 	maps.Copy(s, h.Settings)
 	return s
@@ -44,7 +44,8 @@ func (h *Host) startSettings(cfg *Config) instance.Settings {
 func withServers(s instance.Settings, cfg *Config) instance.Settings {
 	for _, c := range cfg.Servers {
 		if !c.Disabled && c.check() == nil {
-			s["the variables of server "+c.Name] = fmt.Sprintf("%q", []any{c.Command, c.Args, c.Env, c.Dir, c.URL, c.Headers, c.Roots})
+			s["the variables of server "+c.Name] = fmt.Sprintf("%q", []any{c.Command, c.Args, c.Env, c.Dir, c.URL, c.Headers, c.Roots,
+				c.OAuthClient.ID, c.OAuthClient.Secret, c.OAuthClient.Scopes, c.headersHelper})
 		}
 	}
 	return s

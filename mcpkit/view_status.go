@@ -9,6 +9,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
 )
 
 // What a view may know of servers: which are its own, and what of their status.
@@ -96,6 +97,9 @@ func (v *View) narrowStatus(st ServerStatus, o *offer) ServerStatus {
 var toolWarning = regexp.MustCompile(`^[a-z ]+ ("(?:[^"\\]|\\.)*")(?:: its name belongs to (".*")$)?`)
 
 func (v *View) narrowWarning(warning, server, prefix string) (_ string, shown bool) {
+	if strings.HasPrefix(warning, aboutFile) || strings.HasPrefix(warning, config.AboutTools) {
+		return "", false // it names other servers, or tools that no view has
+	}
 	m := toolWarning.FindStringSubmatch(warning)
 	if m == nil {
 		return warning, v.filters == nil // it may quote any tool

@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -100,6 +101,7 @@ func (s *system) setup(site *mcpkit.Site) error {
 			return err
 		}
 	}
+	s.renameClashes()
 	if err := s.Hub.Load(s.Config); err != nil {
 		s.log.Error("some servers were not loaded", "error", err)
 	}
@@ -108,6 +110,19 @@ func (s *system) setup(site *mcpkit.Site) error {
 		fmt.Fprint(stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
 	}
 	return nil
+}
+
+// renameClashes lets the config have a server named like a toolset, as "browser" often is.
+// Its tools keep their names.
+func (s *system) renameClashes() {
+	for _, toolset := range s.Hub.Status() {
+		for i := range s.Config.Servers {
+			if c := &s.Config.Servers[i]; c.Name == toolset.Name {
+				c.Name, c.Prefix = "config-"+c.Name, cmp.Or(c.Prefix, &toolset.Name)
+				s.log.Info("a toolset has the name of a server of the config", "name", toolset.Name, "server", c.Name)
+			}
+		}
+	}
 }
 
 func defaultStateDir() string {

@@ -4,22 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
 
 func checkServers(ctx context.Context, cfg *mcpkit.Config) error {
-	if len(cfg.Servers) == 0 {
-		return fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath)
+	var opts mcpkit.Options
+	if !slices.ContainsFunc(cfg.Servers, func(c mcpkit.ServerConfig) bool { return !c.Disabled }) {
+		opts.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil)) // no row can show the file's warnings
 	}
-	hub := mcpkit.NewHub(nil)
+	hub := mcpkit.NewHub(&opts)
 	defer hub.Close()
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	err := errors.Join(hub.Load(cfg), hub.Wait(ctx))
+	err := errors.Join(hub.Load(cfg), hub.Wait(ctx)) // the hub bounds each server's start
+	if len(cfg.Servers) == 0 {
+		return errors.Join(err, fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath))
+	}
 	status := hub.Status()
 	if slices.ContainsFunc(status, func(s mcpkit.ServerStatus) bool {
 		return s.State != mcpkit.StateReady && s.State != mcpkit.StateDisabled

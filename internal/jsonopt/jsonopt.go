@@ -1,6 +1,6 @@
 // Package jsonopt reads and writes Options structs as the JSON that people
-// type: durations are strings such as "30s", an unknown field is an error, and
-// every error names its field.
+// type: durations are strings such as "30s", an unknown or repeated field is an
+// error, and every error names its field.
 package jsonopt
 
 import (
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
 var durationType = reflect.TypeFor[time.Duration]()
@@ -22,7 +24,36 @@ var durationType = reflect.TypeFor[time.Duration]()
 // json tag can be set; those that data omits or sets to null keep their value.
 // It does not call v's own UnmarshalJSON, so that method can be one call to it.
 func Unmarshal(data []byte, v any) error {
+	if rawjson.Check(data) == nil { // decoding words any other fault
+		if err := CheckRepeats(data); err != nil {
+			return err
+		}
+	}
 	return decodeStruct(data, reflect.ValueOf(v).Elem(), "")
+}
+
+// CheckRepeats fails if valid JSON gives one key two values, of which a decoder
+// would drop the first without a word. Comments, such as "//", may repeat.
+func CheckRepeats(data []byte) error { return checkRepeats(data, "") }
+
+func checkRepeats(data []byte, path string) error {
+	for i, item := range rawjson.Items(data) {
+		if err := checkRepeats(item, fmt.Sprintf("%s[%d]", path, i)); err != nil {
+			return err
+		}
+	}
+	seen := map[string]json.RawMessage{}
+	for _, m := range rawjson.Split(data) {
+		at := strings.TrimPrefix(path+"."+m.Key, ".")
+		if first, ok := seen[m.Key]; ok && !bytes.Equal(first, m.Value) && m.Key != "//" {
+			return fault(at, errors.New("it appears twice: keep one, or join the two"))
+		}
+		seen[m.Key] = m.Value
+		if err := checkRepeats(m.Value, at); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func decode(data json.RawMessage, v reflect.Value, path string) error {

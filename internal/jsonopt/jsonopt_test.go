@@ -42,6 +42,7 @@ func TestErrorsNameTheField(t *testing.T) {
 		`{"Secret":"x"}`:                 `Secret: unknown field; the fields are env, name, retries, rules`,
 		`{"retries":"2"}`:                `retries: got string, want a whole number`,
 		`{"rules":{}}`:                   `rules: got object, want a list`,
+		`{"env":{"A":"1","A":"2"}}`:      `env.A: it appears twice: keep one, or join the two`,
 		`[]`:                             `got array, want an object`,
 	} {
 		if err := jsonopt.Unmarshal([]byte(in), new(options)); err == nil || err.Error() != want {

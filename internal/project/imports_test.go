@@ -26,7 +26,7 @@ func goTool(t *testing.T, args ...string) string {
 
 func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 	// What a package may link, besides the SDK's own dependencies and internal packages.
-	const hub = "mcpkit registry hujson toml godotenv snowball x/text"
+	const hub = "mcpkit registry hujson toml yaml ini.v1 snowball x/text"
 	allowed := map[string]string{
 		"registry":                   "",
 		"registry/webmcp":            "registry websocket",
@@ -35,7 +35,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/agent":               "",
 		"mcpkit/openai":              "mcpkit/agent",
 		"mcpkit/console":             hub + " mcpkit/agent",
-		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg yaml",
+		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg",
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",
 		"vision/visiontest":          "x/image",

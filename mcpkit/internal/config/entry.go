@@ -3,14 +3,10 @@ package config
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/joho/godotenv"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
@@ -24,136 +20,86 @@ type Entry struct {
 	Env     map[string]string
 	Dir     string
 
-	URL       string
-	Transport string
-	Headers   map[string]string
+	URL           string
+	Transport     string
+	Headers       map[string]string
+	HeadersHelper string
+	OAuth         OAuth
 
 	Prefix                     *string
 	IncludeTools, ExcludeTools []string
+	Withheld                   []string // patterns that the rest of the file excludes, and that need not match
 	Roots                      []string
+	Capabilities               []string
 	Timeout                    time.Duration
 	Disabled                   bool
 
-	Secrets []string // values that variables were expanded to
-	Fault   string   // why it could not be read
+	Secrets  []string // values that variables were expanded to
+	Warnings []string
+	Fault    error // why it could not be read
 }
 
-// readEntry reads one entry in the spelling of any client. Keys that mean
-// nothing to the hub are other clients' business, and are ignored.
-func readEntry(name string, entry json.RawMessage, dir string) Entry {
-	f := &Fields{Entry: rawjson.Split(entry)}
-	if f.Entry == nil {
-		return Entry{Name: name, Fault: "the entry is not an object"}
+// clientsOwn are the keys that only label an entry, or spare a client's user a question.
+var clientsOwn = strings.Fields(`name displayName display_name title version source gallery icon iconPath bundled
+	autoApprove alwaysAllow trust alwaysLoad required supports_parallel_tool_calls`)
+
+// readEntry reads one entry in the spelling of any client.
+func readEntry(name string, entry json.RawMessage, from source) Entry {
+	f := &fields{report: new(report), object: rawjson.Split(entry)}
+	if f.object == nil {
+		f.fail("the entry is not an object")
 	}
-	if nested := f.Entry.Object("command"); nested != nil { // Zed's earlier form
-		f.Entry = slices.Concat(f.Entry, nested).Set("command", nested.Get("path"))
+	if nested := f.object.Object("command"); nested != nil { // Zed's earlier form
+		f.object = slices.Concat(f.object, nested.Without("path")).Set("command", nested.Get("path"))
 	}
-	cfg := Entry{Name: name, Disabled: f.Bool("disabled", false) || !f.Bool("enabled", true)}
-	if f.Err == nil && cfg.Disabled {
+	disabled, enabled := f.flag("disabled", false), f.flag("enabled", true)
+	cfg := Entry{Name: name, Disabled: disabled || !enabled}
+	if f.err == nil && cfg.Disabled {
 		return cfg // its variables need not be set
 	}
-	vars := &Expander{Dir: dir}
+	vars := &expander{report: f.report, source: from}
 	readEnv(f, vars)
-	if _, command := f.Find("command"); command != nil {
+	if f.has("command", "cmd") {
 		readCommand(f, vars, &cfg)
 	}
 	readRemote(f, vars, &cfg)
-	if f.Has("prefix") {
-		cfg.Prefix = new(f.String("prefix"))
+	if cfg.Command != "" || cfg.HeadersHelper != "" {
+		cfg.Dir = cmp.Or(vars.resolve(vars.arg(f.text("cwd"))), from.project)
+		if len(vars.env) > 0 {
+			cfg.Env = vars.env
+		}
 	}
-	literal := func(s string) string { return s }
-	cfg.IncludeTools = f.List(literal, "includeTools", "enabled_tools")
-	cfg.ExcludeTools = slices.Concat(f.List(literal, "excludeTools", "disabled_tools"), f.List(literal, "disabledTools"))
-	cfg.Roots = f.List(vars.Path, "roots")
-	cfg.Timeout = readTimeout(f)
-	cfg.Secrets = slices.Compact(slices.Sorted(slices.Values(vars.Secrets)))
-	if err := cmp.Or(f.Err, vars.Err); err != nil {
-		return Entry{Name: name, Fault: err.Error()}
+	if f.has("prefix") {
+		cfg.Prefix = new(f.text("prefix"))
 	}
+	readTools(f, &cfg)
+	readConfinement(f)
+	cfg.Roots = f.list(vars.besideFile, "roots")
+	cfg.Capabilities = readCapabilities(f)
+	cfg.Timeout = readTimeout(f, from)
+	f.skip(clientsOwn...)
+	f.finish()
+	if f.err != nil {
+		return Entry{Name: name, Fault: f.err, Warnings: f.warnings}
+	}
+	cfg.Secrets, cfg.Warnings = slices.Compact(slices.Sorted(slices.Values(vars.secrets))), f.warnings
 	return cfg
 }
 
-// readEnv leaves the entry's own variables in vars.Env, where its other fields can use them.
-func readEnv(f *Fields, vars *Expander) {
-	vars.Env = map[string]string{}
-	if path := vars.Path(f.String("envFile")); path != "" {
-		data, err := ReadText(path)
-		if err != nil {
-			f.Fail("envFile: %v", err)
-		} else if vars.Env, err = godotenv.UnmarshalBytes(data); err != nil {
-			f.Fail("envFile %s is not made of NAME=value lines", path) // the parser's error would quote it
-		}
-	}
-	env := map[string]string{}
-	maps.Copy(env, vars.Env)
-	for _, name := range f.List(strings.TrimSpace, "env_vars") {
-		if value, set := os.LookupEnv(name); set {
-			env[name] = value
-		}
-	}
-	f.Map(env, vars.Expand, "env", "environment")
-	vars.Env = env
-}
-
-func readCommand(f *Fields, vars *Expander, cfg *Entry) {
-	expand := func(s string) string { return vars.ExpandArg(Home(s)) }
+func readCommand(f *fields, vars *expander, cfg *Entry) {
 	var words []string
-	if rawjson.Kind(f.Entry.Get("command")) == '[' {
-		words = f.List(expand, "command")
+	if f.kind("command") == '[' {
+		words = f.list(vars.arg, "command")
 	} else {
-		words = []string{strings.TrimSpace(expand(f.String("command")))}
+		words = []string{strings.TrimSpace(vars.arg(f.text("command", "cmd")))}
 	}
-	if words = append(words, f.List(expand, "args")...); len(words) > 0 {
+	if words = append(words, f.list(vars.arg, "args")...); len(words) > 0 {
 		cfg.Command, cfg.Args = words[0], words[1:]
 	}
-	cfg.Dir = vars.Path(f.String("cwd"))
-	if len(vars.Env) > 0 {
-		cfg.Env = vars.Env
-	}
 }
 
-func readRemote(f *Fields, vars *Expander, cfg *Entry) {
-	cfg.URL = strings.TrimSpace(vars.Expand(f.String("httpUrl", "url", "serverUrl", "endpoint")))
-	kind := f.String("type", "transportType", "transport")
-	switch strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(kind)) {
-	case "", "remote":
-		if f.Has("httpUrl") {
-			cfg.Transport = "http"
-		}
-	case "stdio", "local":
-		if cfg.URL = ""; cfg.Command == "" {
-			f.Fail("type %q needs a command", kind)
-		}
-	case "http", "streamablehttp":
-		cfg.Transport = "http"
-	case "sse":
-		cfg.Transport = "sse"
-	default:
-		f.Fail("unknown type %q: use stdio, http or sse", kind)
-	}
-	if cfg.URL == "" {
-		if cfg.Transport != "" {
-			f.Fail("type %q needs a url", cfg.Transport)
-		}
-		return
-	}
-	headers := map[string]string{}
-	named := func(variable string) string { return vars.Expand("${" + variable + "}") }
-	f.Map(headers, vars.Expand, "headers", "http_headers")
-	f.Map(headers, named, "env_http_headers")
-	if variable := f.String("bearer_token_env_var"); variable != "" {
-		headers["Authorization"] = "Bearer " + named(variable)
-	}
-	for name, value := range headers {
-		headers[name] = strings.TrimSpace(value) // tokens come with stray line breaks
-	}
-	if len(headers) > 0 {
-		cfg.Headers = headers
-	}
-}
-
-func readTimeout(f *Fields) time.Duration {
-	key, value := f.Find("tool_timeout_sec", "timeout")
+func readTimeout(f *fields, from source) time.Duration {
+	key, value := f.find("tool_timeout_sec", "timeout")
 	if value == nil {
 		return 0
 	}
@@ -163,13 +109,18 @@ func readTimeout(f *Fields) time.Duration {
 	}
 	n, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(n >= 0 && n < 1e9) {
-		f.Fail(`%s must be a number of seconds, or a duration such as "90s"`, key)
+		f.fail(`%s must be a number of seconds, or a duration such as "90s"`, key)
 	}
-	// Cline counts seconds and Gemini CLI milliseconds, under the same root and key.
-	cline := f.Has("disabled", "transportType", "autoApprove", "alwaysAllow", "disabledTools")
-	gemini := f.Has("httpUrl", "trust", "includeTools", "excludeTools")
-	if key == "timeout" && (n > 3600 || !cline && (n >= 1000 || gemini && n > 100)) {
-		n /= 1000
+	// Cline counts seconds, up to 3600, and Gemini CLI milliseconds, under the same root and key.
+	d := time.Duration(n * float64(time.Second))
+	switch {
+	case key != "timeout" || n < 1000:
+		return d
+	case n > 3600:
+		return d / 1000
+	case from.key != "context_servers" && from.key != "extensions" && !f.has("disabled", "transportType", "autoApprove", "alwaysAllow", "disabledTools"):
+		d /= 1000
 	}
-	return time.Duration(n * float64(time.Second))
+	f.warn(`the timeout %[1]s could be seconds or milliseconds, and was read as %[2]v: write "%[1]ss" or "%[1]sms"`, text, d)
+	return d
 }

@@ -1,112 +1,159 @@
 package config
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
-// reference matches $${ (an escape), ${…}, {env:V} and $V.
-var reference = regexp.MustCompile(`\$\$\{|\$\{([^{}]*)\}|\{env:(\w+)\}|\$([A-Za-z_]\w*)`)
+var (
+	// reference matches $${ (an escape), ${…}, {env:V}, $V, ${{ secrets.V }} and {file:…}.
+	reference    = regexp.MustCompile(`\$\$\{|\$\{([^{}]*)\}|\{env:(\w+)\}|\$([A-Za-z_]\w*)|\$\{\{ *secrets\.(\w+) *\}\}|\{file:([^{}]+)\}`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	prompted     = regexp.MustCompile(`^(?:input:|user_config\.)(.+)`)
+	nonWord      = regexp.MustCompile(`\W`)
+)
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
-// An Expander fills in the variables of one server's entry.
-type Expander struct {
-	Dir     string            // of the config file
-	Env     map[string]string // looked up before the environment
-	Secrets []string          // the values that it has filled in
-	Err     error             // about the first variable that was not set
+// A source is what the entries of one part of a file have in common.
+type source struct {
+	place
+	key    string                    // under which the file has them
+	inputs map[string]rawjson.Object // VS Code's prompts, by id
 }
 
-// Expand replaces the variables in s. A bare $V may be a password's own text or
+// An expander fills in the variables of one server's entry.
+type expander struct {
+	*report
+	source
+	env     map[string]string // looked up before the environment
+	secrets []string          // the values that it has filled in
+}
+
+// value replaces the variables in s. A bare $V may be a password's own text or
 // meant for a shell, so it counts only if V is set, or is all of s and in capitals.
-func (e *Expander) Expand(s string) string { return e.expand(s, true) }
+func (e *expander) value(s string) string { return e.expand(s, true) }
 
-// ExpandArg is [Expander.Expand] for a command line, where a bare $V counts only at the start.
-func (e *Expander) ExpandArg(s string) string {
-	return e.expand(s, strings.HasPrefix(s, "$") && !strings.Contains(s, " "))
+// arg is value for a command line or a path, where ~ is the home and a bare $V counts only at the start.
+func (e *expander) arg(s string) string {
+	bare := strings.HasPrefix(s, "$") && !strings.Contains(s, " ")
+	if s == "~" || strings.HasPrefix(s, "~/") || strings.HasPrefix(s, `~\`) {
+		s, bare = "${userHome}"+s[1:], !strings.Contains(s, " ")
+	}
+	return e.expand(s, bare)
 }
 
-func (e *Expander) expand(s string, bare bool) string {
+// besideFile expands a path or a URI, and makes a path absolute from the file's own folder.
+func (e *expander) besideFile(s string) string {
+	if s = e.arg(s); s == "" || filepath.IsAbs(s) || strings.Contains(s, "://") {
+		return s
+	}
+	return filepath.Join(e.dir, s)
+}
+
+func (e *expander) expand(s string, bare bool) string {
 	return reference.ReplaceAllStringFunc(s, func(ref string) string {
 		m := reference.FindStringSubmatch(ref)
-		if ref == "$${" {
+		switch name, file := m[3], m[5]; {
+		case ref == "$${":
 			return "${"
-		}
-		if name := m[3]; name != "" {
+		case file != "" && e.key == "mcp": // only opencode gives it a meaning
+			return e.content(file)
+		case name != "":
 			if _, set := e.lookup(name); !bare || !set && (ref != s || name != strings.ToUpper(name)) {
 				return ref
 			}
-			return e.value(name, ref)
+			return e.variable(name, ref)
 		}
-		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(m[1]+m[2], "env:"), ":-")
-		if value, ok := e.builtin(name); ok {
-			return value
-		}
-		if id, ok := strings.CutPrefix(name, "input:"); ok { // nobody is there to be asked
-			name = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(id))
-		}
-		if !variableName.MatchString(name) {
-			return ref
-		}
-		if value, _ := e.lookup(name); value == "" && hasFallback {
-			return fallback
-		}
-		return e.value(name, ref)
+		return e.braced(m[1]+m[2]+m[4], ref)
 	})
 }
 
-func (e *Expander) lookup(name string) (string, bool) {
-	if value, ok := e.Env[name]; ok {
+// braced returns what ref, which holds inner in braces, stands for.
+func (e *expander) braced(inner, ref string) string {
+	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(inner, "env:"), ":-")
+	if value, ok := e.builtin(name); ok {
+		return value
+	}
+	if m := prompted.FindStringSubmatch(name); m != nil { // nobody is there to be asked
+		name = strings.ToUpper(nonWord.ReplaceAllString(m[1], "_"))
+		if _, set := e.lookup(name); !set && e.inputs[m[1]].Get("default") != nil {
+			return e.inputDefault(e.inputs[m[1]])
+		}
+	} else if strings.HasPrefix(name, "config:") || strings.HasPrefix(name, "command:") {
+		e.fail("only VS Code can fill in %s: write the value, or an environment variable", ref)
+	}
+	if !variableName.MatchString(name) {
+		return ref
+	}
+	if value, _ := e.lookup(name); value == "" && hasFallback {
+		return fallback
+	}
+	return e.variable(name, ref)
+}
+
+func (e *expander) inputDefault(input rawjson.Object) string {
+	inputs := e.inputs
+	defer func() { e.inputs = inputs }()
+	e.inputs = nil // a default that names an input must not go round in circles
+	value := e.expand((&fields{report: e.report}).scalar("an input's default", input.Get("default")), false)
+	if input.Bool("password") {
+		e.secrets = append(e.secrets, value)
+	}
+	return value
+}
+
+func (e *expander) content(path string) string {
+	data, err := readText(e.besideFile(strings.TrimSpace(path)))
+	if err != nil {
+		e.fail("{file:%s}: %v", path, err)
+	}
+	value := strings.TrimSpace(string(data))
+	e.secrets = append(e.secrets, value)
+	return value
+}
+
+func (e *expander) lookup(name string) (string, bool) {
+	if value, ok := e.env[name]; ok {
 		return value, true
 	}
 	return os.LookupEnv(name)
 }
 
-func (e *Expander) value(name, ref string) string {
+func (e *expander) variable(name, ref string) string {
 	value, set := e.lookup(name)
-	if !set && e.Err == nil {
-		e.Err = fmt.Errorf("%s needs the environment variable %s, which is not set", ref, name)
+	if !set {
+		e.fail("%s needs the environment variable %s, which is not set", ref, name)
 	}
-	e.Secrets = append(e.Secrets, value)
+	e.secrets = append(e.secrets, value)
 	return value
 }
 
-func (e *Expander) builtin(name string) (string, bool) {
-	workspace := e.Dir
-	if slices.Contains([]string{".vscode", ".cursor", ".roo", ".zed", ".gemini", ".codex"}, filepath.Base(workspace)) {
-		workspace = filepath.Dir(workspace)
-	}
+// builtin returns a variable that a client would supply itself.
+func (e *expander) builtin(name string) (string, bool) {
 	switch name {
 	case "workspaceFolder", "workspaceRoot":
-		return workspace, true
+		return e.workspace, true
 	case "workspaceFolderBasename":
-		return filepath.Base(workspace), true
+		return filepath.Base(e.workspace), true
 	case "pathSeparator", "/":
 		return string(filepath.Separator), true
 	case "userHome":
 		home, err := os.UserHomeDir()
 		return home, err == nil
+	case "CLAUDE_PLUGIN_ROOT", "extensionPath":
+		return e.unlessSet(name, e.workspace), true
+	case "CLAUDE_PROJECT_DIR", "workspacePath", "cwd":
+		return e.unlessSet(name, e.startFolder()), true
 	}
 	return "", false
 }
 
-// Path expands a file's name, and makes it absolute from the config file's folder.
-func (e *Expander) Path(s string) string {
-	if s = e.ExpandArg(Home(s)); s == "" || filepath.IsAbs(s) || strings.Contains(s, "://") {
-		return s
+func (e *expander) unlessSet(name, otherwise string) string {
+	if value, _ := e.lookup(name); value != "" {
+		return value
 	}
-	return filepath.Join(e.Dir, s)
-}
-
-// Home turns a leading ~ into a variable.
-func Home(s string) string {
-	if s == "~" || strings.HasPrefix(s, "~/") || strings.HasPrefix(s, `~\`) {
-		return "${userHome}" + s[1:]
-	}
-	return s
+	return otherwise
 }

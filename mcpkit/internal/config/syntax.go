@@ -23,10 +23,13 @@ import (
 // maxNesting keeps the parsers, which recurse, far from the stack's limit.
 const maxNesting = 100_000
 
-var looksLikeTOML = regexp.MustCompile(`(?m)^\s*\[\s*mcp_servers\b`)
+var (
+	looksLikeTOML = regexp.MustCompile(`(?m)^\s*\[\s*mcp_servers\b`)
+	looksLikeYAML = regexp.MustCompile(`\A(?:[^{/\s].*\n(?:.*\n)*?)?(?:mcpServers|mcp_servers|servers|extensions):`)
+)
 
-// Parse reads JSON, JSON with comments or TOML into one ordered object.
-func Parse(path string, data []byte) (rawjson.Object, error) {
+// parse reads JSON, JSON with comments, TOML or YAML into one ordered object.
+func parse(path string, data []byte) (rawjson.Object, error) {
 	data, err := toUTF8(data)
 	if err != nil {
 		return nil, err
@@ -37,9 +40,12 @@ func Parse(path string, data []byte) (rawjson.Object, error) {
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxNesting {
 		return nil, errors.New("the file is too large")
 	}
-	if strings.EqualFold(filepath.Ext(path), ".toml") || looksLikeTOML.Match(data) {
+	switch ext := strings.ToLower(filepath.Ext(path)); {
+	case ext == ".toml" || looksLikeTOML.Match(data):
 		data, err = fromTOML(data)
-	} else {
+	case (ext == ".yaml" || ext == ".yml") && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")), looksLikeYAML.Match(bytes.TrimSpace(data)):
+		data, err = fromYAML(data)
+	default:
 		data, err = fromJSONC(data)
 	}
 	if err != nil {
@@ -130,8 +136,8 @@ func tomlCause(message string) string {
 	return "invalid value: text needs quotes around it"
 }
 
-// ReadText reads a file as UTF-8 with plain line breaks, however it was saved.
-func ReadText(path string) ([]byte, error) {
+// readText reads a file as UTF-8 with plain line breaks, however it was saved.
+func readText(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+)
+
+// A File is what a config file says.
+type File struct {
+	Entries []Entry // in the order of their declaration
+
+	root     rawjson.Object
+	unread   rawjson.Object // the members that say nothing of servers, and may be a program's sections
+	warnings []string
+}
+
+// toolsets are the sections that the project's own programs read.
+var toolsets = []string{"home", "game", "vision", "browser"}
+
+// Read reads the content of the file at path, which is absolute.
+func Read(path string, data []byte) (*File, error) {
+	root, err := parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{fields: &fields{report: new(report), object: root}, place: placeOf(path), name: filepath.Base(path)}
+	r.readServers()
+	r.applyRules()
+	r.checkRepeats(func(key string) bool { return !slices.Contains(serverKeys, key) })
+	if r.err != nil {
+		return nil, r.err
+	}
+	taken := slices.DeleteFunc(slices.Clone(toolsets), func(name string) bool { return !slices.Contains(r.read, name) })
+	return &File{Entries: r.entries, root: root.Without(taken...), unread: r.unread(), warnings: r.warnings}, nil
+}
+
+// Member returns a top-level member as it is written, or nil.
+func (f *File) Member(name string) json.RawMessage { return f.root.Get(name) }
+
+// Section is [File.Member] for a program's settings. It fails if some of them
+// would be lost: under a key that is misspelt, or that appears twice.
+func (f *File) Section(name string) (json.RawMessage, error) {
+	section := f.root.Get(name)
+	for _, m := range f.unread {
+		if m.Key == name {
+			if string(m.Value) != string(section) {
+				return nil, fmt.Errorf("%q appears twice: join the two", name)
+			}
+			continue
+		}
+		settings := rawjson.Split(m.Value)
+		longer := strings.HasPrefix(fold(m.Key), fold(name)) && slices.ContainsFunc(settings, func(s rawjson.Member) bool { return restrictsFile(s.Key) })
+		if settings != nil && (fold(m.Key) == fold(name) || section == nil && (nearly(m.Key, name) || longer)) {
+			return nil, fmt.Errorf("found %q, which is not read: did you mean %q?", m.Key, name)
+		}
+	}
+	if err := jsonopt.CheckRepeats(section); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return section, nil
+}
+
+// maxNamed keeps the warning about a client's whole settings file to a line or two.
+const maxNamed = 20
+
+// Rest judges what neither the hub nor the program, which reports its sections, has read.
+func (f *File) Rest(isSection func(key string) bool) (warnings []string, err error) {
+	var ignored []string
+	for _, m := range f.unread {
+		switch {
+		case isSection(m.Key) || slices.Contains(toolsets, m.Key):
+		case restrictsFile(m.Key) && !withholdsNothing(m):
+			return f.warnings, refuse(m.Key, fileRestrictions)
+		case !isEmpty(m.Value):
+			ignored = append(ignored, m.Key)
+		}
+	}
+	if ignored == nil {
+		return f.warnings, nil
+	}
+	return append(slices.Clip(f.warnings), "these keys are ignored: "+quoteAll(ignored)), nil
+}
+
+func quoteAll(names []string) string {
+	var quoted []string
+	for _, name := range names[:min(len(names), maxNamed)] {
+		quoted = append(quoted, `"`+name+`"`)
+	}
+	text := strings.Join(quoted, ", ")
+	if more := len(names) - maxNamed; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
+}

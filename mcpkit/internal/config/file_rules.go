@@ -1,0 +1,219 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+)
+
+// The restrictions that clients keep outside the entries.
+
+func (r *reader) applyRules() {
+	r.applyServerLists()
+	r.applyToolRules()
+	r.applySandbox()
+	if _, port := r.find("mcp_oauth_callback_port"); port != nil { // Codex's
+		for i := range r.entries {
+			if e := &r.entries[i]; e.URL != "" && e.OAuth.CallbackPort == 0 {
+				var err error
+				if e.OAuth.CallbackPort, err = strconv.Atoi(string(port)); err != nil {
+					r.fail("mcp_oauth_callback_port must be a whole number")
+				}
+			}
+		}
+	}
+}
+
+// hasGeminiRules tells Gemini CLI's "mcp", which has settings, from opencode's, which has servers.
+func (r *reader) hasGeminiRules() bool {
+	mcp := &fields{object: r.object.Object("mcp")}
+	return r.object.Get("mcpServers") != nil || mcp.kind("allowed", "excluded") == '['
+}
+
+func (r *reader) applyServerLists() {
+	allowed, excluded := r.lists("mcp.allowed", "allowMCPServers"), r.lists("mcp.excluded", "excludeMCPServers")
+	if r.kind("mcp") == '{' && r.hasGeminiRules() {
+		mcp := r.nested("mcp")
+		allowed, excluded = append(allowed, mcp.lists("allowed")...), append(excluded, mcp.lists("excluded")...)
+		mcp.skip("servers", "inputs")
+		mcp.finishAs(restrictsFile)
+	}
+	if len(allowed) > 0 { // to Gemini CLI, an empty list is no list
+		r.allowOnly(allowed)
+	}
+	for _, name := range excluded {
+		if !slices.ContainsFunc(r.entries, func(e Entry) bool { return strings.EqualFold(e.Name, name) }) {
+			r.warn("it excludes the server %q, and has none of that name", name)
+		}
+	}
+	r.disable(excluded)
+
+	// Claude Code's.
+	r.disable(r.lists("disabledMcpServers", "disabledMcpjsonServers"))
+	r.disable(r.serverNames("deniedMcpServers"))
+	if r.has("allowedMcpServers") {
+		r.allowOnly(r.serverNames("allowedMcpServers"))
+	}
+}
+
+func (r *reader) serverNames(key string) (names []string) {
+	_, items := r.items(key)
+	for _, item := range items {
+		if rule := rawjson.Split(item); rule != nil {
+			if item = rule.Get("serverName"); item == nil {
+				r.refuse(Unenforced(key + " has a rule without a serverName, which the hub cannot enforce"))
+			}
+		}
+		names = append(names, r.scalar(key, item))
+	}
+	return names
+}
+
+func (r *reader) disable(names []string) {
+	for i, e := range r.entries {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, e.Name) }) {
+			r.entries[i] = Entry{Name: e.Name, Disabled: true}
+		}
+	}
+}
+
+func (r *reader) allowOnly(names []string) {
+	for i, e := range r.entries {
+		if !slices.Contains(names, e.Name) {
+			r.entries[i] = Entry{Name: e.Name, Disabled: true}
+		}
+	}
+}
+
+// applyToolRules withholds the tools that a client would hide, or would ask about.
+// Most of such rules are about the client's own tools, and match none of a server's.
+func (r *reader) applyToolRules() {
+	bare := r.lists("excludeTools", "tools.exclude") // Gemini CLI's
+	var prefixed []string
+	if p := (&fields{object: r.object.Object("permissions")}); p.kind("deny", "ask", "allow") == '[' { // Claude Code's
+		permissions := r.nested("permissions")
+		prefixed = permissions.lists("deny", "ask")
+		permissions.skip("allow")
+		permissions.finishAs(restrictsFile)
+	} else if r.has("mcp_servers") { // Codex's are about its shell
+		r.skip("permissions")
+	}
+	if r.kind("tools") == '{' && r.hasGeminiRules() {
+		tools := r.nested("tools")
+		bare = append(bare, tools.lists("exclude", "confirmationRequired")...)
+		tools.skip("allowed", "sandbox")
+		tools.finishAs(restrictsFile)
+	}
+	if filepath.Base(r.dir) == ".gemini" {
+		r.skip("allowedTools") // there it only spares a question
+	}
+	for i := range r.entries {
+		e := &r.entries[i]
+		for _, pattern := range slices.Concat(bare, prefixed) {
+			e.withhold(pattern, e.Name+"__", "mcp__"+e.Name+"__", "mcp_"+e.Name+"_")
+		}
+		if !e.Disabled {
+			e.Withheld = append(e.Withheld, bare...)
+		}
+	}
+	if r.has("mcp") && !r.hasGeminiRules() {
+		r.applyOpencodeRules()
+	}
+}
+
+// applyOpencodeRules reads patterns over server_tool, of which the last that matches counts.
+func (r *reader) applyOpencodeRules() {
+	rules := r.nested("tools").object
+	if _, permission := r.find("permission"); rawjson.Kind(permission) == '"' {
+		rules = append(rules, rawjson.Member{Key: "*", Value: permission})
+	} else {
+		rules = append(rules, rawjson.Split(permission)...)
+	}
+	for i := range r.entries {
+		e := &r.entries[i]
+		prefix := strings.Map(func(c rune) rune {
+			if c != '-' && nonWord.MatchString(string(c)) {
+				return '_'
+			}
+			return c
+		}, e.Name) + "_"
+		first := 0 // after the last rule that allows all of the server
+		for n, rule := range rules {
+			if allows(rule) && slices.Contains(remainders(rule.Key, prefix), "*") {
+				first = n + 1
+			}
+		}
+		for _, rule := range rules[first:] {
+			if !allows(rule) {
+				e.withhold(rule.Key, prefix)
+			}
+		}
+	}
+}
+
+func allows(rule rawjson.Member) bool {
+	return rawjson.Kind(rule.Value) == 't' || rawjson.String(rule.Value) == "allow"
+}
+
+// withhold excludes the tools that a pattern matches under one of a client's prefixes for the server.
+func (e *Entry) withhold(pattern string, prefixes ...string) {
+	var own []string
+	for _, prefix := range prefixes {
+		if own = append(own, remainders(pattern, prefix)...); pattern == strings.TrimRight(prefix, "_") { // the whole server
+			own = append(own, "*")
+		}
+	}
+	if own != nil && !e.Disabled {
+		e.Withheld = append(e.Withheld, own...)
+		e.Warnings = append(e.Warnings, fmt.Sprintf("%sthe tools that match the file's rule %q are left out", AboutTools, pattern))
+	}
+}
+
+// remainders returns the patterns for what follows prefix in the names that a glob matches.
+func remainders(glob, prefix string) (rest []string) {
+	// A star can take all that is left of the prefix, so the first one decides.
+	head, tail, starred := strings.Cut(glob, "*")
+	for i := range min(len(head), len(prefix)) {
+		if head[i] != '?' && head[i] != prefix[i] {
+			return nil
+		}
+	}
+	switch {
+	case len(head) >= len(prefix) && len(glob) > len(prefix):
+		return []string{glob[len(prefix):]}
+	case !starred:
+		return nil
+	}
+	rest = []string{"*" + tail}
+	for taken := len(head); taken < len(prefix); taken++ { // or only some of it
+		if after, ok := strings.CutPrefix(tail, prefix[taken:]); ok && after != "" {
+			rest = append(rest, after)
+		}
+	}
+	return rest
+}
+
+// applySandbox refuses the local servers of a client that runs whole in a sandbox, as Gemini CLI can.
+func (r *reader) applySandbox() {
+	if r.kind("sandbox") == '{' { // only the rules, for VS Code's sandboxEnabled or Claude Code's shell
+		r.skip("sandbox")
+		r.warn(`the key "sandbox" is ignored: the hub has none, and starts no server that asks for one`)
+		return
+	}
+	key, value := r.find("sandbox", "tools.sandbox")
+	if nested := r.object.Object("tools").Get("sandbox"); nested != nil {
+		key, value = "tools.sandbox", nested
+	}
+	if isEmpty(value) || rawjson.Kind(value) == 'f' || rawjson.Kind(rawjson.Split(value).Get("enabled")) == 'f' {
+		return
+	}
+	for i, e := range r.entries {
+		if e.Command != "" {
+			r.entries[i] = Entry{Name: e.Name, Fault: Unenforced("the file sets " + key + ", and the hub has no sandbox: remove it to run the server unconfined")}
+		}
+	}
+}
