@@ -158,6 +158,9 @@ func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listene
 			return err
 		}
 	}
+	if _, err := site.Config.unread(); err != nil { // it may be meant for a toolset
+		return fmt.Errorf("%s%w", site.Config.where(), err)
+	}
 	ended := make(chan error, 2)
 	if l != nil {
 		web.Handler = Guard(routes, &h.Guard)
