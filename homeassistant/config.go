@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 )
@@ -151,6 +154,9 @@ func readTokenFile(path string) (string, error) {
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
+		return "", err
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil { // PowerShell writes UTF-16
 		return "", err
 	}
 	return cleanToken(string(data))
