@@ -65,6 +65,33 @@ func TestChildProcess(t *testing.T) {
 	contains(t, hub.Status()[0], "Transport:stdio", "Restarts:1", "exit status 3", "a banner on stdout", "my key is [hidden]")
 }
 
+func TestAChildGetsItsSurroundingsAndNoSecret(t *testing.T) {
+	passed := []string{"NO_PROXY=localhost", "REQUESTS_CA_BUNDLE=/ca", "DISPLAY=:9", "XAUTHORITY=/x", "XDG_SESSION_TYPE=x11", "DOCKER_HOST=ssh://me@box", "JAVA_HOME=/jdk@21", "NPM_CONFIG_REGISTRY=https://127.0.0.1/@team"}
+	withheld := []string{
+		"HTTPS_PROXY=http://me:s3cret@127.0.0.1:1", "ALL_PROXY=me:s3cret@127.0.0.1:2", "PIP_INDEX_URL=https://s3cret@127.0.0.1:3/simple",
+		"NPM_CONFIG__AUTHTOKEN=s3cret", "SSH_AUTH_SOCK=s3cret", "XDG_ACTIVATION_TOKEN=s3cret", "http_proxy=s3cret",
+	}
+	for _, v := range append(passed, withheld...) {
+		name, value, _ := strings.Cut(v, "=")
+		t.Setenv(name, value)
+	}
+	hub := newHub(t, nil, child("server", "HTTP_PROXY", "http://own:pw@127.0.0.1:4"))
+	env := call(t, hub, "env")
+	contains(t, env, append(passed, "=http://127.0.0.1:1", "=127.0.0.1:2", "=https://127.0.0.1:3/simple", "=http://own:pw@127.0.0.1:4")...)
+	if strings.Contains(env, "s3cret") {
+		t.Errorf("a secret reached the child:\n%s", env)
+	}
+	contains(t, hub.Status()[0].Warnings, "PIP_INDEX_URL", "without the user and password")
+}
+
+func TestAMissingFolderIsNamed(t *testing.T) {
+	cfg := child("server")
+	cfg.Dir = "no-such-folder"
+	hub := newHub(t, nil, cfg)
+	must(t, hub.Wait(t.Context()))
+	contains(t, hub.Status()[0], "State:failed", "working folder no-such-folder")
+}
+
 func TestAMissingProgramIsNamed(t *testing.T) {
 	hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", Command: "no-such-program"})
 	must(t, hub.Wait(t.Context()))

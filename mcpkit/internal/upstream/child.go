@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,24 +15,17 @@ import (
 // stopGrace is waited after EOF, and again after SIGTERM: desktop clients allow the hub about two seconds.
 const stopGrace = 700 * time.Millisecond
 
-// inherited is what a child gets of the hub's environment: enough to find
-// programs, caches and certificates, and nothing that holds a secret.
-var inherited = strings.Fields(`PATH HOME USER LOGNAME SHELL TERM TZ TMPDIR LANG LC_ALL LC_CTYPE
-	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
-	APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES
-	SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR`)
-
 func openChild(s *session) error {
 	cfg := &s.server.cfg
+	if info, err := os.Stat(cfg.Dir); cfg.Dir != "" && (err != nil || !info.IsDir()) { // exec would blame the program
+		return fmt.Errorf("its working folder %s is missing, or is no folder", cfg.Dir)
+	}
 	cmd := exec.Command(lookPath(cfg.Command, cfg.Env["PATH"]), cfg.Args...)
 	s.server.output.restart()
 	cmd.Dir, cmd.Stderr = cfg.Dir, &s.server.output
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return !slices.Contains(inherited, strings.ToUpper(name))
-	})
-	for name, value := range cfg.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	var stripped []string
+	if cmd.Env, stripped = childEnv(cfg.Env); stripped != nil {
+		s.server.notes.add("it gets " + strings.Join(stripped, ", ") + ` without the user and password: to pass those on, set the variable in its "env"`)
 	}
 	// Not StdoutPipe, which Wait closes before the last response has been read.
 	stdout, childOut, err := os.Pipe()
