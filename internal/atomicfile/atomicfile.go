@@ -9,6 +9,15 @@ import (
 	"path/filepath"
 )
 
+// Read returns the content of a file that another process may be writing with this package.
+func Read(path string) (data []byte, err error) {
+	err = whenFree(func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
+}
+
 // Replace gives path the content data, unless it has it already. It makes the folder if need be.
 func Replace(path string, data []byte, perm fs.FileMode) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
@@ -35,10 +44,10 @@ func write(path string, data []byte, perm fs.FileMode, move func(from, to string
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
+	defer whenFree(func() error { return os.Remove(f.Name()) }) //nolint:errcheck // it is gone if it was renamed
 	_, err = f.Write(data)
 	if err := errors.Join(err, f.Sync(), f.Close(), os.Chmod(f.Name(), perm)); err != nil {
 		return err
 	}
-	return move(f.Name(), path)
+	return whenFree(func() error { return move(f.Name(), path) })
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 )
@@ -22,10 +21,10 @@ type stored struct {
 // Load returns the token in the file, which it first creates if there is none.
 // Processes that do so at the same time get the same token.
 func Load(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := atomicfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = create(path); err == nil {
-			data, err = os.ReadFile(path)
+			data, err = atomicfile.Read(path)
 		}
 	}
 	if err != nil {
