@@ -123,3 +123,5 @@ func (c *tsClient) quit() {
 		c.t.Fatalf("the client ended with %v", c.Wait())
 	}
 }
+
+var none = object{}

@@ -20,8 +20,6 @@ import (
 	"github.com/gomcpkit/go-mcpkit/vision"
 )
 
-var none = object{}
-
 // redWindow starts an X server with a red window over its middle.
 func redWindow(t *testing.T) (display string) {
 	display, _ = testenv.Xvfb(t, "800x600")
