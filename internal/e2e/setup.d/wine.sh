@@ -2,6 +2,8 @@
 # Wine 10, for the Windows builds. Debian 12's own Wine lacks a DLL that Go needs.
 apt_install patchelf xvfb
 debian_unpack trixie wine wine wine64
+# Node for Windows, whose npx.cmd starts most servers there.
+conda_env node-windows --platform win-64 --no-deps nodejs=22
 
 wine=$MCPKIT_E2E_DIR/wine
 if [[ ! -e $wine/.ready ]]; then
