@@ -68,7 +68,7 @@ func run(ctx context.Context, log *slog.Logger) error {
 	tokens := login.NewStore(*configPath, log)
 	defer tokens.Close()
 	if *check {
-		return checkServers(ctx, cfg, &mcpkit.Options{Authorizer: tokens})
+		return checkServers(ctx, cfg, mcpkit.Options{Authorizer: tokens})
 	}
 	if *addr == "" && !*stdio {
 		*addr = "127.0.0.1:8003"

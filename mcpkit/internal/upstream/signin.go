@@ -33,7 +33,8 @@ type storedHandler interface {
 	Watch(ctx context.Context, changed func())
 }
 
-type credentials struct {
+// A renewal is where a server's credentials stand.
+type renewal struct {
 	round   atomic.Int64                // how many renewals have ended
 	headers atomic.Pointer[http.Header] // what the helper printed last
 	changed chan struct{}
@@ -137,20 +138,20 @@ func (s *Supervisor) renew(ctx context.Context, round int64, c challenge) error 
 	return cr.err
 }
 
-func (cr *credentials) finish(err error) {
+func (cr *renewal) finish(err error) {
 	cr.mu.Lock()
 	defer cr.mu.Unlock()
 	cr.renewing, cr.err, cr.refused = nil, err, errors.Is(err, rpc.ErrNeedsSignIn)
 	cr.round.Add(1)
 }
 
-func (cr *credentials) allowRenewal() {
+func (cr *renewal) allowRenewal() {
 	cr.mu.Lock()
 	defer cr.mu.Unlock()
 	cr.refused = false
 }
 
-func (cr *credentials) renewingSince(round int64) bool {
+func (cr *renewal) renewingSince(round int64) bool {
 	cr.mu.Lock()
 	defer cr.mu.Unlock()
 	return cr.renewing != nil || cr.round.Load() != round

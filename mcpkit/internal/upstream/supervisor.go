@@ -33,7 +33,7 @@ type Supervisor struct {
 	tasks       task.Group
 	client      *http.Client
 	redactors   atomic.Pointer[redactors]
-	credentials credentials
+	credentials renewal
 	errTimeout  error
 	output      tail // stderr, and what on stdout is not the protocol
 	parked      parking
@@ -63,7 +63,7 @@ type Supervisor struct {
 func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 	s := &Supervisor{
 		cfg:           cfg,
-		credentials:   credentials{changed: make(chan struct{}, 1)},
+		credentials:   renewal{changed: make(chan struct{}, 1)},
 		errTimeout:    redacted{fmt.Sprintf("no answer in %v", cfg.Timeout), context.DeadlineExceeded},
 		parked:        parking{prefix: cfg.Hub, flights: map[string]*flight{}},
 		hurry:         make(chan struct{}, 1),
