@@ -119,9 +119,10 @@ func (v *View) contested(t *registry.Tool) bool {
 func (v *View) unknownTool(name string) error {
 	hints := []string{toolname.Suggest(name, names(v.filter(v.hub.registry.Tools())))}
 	for _, st := range v.Status() {
-		if st.State == StateFailed || st.State == StateConnecting {
+		switch st.State {
+		case StateFailed, StateConnecting:
 			hints = append(hints, fmt.Sprintf("server %q is not connected", st.Name))
-		} else if st.State == StateNeedsSignIn {
+		case StateNeedsSignIn:
 			hints = append(hints, fmt.Sprintf("server %q needs a sign-in", st.Name))
 		}
 	}

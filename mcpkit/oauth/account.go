@@ -102,7 +102,7 @@ func (a *account) Authorize(ctx context.Context, req *http.Request, resp *http.R
 	switch {
 	case err == nil && r.Issuer != "" && r.Issuer != found.Issuer:
 		return a.needsSignIn("the server now trusts %s, and no longer %s", found.Issuer, r.Issuer)
-	case err == nil && a.actsAlone(found) && !(a.isUsable(r) && r.Grant != clientCredentials):
+	case err == nil && a.actsAlone(found) && (!a.isUsable(r) || r.Grant == clientCredentials):
 		err = a.signInAlone(ctx, found, union(r.Scopes, c.scopes), rejected)
 		if isRefusal(err) && a.server.OAuthClient.Grant == "" { // the client may be one for people
 			return a.needsSignIn("%v", a.redact(err, &r))

@@ -52,7 +52,8 @@ func (tt *taskTable) keep(t *hostedTask, size int, limit int64) {
 		return
 	}
 	tt.ended, tt.bytes = append(tt.ended, keptTask{t, int64(size)}), tt.bytes+int64(size)
-	for tt.bytes > limit && tt.evict(t) {
+	for tt.bytes > limit && len(tt.ended) > 1 {
+		tt.evict(t)
 	}
 }
 

@@ -85,7 +85,8 @@ func (t *streamable) watch() {
 		if errors.Is(err, rpc.ErrNeedsSignIn) {
 			s.markStale(Tools) // which finds out whether all of the server does
 			return
-		} else if err == nil && !isEventStream(resp) {
+		}
+		if err == nil && !isEventStream(resp) {
 			e := s.server.refusal(resp)
 			switch {
 			case e.status == http.StatusConflict: // it has not yet noticed the end of the last one
