@@ -46,11 +46,16 @@ func inBothBrowsers(t *testing.T, test func(*testing.T, *rig)) {
 	}
 }
 
-func start(t *testing.T, native bool) *rig {
+// start makes a rig. Any prelude is a script that the extension's worker runs first.
+func start(t *testing.T, native bool, prelude ...string) *rig {
 	r, state := &rig{t: t, site: serveSite(t)}, t.TempDir()
 	config := testenv.ConfigFile(t, map[string]any{"browser": map[string]any{"allowed_origins": []string{r.site}, "call_timeout": "5s"}})
 	r.args = []string{"-state", state, "-config", config, "-addr", testenv.FreeAddr(t)}
 	r.serve()
+	worker := filepath.Join(state, "extension", "worker.js")
+	if script, err := os.ReadFile(worker); err != nil || os.WriteFile(worker, append([]byte(strings.Join(prelude, "")), script...), 0o600) != nil {
+		t.Fatalf("the worker's script: %v", err)
+	}
 
 	features := "disable-features"
 	if native {
@@ -95,6 +100,7 @@ func (r *rig) serve() {
 func serveSite(t *testing.T) string {
 	mux := http.NewServeMux()
 	mux.Handle("/site.js", http.FileServer(http.Dir("testdata")))
+	mux.Handle("/webmcp-polyfill.js", http.FileServer(http.Dir("testdata")))
 	mux.Handle("/lib/", http.StripPrefix("/lib/", http.FileServer(http.Dir(testenv.Installed(t, "node/node_modules/@mcp-b/webmcp-polyfill/dist")))))
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><title>Site</title><body>%s<script type="module" src="/site.js"></script>`, r.FormValue("html"))

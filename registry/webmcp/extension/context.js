@@ -7,6 +7,8 @@ if (!("modelContext" in document)) {
   const changed = () => context.dispatchEvent(new Event("toolchange"));
 
   class ModelContext extends EventTarget {
+    [Symbol.for("go-mcpkit")] = true; // for forms.js
+
     async registerTool(tool, { signal } = {}) {
       if (!tool?.name || typeof tool.execute !== "function") throw new TypeError("A tool needs a name and an execute function");
       const { title, description = "", inputSchema, annotations, execute } = tool;
@@ -58,9 +60,8 @@ if (!("modelContext" in document)) {
       },
     });
 
-  // @mcp-b/webmcp-polyfill does more, forms for one, but installs itself only
-  // where there is no modelContext. Its script reads its options first, and its
-  // module is known by name.
+  // @mcp-b/webmcp-polyfill installs itself only where there is no modelContext.
+  // Its script reads its options first, and its module is known by name.
   let present = true;
   const makeWay = () => {
     if (!present || tools.size > 0 || !isSecureContext) return;
@@ -69,9 +70,18 @@ if (!("modelContext" in document)) {
     queueMicrotask(changed);
   };
   assignable(window, "__webMCPPolyfillOptions", makeWay);
+
+  // Any other polyfill is known only by the name of its file, and is told that the document has none.
+  const polyfillFile = /webmcp[\w.-]*polyfill[\w.-]*\.m?js/i;
   for (const owner of owners) {
     assignable(owner, "modelContext", () => {
-      if (tools.size === 0 && new Error().stack?.includes("initializeWebMCPPolyfill")) makeWay();
+      const stack = tools.size === 0 ? String(new Error().stack) : "";
+      if (stack.includes("initializeWebMCPPolyfill")) makeWay();
+      const caller = stack.split("\n").find((frame) => /https?:/.test(frame)) ?? "";
+      if (owner === Document.prototype && polyfillFile.test(caller)) {
+        queueMicrotask(changed);
+        return undefined;
+      }
       return present ? context : undefined;
     });
   }

@@ -4,11 +4,14 @@
 
 const coalesceTime = 20; // also the most often that a page can make the worker compare lists
 const retryTime = 1000;
+const firstPatience = 2000; // doubled after each port that goes unheard
 
 let fromContext = [];
 let fromMessage = [];
 let port = null;
 let timer = null;
+let unheard = null; // runs until the worker has acknowledged the port's first list
+let patience = firstPatience;
 let shown = true;
 let usedAt = 0;
 
@@ -39,15 +42,31 @@ function connect() {
   if (!chrome.runtime?.id) return; // the extension was removed or reloaded
   const since = Date.now();
   port = chrome.runtime.connect({ name: "page" });
-  port.onMessage.addListener(toPage);
+  port.onMessage.addListener((message) => {
+    clearTimeout(unheard);
+    patience = firstPatience;
+    if (message.type !== "heard") toPage(message);
+  });
+  // A busy browser can lose a new port, and neither end is told.
+  unheard = setTimeout(() => {
+    patience *= 2;
+    disconnect();
+    flush();
+  }, patience);
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError; // reading it keeps it out of the console
-    port = null;
+    disconnect();
     for (const id of calls.keys()) toPage({ type: "cancel_call", id });
     // No timer where it can be avoided: those of a hidden tab are late.
     if (Date.now() - since > retryTime) flush();
     else setTimeout(flush, retryTime);
   });
+}
+
+function disconnect() {
+  clearTimeout(unheard);
+  port?.disconnect();
+  port = null;
 }
 
 const calls = new Map(); // how to reach the tool of each call in flight
@@ -96,8 +115,7 @@ for (const type of ["focus", "visibilitychange", "pointerdown"]) addEventListene
 // A page in the back/forward cache can run nothing.
 addEventListener("pagehide", ({ isTrusted }) => {
   if (!isTrusted) return;
-  port?.disconnect();
-  port = null;
+  disconnect();
   shown = false;
   calls.clear();
 });

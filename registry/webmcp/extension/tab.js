@@ -12,6 +12,7 @@ export class Tab {
 
   #port;
   #link;
+  #heard = false; // whether the page has been told that its port works
   #sent = null; // the list that the bridge has, or null if it knows nothing of this page
   #calls = new Map(); // the bridge's ids by the page's, which cannot be guessed or come twice
 
@@ -27,6 +28,7 @@ export class Tab {
   receive(message) {
     this.usedAt = Math.max(this.usedAt, message.usedAt ?? 0);
     if (message.type === "tools") {
+      if (!this.#heard) this.#heard = this.#post({ type: "heard" });
       this.tools = fitTools(message.tools);
       this.leftOut = message.tools.length - this.tools.length;
       return true;
@@ -52,6 +54,11 @@ export class Tab {
     for (const id of this.#calls.values()) this.cancel(id);
     if (this.#sent) this.#link.send({ type: "tools_updated", tabId: this.id, origin: this.origin, tools: [] });
     this.#sent = null;
+  }
+
+  // dismiss closes the port. A page that is still shown then opens another.
+  dismiss() {
+    this.#port.disconnect();
   }
 
   // call reports whether the call went to the page.

@@ -43,7 +43,11 @@ function fromBridge(message) {
 function addPage(port) {
   const { id } = port.sender.tab;
   const old = tabs.get(id);
-  if (old) removePage(old); // a new page may come before the old one's port has closed
+  if (old) {
+    // A new page may come before the old one's port has closed, or an old one's port after the new one's.
+    removePage(old);
+    old.dismiss();
+  }
   const tab = new Tab(port, link, lastUse.get(id) ?? 1);
   tabs.set(id, tab);
   port.onMessage.addListener((message) => {
