@@ -87,6 +87,9 @@ func (c *Config) Section(name string, v any) error {
 	if c.sections != nil {
 		c.sections.Store(name, true)
 	}
+	if c.file.TookForEntry(name) { // as one with a command or a url is, in a file with no "mcpServers"
+		c.Servers = slices.DeleteFunc(c.Servers, func(s ServerConfig) bool { return s.origin == origin{c.path, name} })
+	}
 	data, err := c.file.Section(name)
 	if err != nil {
 		return fmt.Errorf("mcpkit.Section: %s: %w", c.path, err)

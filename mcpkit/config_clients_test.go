@@ -103,11 +103,14 @@ func TestAFileWithNoWrapper(t *testing.T) {
 	readsAs(t, at("mcp.json"), `{"home":{"url":"`+url+`"},"game":{"command":["run"]}}`)
 	readsAs(t, at("app.json"), `{"db":{"url":"`+url+`"},"build":{"command":"make"}}`)
 
-	cfg, err := mcpkit.ParseConfig(at(".mcp.json"), []byte(`{"browser":{"command":"run"}}`))
+	cfg, err := mcpkit.ParseConfig(at(".mcp.json"), []byte(`{"browser":{"command":"run"},"build":{"command":"make"}}`))
 	must(t, err)
 	var section map[string]any
 	if must(t, cfg.Section("browser", &section)); section != nil {
 		t.Errorf("a server was given out as a section: %v", section)
+	}
+	if must(t, cfg.Section("build", &section)); section["command"] != "make" || len(cfg.Servers) != 1 {
+		t.Errorf("a section is still a server: got %v and %v", section, cfg.Servers)
 	}
 }
 
@@ -190,7 +193,7 @@ mcpServers:
 	readsAs(t, "named.json", "# shared\nmcpServers:\n  a: &a {command: run, excludeTools: [x]}\n  b: {<<: *a, command: other}\n",
 		servers{{Name: "a", Command: "run", ExcludeTools: []string{"x"}}, {Name: "b", Command: "other", ExcludeTools: []string{"x"}}}...)
 	for text, want := range map[string]string{
-		"mcpServers:\n  a:\n\tcommand: run":      "line 3",
+		"mcpServers:\n  a:\n\tcommand: run":      "line 3: a tab",
 		"mcpServers:\n  a: {url: *secret}":       "unknown value",
 		"mcpServers: &a {a: *a}":                 "contains itself",
 		"mcpServers: {}\nmcpServers: {}":         "already defined",
@@ -212,7 +215,7 @@ func TestOAuthInEachSpelling(t *testing.T) {
 	for members, want := range map[string]client{
 		`"oauth":{"client_id":"id","client_secret":"${SECRET}","scopes":["a","b"],"callback_port":81,"grant_type":"client_credentials"}`: {ID: "id", Secret: "s3", Scopes: ab, CallbackPort: 81, Grant: "client_credentials"},
 
-		`"oauth":{"clientId":"id","callbackPort":"81","scopes":"a b"}`:                      {ID: "id", Scopes: ab, CallbackPort: 81},
+		`"oauth":{"clientId":"id","callbackPort":81.0,"scopes":"a b"}`:                      {ID: "id", Scopes: ab, CallbackPort: 81},
 		`"auth":{"CLIENT_ID":"id","CLIENT_SECRET":"${env:SECRET}","scopes":["a","b"]}`:      {ID: "id", Secret: "s3", Scopes: ab},
 		`"oauth":{"enabled":true,"clientId":12,"redirectUri":"http://localhost:81/return"}`: {ID: "12", CallbackPort: 81},
 		`"oauth":{"clientId":"id","clientSecret":"{env:SECRET}","scope":"a, b"}`:            {ID: "id", Secret: "s3", Scopes: ab},

@@ -46,7 +46,7 @@ func TestAnEntryWithARestrictionThatIsNotUnderstoodFails(t *testing.T) {
 		`"exclude_tools":["write"]`:                     `did you mean "excludeTools"`,
 		`"exlcudeTools":["write"]`:                      `did you mean "excludeTools"`,
 		`"Disabled":true`:                               `did you mean "disabled"`,
-		`"disabeld":true`:                               `did you mean "disabled"`,
+		`"dsiabled":true`:                               `did you mean "disabled"`,
 		`"enable":false`:                                `did you mean "enabled"`,
 		`"Roots":[]`:                                    `did you mean "roots"`,
 		`"allowedTools":[]`:                             `"allowedTools" looks like a restriction`,

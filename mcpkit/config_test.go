@@ -87,6 +87,8 @@ var faults = map[string]string{
 	"{\n“a”:1}":                        "line 2, column 1: typographic quote",
 	"{\"a\":\n\"\xe9\"}":               "line 2: not UTF-8",
 	"[mcp_servers.a]\ncommand = npx\n": "line 2",
+	"```json\n{}\n```":                 "remove the Markdown fence",
+	"{\n\u00a0\"a\":1}":                "no-break spaces",
 	`{"mcpservers":{}}`:                `found "mcpservers" but no "mcpServers"`,
 	`{"mcpServers":[]}`:                "mcpServers must be an object",
 

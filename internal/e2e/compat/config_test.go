@@ -57,6 +57,13 @@ func TestAStateFolderAndItsConfigTakeEffect(t *testing.T) {
 		return res
 	}
 
+	t.Run("every key is understood", func(t *testing.T) {
+		for _, server := range readyServers(t, s) {
+			if strings.Contains(strings.Join(server.Warnings, ""), "ignored") {
+				t.Errorf("%s: %q", server.Name, server.Warnings)
+			}
+		}
+	})
 	t.Run("servers", func(t *testing.T) {
 		want := []string{"docs__read", "hut__ha_get", "old__read"}
 		testenv.Eventually(t, strings.Join(want, ", "), func() bool {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -63,6 +64,9 @@ func readHeaders(f *fields, vars *expander, cfg *Entry) {
 	}
 	for name, value := range headers {
 		headers[name] = strings.TrimSpace(value) // tokens come with stray line breaks
+		if strings.Contains(headers[name], "\u00a0") {
+			f.warn("the header %s has a no-break space, as text from a web page may: type a plain one", name)
+		}
 	}
 	if len(headers) > 0 {
 		cfg.Headers = headers
@@ -114,13 +118,17 @@ func readOAuth(f *fields, vars *expander, client *OAuth) {
 			o.warn("the key %q is ignored: the hub's callback is on this machine", o.path+key)
 		}
 	}
-	if port != "" {
-		var err error
-		if client.CallbackPort, err = strconv.Atoi(port); err != nil {
-			o.fail("%scallback_port must be a whole number", o.path)
-		}
-	}
+	client.CallbackPort = o.port("callback_port", port)
 	o.finish()
+}
+
+// port reads the text of a key as a port, or as none.
+func (f *fields) port(key, text string) int {
+	n, err := strconv.Atoi(strings.TrimSuffix(cmp.Or(text, "0"), ".0"))
+	if err != nil {
+		f.fail("%s must be a whole number", f.path+key)
+	}
+	return n
 }
 
 // readScopes takes a list, or one string with spaces or commas between them.

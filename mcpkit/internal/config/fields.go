@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func (r *report) fail(format string, args ...any) {
 
 // refuse records a restriction that cannot be kept, which matters more than any other fault.
 func (r *report) refuse(why Unenforced) {
-	if _, refused := r.err.(Unenforced); !refused { //nolint:errorlint // it is never wrapped here
+	if _, refused := errors.AsType[Unenforced](r.err); !refused {
 		r.err = why
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,9 +16,10 @@ import (
 type File struct {
 	Entries []Entry // in the order of their declaration
 
-	root     rawjson.Object
-	unread   rawjson.Object // the members that say nothing of servers, and may be a program's sections
-	warnings []string
+	root      rawjson.Object
+	unread    rawjson.Object // the members that say nothing of servers, and may be a program's sections
+	unwrapped bool           // the entries are members of the root
+	report
 }
 
 // toolsets are the sections that the project's own programs read.
@@ -29,15 +31,15 @@ func Read(path string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{fields: &fields{report: new(report), object: root}, place: placeOf(path), name: filepath.Base(path)}
+	r := &reader{fields: &fields{report: new(report), object: root}, place: placeOf(path), name: strings.ToLower(filepath.Base(path))}
 	r.readServers()
 	r.applyRules()
 	r.checkRepeats(func(key string) bool { return !slices.Contains(serverKeys, key) })
-	if r.err != nil {
+	if _, refused := errors.AsType[Unenforced](r.err); r.err != nil && !refused {
 		return nil, r.err
 	}
 	taken := slices.DeleteFunc(slices.Clone(toolsets), func(name string) bool { return !slices.Contains(r.read, name) })
-	return &File{Entries: r.entries, root: root.Without(taken...), unread: r.unread(), warnings: r.warnings}, nil
+	return &File{Entries: r.entries, root: root.Without(taken...), unread: r.unread(), unwrapped: r.unwrapped, report: *r.report}, nil
 }
 
 // Member returns a top-level member as it is written, or nil.
@@ -66,11 +68,20 @@ func (f *File) Section(name string) (json.RawMessage, error) {
 	return section, nil
 }
 
+// TookForEntry reports whether a member was taken for a server's entry, though it could be a section.
+func (f *File) TookForEntry(name string) bool {
+	return f.unwrapped && f.root.Get(name) != nil && f.unread.Get(name) == nil
+}
+
 // maxNamed keeps the warning about a client's whole settings file to a line or two.
 const maxNamed = 20
 
 // Rest judges what neither the hub nor the program, which reports its sections, has read.
+// Its error is about a restriction outside the entries, with which none of them may run.
 func (f *File) Rest(isSection func(key string) bool) (warnings []string, err error) {
+	if f.err != nil {
+		return f.warnings, f.err
+	}
 	var ignored []string
 	for _, m := range f.unread {
 		switch {

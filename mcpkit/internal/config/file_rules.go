@@ -1,10 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -16,14 +16,11 @@ func (r *reader) applyRules() {
 	r.applyServerLists()
 	r.applyToolRules()
 	r.applySandbox()
-	if _, port := r.find("mcp_oauth_callback_port"); port != nil { // Codex's
-		for i := range r.entries {
-			if e := &r.entries[i]; e.URL != "" && e.OAuth.CallbackPort == 0 {
-				var err error
-				if e.OAuth.CallbackPort, err = strconv.Atoi(string(port)); err != nil {
-					r.fail("mcp_oauth_callback_port must be a whole number")
-				}
-			}
+	key, value := r.find("mcp_oauth_callback_port") // Codex's
+	port := r.port(key, r.scalar(key, value))
+	for i := range r.entries {
+		if e := &r.entries[i]; e.URL != "" {
+			e.OAuth.CallbackPort = cmp.Or(e.OAuth.CallbackPort, port)
 		}
 	}
 }
@@ -174,27 +171,21 @@ func (e *Entry) withhold(pattern string, prefixes ...string) {
 }
 
 // remainders returns the patterns for what follows prefix in the names that a glob matches.
-func remainders(glob, prefix string) (rest []string) {
-	// A star can take all that is left of the prefix, so the first one decides.
-	head, tail, starred := strings.Cut(glob, "*")
-	for i := range min(len(head), len(prefix)) {
-		if head[i] != '?' && head[i] != prefix[i] {
-			return nil
+func remainders(glob, prefix string) []string {
+	rest := []string{glob}
+	for i := range len(prefix) {
+		var next []string
+		for _, g := range rest {
+			if strings.HasPrefix(g, "*") { // it takes the character, or nothing
+				next, g = append(next, g), strings.TrimLeft(g, "*")
+			}
+			if g != "" && (g[0] == '?' || g[0] == prefix[i]) {
+				next = append(next, g[1:])
+			}
 		}
+		rest = slices.Compact(slices.Sorted(slices.Values(next)))
 	}
-	switch {
-	case len(head) >= len(prefix) && len(glob) > len(prefix):
-		return []string{glob[len(prefix):]}
-	case !starred:
-		return nil
-	}
-	rest = []string{"*" + tail}
-	for taken := len(head); taken < len(prefix); taken++ { // or only some of it
-		if after, ok := strings.CutPrefix(tail, prefix[taken:]); ok && after != "" {
-			rest = append(rest, after)
-		}
-	}
-	return rest
+	return slices.DeleteFunc(rest, func(g string) bool { return g == "" })
 }
 
 // applySandbox refuses the local servers of a client that runs whole in a sandbox, as Gemini CLI can.

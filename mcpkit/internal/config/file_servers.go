@@ -17,8 +17,9 @@ import (
 type reader struct {
 	*fields // the top level
 	place
-	name    string
-	entries []Entry
+	name      string
+	entries   []Entry
+	unwrapped bool
 }
 
 var serverKeys = []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"}
@@ -97,6 +98,7 @@ func (r *reader) readUnwrapped() {
 			hasAny("command", "url")(m) && slices.Contains([]string{"stdio", "http", "streamablehttp", "sse"}, fold(o.String("type")))
 		likely := strings.HasSuffix(r.name, "mcp.json") && hasAny("command", "url")(m) && !nearly(m.Key, "home") && !nearly(m.Key, "game")
 		if plainly || likely {
+			r.unwrapped = true
 			r.skip(m.Key)
 			r.add(readEntry(m.Key, m.Value, source{place: r.place}))
 		}

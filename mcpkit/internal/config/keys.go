@@ -24,15 +24,15 @@ func (u Unenforced) Error() string { return string(u) }
 var (
 	// These restrict, whatever else the key says.
 	strongWord = anyOf(`den(y|ied) block(ed)? forbid(den)? restrict(ed|ions?)? sandbox(ed|ing)? readonly disallow(ed)? banned
-		(black|white|allow|deny|block)list(ed)? exclud(e|es|ed) exclusions? allowed permitted permissions? approvals? confirm(ation)?`)
+		(black|white|allow|deny|block)list(ed)? exclude[sd]? exclusions? allowed permitted permissions? approvals? confirm(ation)?`)
 	// These restrict alone or beside a subject: disableTools does, and disableTelemetry does not.
-	weakWord = anyOf(`(en|dis)abled? includ(e|es|ed) allow only hide hidden ignored? skip filter(s|ed)? (in)?active access polic(y|ies) available off`)
+	weakWord = anyOf(`(en|dis)abled? include[sd]? allow only hide hidden ignored? skip filter(s|ed)? (in)?active access polic(y|ies) available off`)
 	subject  = anyOf(`tools? servers? mcp resources? prompts? read writes? network`)
 	// These may stand beside a restriction in a top-level key. With any other, it is
 	// about the client's own affairs, as files.exclude and sandbox_mode are.
 	hubsAffair = anyOf(`tools? servers? mcp(json)? read list chat`)
 	// A key with one of these withholds nothing when it is true, and any other when it is false.
-	granting = anyOf(`enabled? includ(e|es|ed) allow(ed)? (white|allow)list(ed)? permitted active access available`)
+	granting = anyOf(`enabled? include[sd]? allow(ed)? (white|allow)list(ed)? permitted active access available`)
 )
 
 func anyOf(words string) func(string) bool {

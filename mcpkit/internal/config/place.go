@@ -19,7 +19,7 @@ type place struct {
 var clientFolders = strings.Fields(`.vscode .cursor .roo .zed .gemini .codex .opencode .kiro .kilocode .continue .claude .claude-plugin`)
 
 func placeOf(path string) place {
-	dir, name := filepath.Dir(path), filepath.Base(path)
+	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
 	p := place{dir: dir, workspace: dir}
 	inProject := slices.Contains([]string{".mcp.json", "opencode.json", "opencode.jsonc"}, name) && filepath.Base(dir) != "opencode"
 	for _, folder := range []string{filepath.Dir(dir), dir} { // Kiro and Continue go one deeper

@@ -40,6 +40,7 @@ func parse(path string, data []byte) (rawjson.Object, error) {
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxNesting {
 		return nil, errors.New("the file is too large")
 	}
+	text := string(data) // a parser may overwrite data
 	switch ext := strings.ToLower(filepath.Ext(path)); {
 	case ext == ".toml" || looksLikeTOML.Match(data):
 		data, err = fromTOML(data)
@@ -48,10 +49,15 @@ func parse(path string, data []byte) (rawjson.Object, error) {
 	default:
 		data, err = fromJSONC(data)
 	}
-	if err != nil {
-		return nil, err
+	switch {
+	case err == nil:
+		return rawjson.Parse(data)
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		return nil, errors.New("line 1: remove the Markdown fence, ```, from around the text")
+	case strings.Contains(text, "\u00a0"):
+		return nil, fmt.Errorf("%w (the file has no-break spaces, as text from a web page may: type plain ones)", err)
 	}
-	return rawjson.Parse(data)
+	return nil, err
 }
 
 // quotedLiteral is the part of a syntax error that repeats the file's text, which may be a secret.

@@ -29,6 +29,7 @@ func fromYAML(data []byte) (json.RawMessage, error) {
 		return nil, errors.New("the file is empty")
 	case err != nil:
 		text := strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " ")
+		text = strings.Replace(text, "found character that cannot start any token", "a tab, or a value that needs quotes", 1)
 		return nil, errors.New(quotedInYAMLError.ReplaceAllString(text, "value"))
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || next.Content[0].Tag != "!!null") {
