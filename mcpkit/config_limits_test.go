@@ -47,6 +47,9 @@ func TestAnEntryWithARestrictionThatIsNotUnderstoodFails(t *testing.T) {
 		`"exlcudeTools":["write"]`:                      `did you mean "excludeTools"`,
 		`"Disabled":true`:                               `did you mean "disabled"`,
 		`"dsiabled":true`:                               `did you mean "disabled"`,
+		`"sandboxenabled":true`:                         `did you mean "sandboxEnabled"`,
+		`"allowedtools":["read"]`:                       `"allowedtools"`,
+		`"excludeNotes":true`:                           `"excludeNotes"`,
 		`"enable":false`:                                `did you mean "enabled"`,
 		`"Roots":[]`:                                    `did you mean "roots"`,
 		`"allowedTools":[]`:                             `"allowedTools" looks like a restriction`,
@@ -79,6 +82,9 @@ func TestAFileWithARestrictionThatIsNotUnderstoodStartsNothing(t *testing.T) {
 		`"policy":{"read_only":true}`:            `"policy"`,
 		`"blockedServers":["a"]`:                 `"blockedServers"`,
 		`"chat.mcp.access":"none"`:               `"chat.mcp.access"`,
+		`"mcp":{"alowed":["b"]}`:                 `did you mean "allowed"`,
+		`"mcp":{"excluded":"a"}`:                 "mcp.excluded must be a list",
+		`"sandbox":{"enabled":true}`:             "no sandbox",
 		`"MCP":{"excluded":["a"]}`:               `did you mean "mcp"`,
 		`"mcp":{"exclude":["a"]}`:                `did you mean "excluded"`,
 		`"mcp":{"excluded":["a"]},"mcp":{}`:      `"mcp" appears twice`,
@@ -144,7 +150,7 @@ func TestWhatHasNoEffectIsAWarning(t *testing.T) {
 		fileOfTwo("", `"mcp":{"excluded":["c"]}`):          `excludes the server "c"`,
 		fileOfTwo("", `"theme":"x","files.exclude":["x"]`): `config file: these keys are ignored: "theme", "files.exclude"`,
 		fileOfTwo("", `"approval_policy":"untrusted"`):     `"approval_policy"`,
-		fileOfTwo(`"description":"x","autoApprove":["x"],"sandboxEnabled":false,"sandbox":{"a":1},"//":"x"`, `"$schema":"x","home":{"url":"x"}`): "",
+		fileOfTwo(`"description":"x","autoApprove":["x"],"sandboxEnabled":false,"sandbox":{"a":1},"//":"x"`, `"$schema":"x","mcpServers":{},"home":{"url":"x"}`): "",
 	} {
 		hub, err := loadStubbed(t, "c.json", text)
 		must(t, err)
@@ -195,12 +201,12 @@ func TestAProgramsOwnSectionIsNoUnknownKey(t *testing.T) {
 	contains(t, host.Run(t.Context()), `"policy" looks like a restriction`)
 
 	synctest.Test(t, func(t *testing.T) {
-		must(t, os.WriteFile(path, []byte(fileOfTwo("", `"policy":{"deny":["x"]}`)), 0o600))
+		must(t, os.WriteFile(path, []byte(fileOfTwo("", `"policy":{"deny":["x"]},"tools":{"deny":["x"]}`)), 0o600))
 		cfg, err := mcpkit.ReadConfig(path)
 		must(t, err)
 		stubCommands(cfg)
 		hub := newHub(t, nil)
-		must(t, errors.Join(cfg.Section("policy", new(any)), hub.Load(cfg)))
+		must(t, errors.Join(cfg.Section("policy", new(any)), cfg.Section("tools", new(any)), hub.Load(cfg)))
 		hub.Watch(cfg)
 		must(t, os.WriteFile(path, []byte(fileOfTwo("", `"policy":{"deny":["y"]},"theme":"new"`)), 0o600))
 		time.Sleep(5 * time.Second)
@@ -218,6 +224,9 @@ func TestAReloadDropsNoRestriction(t *testing.T) {
 		equal(t, "tools of a bad entry", listed(t, hub), "a__read a__write")
 		save(`"a":{"command":"run","exclude_tools":["write"]}`)
 		equal(t, "tools of an entry with a misspelt restriction", listed(t, hub), "")
+		save(`"a":{"command":"run"}`)
+		save(`"a":{"command":"run","excludeTools":"write"}`)
+		equal(t, "tools of an entry with a malformed restriction", listed(t, hub), "")
 		save(`"a":{"command":"run","excludeTools":["write"]}`)
 		equal(t, "tools once it is mended", listed(t, hub), "a__read")
 		equal(t, "warnings", len(hub.Status()[0].Warnings)+len(hub.Status()[1].Warnings), 0)

@@ -97,7 +97,7 @@ func readCapabilities(f *fields) []string {
 		}
 	default:
 		f.skip("capabilities")
-		f.fail("capabilities must be a list of names, or an object")
+		f.mustBe("capabilities", "a list of names, or an object")
 	}
 	if err := CheckCapabilities(slices.Concat(claimed, denied)); err != nil {
 		f.refuse(Unenforced(err.Error()))

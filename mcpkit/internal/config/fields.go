@@ -78,10 +78,19 @@ func (f *fields) kind(keys ...string) byte {
 	return rawjson.Kind(value)
 }
 
+// mustBe records that a key has the wrong kind of value.
+func (f *fields) mustBe(key, kind string) {
+	if why := f.path + key + " must be " + kind; restrictsEntry(key) {
+		f.refuse(Unenforced(why))
+	} else {
+		f.fail("%s", why)
+	}
+}
+
 func (f *fields) text(keys ...string) string {
 	key, value := f.find(keys...)
 	if value != nil && rawjson.Kind(value) != '"' {
-		f.fail("%s must be a string", f.path+key)
+		f.mustBe(key, "a string")
 	}
 	return rawjson.String(value)
 }
@@ -94,7 +103,7 @@ func (f *fields) flag(key string, absent bool) bool {
 	}
 	text := strings.ToLower(strings.Trim(string(value), `"`))
 	if text != "true" && text != "false" {
-		f.fail("%s must be true or false", f.path+key)
+		f.mustBe(key, "true or false")
 	}
 	return text == "true"
 }
@@ -103,7 +112,7 @@ func (f *fields) flag(key string, absent bool) bool {
 func (f *fields) items(keys ...string) (key string, _ []json.RawMessage) {
 	key, value := f.find(keys...)
 	if value != nil && rawjson.Kind(value) != '[' {
-		f.fail("%s must be a list", f.path+key)
+		f.mustBe(key, "a list")
 	}
 	return key, rawjson.Items(value)
 }
@@ -133,7 +142,7 @@ func (f *fields) lists(keys ...string) (all []string) {
 func (f *fields) table(m map[string]string, expand func(string) string, keys ...string) {
 	key, value := f.find(keys...)
 	if value != nil && rawjson.Kind(value) != '{' {
-		f.fail("%s must be an object", f.path+key)
+		f.mustBe(key, "an object")
 	}
 	for _, member := range rawjson.Split(value) {
 		if rawjson.Kind(member.Value) != 'n' {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,13 @@ type File struct {
 	root      rawjson.Object
 	unread    rawjson.Object // the members that say nothing of servers, and may be a program's sections
 	unwrapped bool           // the entries are members of the root
-	report
+	reports   []memberReport
+}
+
+// A memberReport is about one top-level member or, with no key, about the file.
+type memberReport struct {
+	key string
+	*report
 }
 
 // toolsets are the sections that the project's own programs read.
@@ -34,12 +41,16 @@ func Read(path string, data []byte) (*File, error) {
 	r := &reader{fields: &fields{report: new(report), object: root}, place: placeOf(path), name: strings.ToLower(filepath.Base(path))}
 	r.readServers()
 	r.applyRules()
-	r.checkRepeats(func(key string) bool { return !slices.Contains(serverKeys, key) })
+	rules := fields{report: r.report, object: root.Without(serverKeys...), read: r.read} // servers from two members add up
+	rules.checkRepeats(func(string) bool { return true })
 	if _, refused := errors.AsType[Unenforced](r.err); r.err != nil && !refused {
 		return nil, r.err
 	}
 	taken := slices.DeleteFunc(slices.Clone(toolsets), func(name string) bool { return !slices.Contains(r.read, name) })
-	return &File{Entries: r.entries, root: root.Without(taken...), unread: r.unread(), unwrapped: r.unwrapped, report: *r.report}, nil
+	return &File{
+		Entries: r.entries, root: root.Without(taken...), unread: r.unread(), unwrapped: r.unwrapped,
+		reports: append(r.apart, memberReport{report: r.report}),
+	}, nil
 }
 
 // Member returns a top-level member as it is written, or nil.
@@ -79,23 +90,25 @@ const maxNamed = 20
 // Rest judges what neither the hub nor the program, which reports its sections, has read.
 // Its error is about a restriction outside the entries, with which none of them may run.
 func (f *File) Rest(isSection func(key string) bool) (warnings []string, err error) {
-	if f.err != nil {
-		return f.warnings, f.err
+	for _, r := range f.reports {
+		if r.key == "" || !isSection(r.key) {
+			warnings, err = append(warnings, r.warnings...), cmp.Or(err, r.err)
+		}
 	}
 	var ignored []string
 	for _, m := range f.unread {
 		switch {
 		case isSection(m.Key) || slices.Contains(toolsets, m.Key):
 		case restrictsFile(m.Key) && !withholdsNothing(m):
-			return f.warnings, refuse(m.Key, fileRestrictions)
+			err = cmp.Or[error](err, refuse(m.Key, fileRestrictions))
 		case !isEmpty(m.Value):
 			ignored = append(ignored, m.Key)
 		}
 	}
-	if ignored == nil {
-		return f.warnings, nil
+	if ignored != nil {
+		warnings = append(warnings, "these keys are ignored: "+quoteAll(ignored))
 	}
-	return append(slices.Clip(f.warnings), "these keys are ignored: "+quoteAll(ignored)), nil
+	return warnings, err
 }
 
 func quoteAll(names []string) string {

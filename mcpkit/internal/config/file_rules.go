@@ -25,15 +25,15 @@ func (r *reader) applyRules() {
 	}
 }
 
-// hasGeminiRules tells Gemini CLI's "mcp", which has settings, from opencode's, which has servers.
-func (r *reader) hasGeminiRules() bool {
+// isOpencodes tells opencode's "mcp", which has servers, from that of Gemini CLI or VS Code, which has settings.
+func (r *reader) isOpencodes() bool {
 	mcp := &fields{object: r.object.Object("mcp")}
-	return r.object.Get("mcpServers") != nil || mcp.kind("allowed", "excluded") == '['
+	return r.has("mcp") && r.object.Get("mcpServers") == nil && !mcp.has("servers") && mcp.kind("allowed", "excluded") != '['
 }
 
 func (r *reader) applyServerLists() {
 	allowed, excluded := r.lists("mcp.allowed", "allowMCPServers"), r.lists("mcp.excluded", "excludeMCPServers")
-	if r.kind("mcp") == '{' && r.hasGeminiRules() {
+	if r.kind("mcp") == '{' && !r.isOpencodes() {
 		mcp := r.nested("mcp")
 		allowed, excluded = append(allowed, mcp.lists("allowed")...), append(excluded, mcp.lists("excluded")...)
 		mcp.skip("servers", "inputs")
@@ -92,15 +92,15 @@ func (r *reader) applyToolRules() {
 	bare := r.lists("excludeTools", "tools.exclude") // Gemini CLI's
 	var prefixed []string
 	if p := (&fields{object: r.object.Object("permissions")}); p.kind("deny", "ask", "allow") == '[' { // Claude Code's
-		permissions := r.nested("permissions")
+		permissions := r.maybeSection("permissions")
 		prefixed = permissions.lists("deny", "ask")
 		permissions.skip("allow")
 		permissions.finishAs(restrictsFile)
 	} else if r.has("mcp_servers") { // Codex's are about its shell
 		r.skip("permissions")
 	}
-	if r.kind("tools") == '{' && r.hasGeminiRules() {
-		tools := r.nested("tools")
+	if r.kind("tools") == '{' && !r.isOpencodes() {
+		tools := r.maybeSection("tools")
 		bare = append(bare, tools.lists("exclude", "confirmationRequired")...)
 		tools.skip("allowed", "sandbox")
 		tools.finishAs(restrictsFile)
@@ -117,9 +117,17 @@ func (r *reader) applyToolRules() {
 			e.Withheld = append(e.Withheld, bare...)
 		}
 	}
-	if r.has("mcp") && !r.hasGeminiRules() {
+	if r.isOpencodes() {
 		r.applyOpencodeRules()
 	}
+}
+
+// maybeSection is nested for a member that could be a program's own section, of which nothing is to be reported.
+func (r *reader) maybeSection(key string) *fields {
+	f := r.nested(key)
+	f.report = new(report)
+	r.apart = append(r.apart, memberReport{key, f.report})
+	return f
 }
 
 // applyOpencodeRules reads patterns over server_tool, of which the last that matches counts.
@@ -190,7 +198,8 @@ func remainders(glob, prefix string) []string {
 
 // applySandbox refuses the local servers of a client that runs whole in a sandbox, as Gemini CLI can.
 func (r *reader) applySandbox() {
-	if r.kind("sandbox") == '{' { // only the rules, for VS Code's sandboxEnabled or Claude Code's shell
+	// An object may be only the rules for VS Code's sandboxEnabled, or be about Claude Code's shell.
+	if rules := r.object.Object("sandbox"); rules != nil && (!rules.Bool("enabled") || filepath.Base(r.dir) == ".claude") {
 		r.skip("sandbox")
 		r.warn(`the key "sandbox" is ignored: the hub has none, and starts no server that asks for one`)
 		return

@@ -20,6 +20,7 @@ type reader struct {
 	name      string
 	entries   []Entry
 	unwrapped bool
+	apart     []memberReport
 }
 
 var serverKeys = []string{"mcpServers", "servers", "mcp.servers", "mcp_servers", "context_servers"}
@@ -31,7 +32,7 @@ func (r *reader) readServers() {
 		switch mcp := rawjson.Split(m.Value); {
 		case m.Key == "mcp" && mcp.Get("servers") != nil: // VS Code's settings.json
 			m.Value, from.key, from.inputs = mcp.Get("servers"), "mcp.servers", readInputs(mcp)
-		case m.Key == "mcp" && !r.hasGeminiRules(): // opencode's
+		case m.Key == "mcp" && r.isOpencodes():
 		case m.Key == "extensions" && slices.ContainsFunc(mcp, hasAny("cmd", "uri")): // Goose's, less those that are built into it
 			m.Value = slices.DeleteFunc(mcp, func(m rawjson.Member) bool { return !hasAny("cmd", "uri")(m) }).JSON()
 		case !slices.Contains(serverKeys, m.Key):

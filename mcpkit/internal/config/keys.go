@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -26,7 +27,7 @@ var (
 	strongWord = anyOf(`den(y|ied) block(ed)? forbid(den)? restrict(ed|ions?)? sandbox(ed|ing)? readonly disallow(ed)? banned
 		(black|white|allow|deny|block)list(ed)? exclude[sd]? exclusions? allowed permitted permissions? approvals? confirm(ation)?`)
 	// These restrict alone or beside a subject: disableTools does, and disableTelemetry does not.
-	weakWord = anyOf(`(en|dis)abled? include[sd]? allow only hide hidden ignored? skip filter(s|ed)? (in)?active access polic(y|ies) available off`)
+	weakWord = anyOf(`(en|dis)abled? include[sd]? allow only hide hidden ignored? skip filter(s|ed)? (in)?active access polic(y|ies) available off no`)
 	subject  = anyOf(`tools? servers? mcp resources? prompts? read writes? network`)
 	// These may stand beside a restriction in a top-level key. With any other, it is
 	// about the client's own affairs, as files.exclude and sandbox_mode are.
@@ -69,12 +70,13 @@ func meant(key string, names []string) string {
 		return ""
 	}
 	return slices.MinFunc(near, func(a, b string) int {
-		return toolname.Distance(fold(key), fold(a)) - toolname.Distance(fold(key), fold(b))
+		return cmp.Or(toolname.Distance(fold(key), fold(a))-toolname.Distance(fold(key), fold(b)), toolname.Distance(key, a)-toolname.Distance(key, b))
 	})
 }
 
-// entryRestrictions are the keys by which an entry withholds something.
-var entryRestrictions = strings.Fields(`disabled enabled includeTools excludeTools enabledTools enabled_tools disabledTools disabled_tools tools roots capabilities`)
+// entryRestrictions are the keys by which entries withhold something, here or in other clients.
+var entryRestrictions = strings.Fields(`disabled enabled includeTools excludeTools enabledTools enabled_tools disabledTools disabled_tools tools roots capabilities
+	sandboxEnabled allowedTools blockedTools deniedTools readOnly`)
 
 func restrictsEntry(key string) bool {
 	w := words(key)
@@ -83,7 +85,8 @@ func restrictsEntry(key string) bool {
 }
 
 var (
-	fileRestrictions = strings.Fields(`mcp excluded excludeTools disabledMcpServers deniedMcpServers allowedMcpServers`)
+	fileRestrictions = strings.Fields(`mcp allowed excluded tools excludeTools permissions policy access sandbox
+		disabledMcpServers deniedMcpServers allowedMcpServers`)
 	// These only look like them: they are about a client's shell, or spare its user a question.
 	notRestrictions = strings.Fields(`approval_policy sandbox_permissions tools.allowed enabledMcpjsonServers`)
 )
@@ -119,11 +122,10 @@ func isEmpty(value json.RawMessage) bool {
 
 // isRemark reports whether a key only holds a comment, as "//" and "_comment" do.
 func isRemark(key string) bool {
-	return strings.HasPrefix(key, "//") || strings.HasPrefix(key, "#") || key == "$schema" ||
-		slices.ContainsFunc(words(key), anyRemark) || fold(key) == ""
+	return remark.MatchString(key)
 }
 
-var anyRemark = anyOf(`comments? notes? description`)
+var remark = regexp.MustCompile(`(?i)^(//|#|\$schema$|[_$]+(comment|note)|(comments?\d*|notes?|description|_*)$)`)
 
 // refuse words the fault of a key that looks like a restriction.
 func refuse(key string, known []string) Unenforced {
