@@ -82,7 +82,7 @@ func TestAFileWithARestrictionThatIsNotUnderstoodStartsNothing(t *testing.T) {
 		`"policy":{"read_only":true}`:            `"policy"`,
 		`"blockedServers":["a"]`:                 `"blockedServers"`,
 		`"chat.mcp.access":"none"`:               `"chat.mcp.access"`,
-		`"mcp":{"alowed":["b"]}`:                 `did you mean "allowed"`,
+		`"mcp":{"allowd":["b"]}`:                 `did you mean "allowed"`,
 		`"mcp":{"excluded":"a"}`:                 "mcp.excluded must be a list",
 		`"sandbox":{"enabled":true}`:             "no sandbox",
 		`"MCP":{"excluded":["a"]}`:               `did you mean "mcp"`,

@@ -2,6 +2,7 @@
 package windows_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,21 +28,18 @@ func boot(t *testing.T) *machine {
 	m := &machine{loader: filepath.Join(programs, "wine64"), drive: filepath.Join(prefix, "drive_c")}
 	m.env = testenv.Environ("WINEPREFIX="+prefix, "WINELOADER="+m.loader, "WINESERVER="+server, "DISPLAY="+display,
 		"WINEDLLOVERRIDES=mscoree=;mshtml=;winemenubuilder.exe=", "WINEDEBUG=-all", "LC_ALL=C.UTF-8")
+	// Debian's wineserver aborts if TMPDIR is set. Without CI, the unit tests run their quick share.
+	m.env = slices.DeleteFunc(m.env, func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") || strings.HasPrefix(v, "CI=") })
 
-	// The server would otherwise start and stop with each program, and its helpers would hold that one's output open.
-	cmd := exec.Command(server, "--foreground", "--persistent")
-	cmd.Env = m.env
-	testenv.Start(t, cmd)
-	t.Cleanup(func() {
-		stop := exec.Command(server, "--kill") // the programs of this prefix alone
-		stop.Env = m.env
-		_ = stop.Run() // it fails if there are none
-	})
-	testenv.Eventually(t, "wineserver", func() bool {
-		probe := exec.Command(server, "-k0")
-		probe.Env = m.env
-		return probe.Run() == nil
-	})
+	control := func(flag string) error { // of this prefix alone
+		cmd := exec.Command(server, flag)
+		cmd.Env = m.env
+		return cmd.Run()
+	}
+	// The server would otherwise start and stop with each program, and its helpers would
+	// hold that one's output open. Should the test be killed, it ends when it has been idle.
+	check(t, control("--persistent=600"))
+	t.Cleanup(func() { check(t, errors.Join(control("--kill"), control("--wait"))) })
 	check(t, os.Mkdir(m.drive, 0o700))
 	if err := m.command("wineboot", "-i").Run(); err != nil {
 		t.Fatalf("wineboot: %v", err)
@@ -59,9 +57,7 @@ func (m *machine) command(args ...string) *exec.Cmd {
 func (m *machine) goTool(t *testing.T, args ...string) string {
 	t.Helper()
 	cmd := exec.Command("go", args...)
-	// Without CI, the unit tests run their quick share.
-	cmd.Env = append(slices.DeleteFunc(slices.Clone(m.env), func(v string) bool { return strings.HasPrefix(v, "CI=") }), "GOOS=windows")
-	cmd.Dir = testenv.Root()
+	cmd.Env, cmd.Dir = append(slices.Clip(m.env), "GOOS=windows"), testenv.Root()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", args[0], err, out)
