@@ -327,7 +327,9 @@ func TestMissingScopesAreAskedForByAnyProcess(t *testing.T) {
 	p.signIn(at)
 	_, err := p.call()
 	wantText(t, err, `the token lacks the scope "write"`)
-	wantText(t, start(t, dir, server).begin().URL, "scope=read+write")
+	if page := start(t, dir, server).begin().URL; !regexp.MustCompile(`scope=(read\+write|write\+read)&`).MatchString(page) { // in the order of a map
+		t.Errorf("the next sign-in is at %s", page)
+	}
 }
 
 func TestConfiguredClients(t *testing.T) {
@@ -388,7 +390,7 @@ func TestPrompt(t *testing.T) {
 	var out strings.Builder
 	forged := regexp.MustCompile(`state=\w+`).ReplaceAllString(at.Approve(in.URL), "state=other")
 	wantText(t, browse(t, forged), "Not signed in")
-	must(t, in.Prompt(strings.NewReader(in.URL+"\n\n"+forged+"\n \""+at.Approve(in.URL)+"\"\r\n"), &out))
+	must(t, in.Prompt(strings.NewReader(in.URL+"\n\n"+forged+"\n \""+strings.TrimPrefix(at.Approve(in.URL), "http://")+"\"\r\n"), &out))
 	if wantText(t, out.String(), "\n"+in.URL+"\n"); strings.Count(out.String(), "Not signed in yet") != 2 {
 		t.Errorf("it wrote: %s", &out)
 	}

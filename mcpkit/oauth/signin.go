@@ -76,7 +76,8 @@ func (in *SignIn) Wait() error {
 // on another machine, and returns as [SignIn.Wait] does. An address that is not of
 // this sign-in is an error, and the sign-in goes on waiting.
 func (in *SignIn) Paste(address string) error {
-	u, err := url.Parse(strings.Trim(address, " \t\r\n\"'<>"))
+	_, query, _ := strings.Cut(strings.Trim(address, " \t\r\n\"'<>"), "?") // browsers show it without its scheme
+	u, err := url.Parse("?" + query)
 	if err != nil || errors.Is(in.deliver(u.Query()), errNotTheAnswer) {
 		return errNotTheAnswer
 	}
