@@ -141,6 +141,7 @@ func TestEnvFileValuesStayAsWritten(t *testing.T) {
 		`V="C:\new\temp\"`:            `C:\new\temp\`,
 		`V=C:\Users\me\`:              `C:\Users\me\`,
 		`V=a#b # comment`:             "a#b",
+		"export\tV=\"a ; b\"":         "a ; b",
 		`export V = 'a # b'`:          "a # b",
 		`V={"a":"it's"}`:              `{"a":"it's"}`,
 		"V=\"two\r\nlines\"":          "two\nlines",
@@ -150,7 +151,7 @@ func TestEnvFileValuesStayAsWritten(t *testing.T) {
 		readsAs(t, at("c.json"), `{"servers":{"a":{"command":"run","envFile":".env"}}}`,
 			mcpkit.ServerConfig{Name: "a", Command: "run", Env: map[string]string{"FIRST": "1", "V": want, "LAST": "2"}})
 	}
-	for text, want := range map[string]string{"A=secret1\n\n  secret1": "line 3 is not", "A=\"secret\nB=1": "closing quote"} {
+	for text, want := range map[string]string{"A=secret1\n\n  secret1": "line 3 is not", "A=\"secret\nB=1": "closing quote", "# db\nA=Host=x ;Pwd=secret": `the ";" at A`} {
 		must(t, os.WriteFile(at(".env"), []byte(text), 0o600))
 		_, err := loadStubbed(t, at("c.json"), `{"servers":{"a":{"command":"run","envFile":".env"}}}`)
 		if contains(t, err, want); strings.Contains(fmt.Sprint(err), "secret") {

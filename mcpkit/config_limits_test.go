@@ -67,6 +67,9 @@ func TestAnEntryWithARestrictionThatIsNotUnderstoodFails(t *testing.T) {
 		`"default_tools_approval_mode":"prompt"`:        "nobody to ask",
 		`"experimental_environment":"remote"`:           "only on its own machine",
 		`"capabilities":{"elicit":false}`:               `unknown capability "elicit"`,
+		`"roots":["."],"capabilities":["sampling"]`:     `add "roots" to its capabilities`,
+		`"options":{"read_only":true}`:                  `"options.read_only"`,
+		`"settings":{"excludeTools":["write"]}`:         `"settings.excludeTools"`,
 		`"capabilities":"none"`:                         "capabilities must be",
 	} {
 		hub, err := loadStubbed(t, "c.json", fileOfTwo(members, ""))
@@ -91,6 +94,7 @@ func TestAFileWithARestrictionThatIsNotUnderstoodStartsNothing(t *testing.T) {
 		`"tools":{"deny":["write"]}`:             `"tools.deny"`,
 		`"tools":{"sandbox":"docker"}`:           "no sandbox",
 		`"deniedMcpServers":[{"serverUrl":"*"}]`: "without a serverName",
+		`"servers":{"excludeTools":["write"]}`:   "stands among the servers",
 	} {
 		hub, err := loadStubbed(t, "c.json", fileOfTwo("", top))
 		contains(t, err, want)
@@ -134,6 +138,12 @@ func TestRestrictionsOfOtherClientsHold(t *testing.T) {
 			contains(t, call(t, hub, "a__write"), "error")
 		}
 	}
+}
+
+func TestARuleNamesAServerAsItsClientSpellsIt(t *testing.T) {
+	hub, err := loadStubbed(t, "c.json", `{"mcpServers":{"my files.v2":{"command":"run","prefix":""}},"permissions":{"deny":["mcp__my_files_v2__write"]}}`)
+	must(t, err)
+	equal(t, "tools", listed(t, hub), "read")
 }
 
 func TestWhatHasNoEffectIsAWarning(t *testing.T) {
@@ -227,6 +237,9 @@ func TestAReloadDropsNoRestriction(t *testing.T) {
 		save(`"a":{"command":"run"}`)
 		save(`"a":{"command":"run","excludeTools":"write"}`)
 		equal(t, "tools of an entry with a malformed restriction", listed(t, hub), "")
+		save(`"a":{"command":"run"}`)
+		save(`"a":{"command":"run","roots":["."],"capabilities":[]}`)
+		equal(t, "tools of an entry whose roots cannot hold", listed(t, hub), "")
 		save(`"a":{"command":"run","excludeTools":["write"]}`)
 		equal(t, "tools once it is mended", listed(t, hub), "a__read")
 		equal(t, "warnings", len(hub.Status()[0].Warnings)+len(hub.Status()[1].Warnings), 0)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
 )
 
 const watchInterval = 500 * time.Millisecond
@@ -92,7 +94,8 @@ func (h *Hub) load(cfg *Config, reloading bool) (faults []loadFault) {
 			faults = append(faults, loadFault{c.Name, fmt.Errorf("mcpkit.Load: %sserver %q: %w", cfg.where(), c.Name, err)})
 		}
 		declared[c.Name] = true
-		keepsOld := err != nil && !c.unenforced && was != nil && was.up != nil
+		_, unenforceable := errors.AsType[config.Unenforced](err)
+		keepsOld := err != nil && !c.unenforced && !unenforceable && was != nil && was.up != nil
 		notes.aboutEntry(&c, err, taken, keepsOld)
 		if taken || keepsOld || was != nil && sameServer(was.cfg, c, reloading) {
 			continue

@@ -111,6 +111,8 @@ func (c *ServerConfig) check() error {
 		return errors.New("it has neither a command nor a url")
 	case ways > 1:
 		return errors.New("it has more than one way to connect: keep either the command or the url")
+	case c.Roots != nil && c.Capabilities != nil && !slices.Contains(c.Capabilities, "roots"):
+		return config.Unenforced(`it has roots, of which the server would not be told: add "roots" to its capabilities`)
 	case c.Timeout < 0:
 		return errors.New("the timeout is negative")
 	case !slices.Contains([]string{"", "http", "sse"}, c.Transport):

@@ -111,9 +111,9 @@ func TestAnEntryCanClaimLess(t *testing.T) {
 		bubble(t, era, func(t *testing.T) {
 			server := &scripted{era: era, answer: answers(map[string]string{"tools/call": mcpkittest.Text("done")})}
 			cfg := server.overPipe()
-			cfg.Capabilities, cfg.Roots = []string{"sampling"}, []string{"file:///work"}
+			cfg.Capabilities = []string{"sampling"}
 			c := connectRaw(t, newHub(t, nil, cfg).View, newEra)
-			c.write(declaring(`{"sampling":{},"elicitation":{},"extensions":{"io.modelcontextprotocol/ui":{}}}`, "tools/call", `"name":"s__work"`))
+			c.write(declaring(`{"sampling":{},"elicitation":{},"roots":{},"extensions":{"io.modelcontextprotocol/ui":{}}}`, "tools/call", `"name":"s__work"`))
 			contains(t, c.read(), "done")
 			contains(t, server.requests(""), `apabilities":{"sampling":{}}`)
 			omits(t, server.requests(""), "elicitation", "roots", "/ui")

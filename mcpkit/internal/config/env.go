@@ -55,11 +55,18 @@ func readEnvFile(path string, vars *expander) {
 		return
 	}
 	for _, key := range file.Section("").Keys() {
+		name := key.Name()
+		if exported, ok := strings.CutPrefix(strings.Join(strings.Fields(name), " "), "export "); ok {
+			name = exported
+		}
+		if last := key.Comment[strings.LastIndex(key.Comment, "\n")+1:]; strings.HasPrefix(strings.TrimSpace(last), ";") {
+			vars.fail(`envFile %s: the ";" at %s could start a comment: put the value in double quotes, or write a comment with "#"`, path, name)
+		}
 		value := vars.fillKnown(key.Value())
 		if strings.HasPrefix(value, "-----BEGIN ") { // a key on one line
 			value = strings.ReplaceAll(value, `\n`, "\n")
 		}
-		vars.env[strings.TrimSpace(strings.TrimPrefix(key.Name(), "export "))] = value
+		vars.env[name] = value
 	}
 }
 

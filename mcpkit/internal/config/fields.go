@@ -175,6 +175,8 @@ func (f *fields) finishAs(restricts func(key string) bool) {
 		switch name := meant(m.Key, f.asked); {
 		case restricts(m.Key) && !withholdsNothing(m):
 			f.refuse(refuse(f.path+m.Key, f.asked))
+		case restrictionIn(m) != "":
+			f.refuse(refuse(f.path+m.Key+"."+restrictionIn(m), nil))
 		case isEmpty(m.Value):
 		case name != "":
 			f.warn("the key %q is ignored: did you mean %q?", f.path+m.Key, name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -110,8 +111,9 @@ func (r *reader) applyToolRules() {
 	}
 	for i := range r.entries {
 		e := &r.entries[i]
+		plain := inToolNames(e.Name)
 		for _, pattern := range slices.Concat(bare, prefixed) {
-			e.withhold(pattern, e.Name+"__", "mcp__"+e.Name+"__", "mcp_"+e.Name+"_")
+			e.withhold(pattern, e.Name+"__", "mcp__"+e.Name+"__", "mcp_"+e.Name+"_", plain+"__", "mcp__"+plain+"__", "mcp_"+plain+"_")
 		}
 		if !e.Disabled {
 			e.Withheld = append(e.Withheld, bare...)
@@ -140,12 +142,7 @@ func (r *reader) applyOpencodeRules() {
 	}
 	for i := range r.entries {
 		e := &r.entries[i]
-		prefix := strings.Map(func(c rune) rune {
-			if c != '-' && nonWord.MatchString(string(c)) {
-				return '_'
-			}
-			return c
-		}, e.Name) + "_"
+		prefix := inToolNames(e.Name) + "_"
 		first := 0 // after the last rule that allows all of the server
 		for n, rule := range rules {
 			if allows(rule) && slices.Contains(remainders(rule.Key, prefix), "*") {
@@ -160,6 +157,11 @@ func (r *reader) applyOpencodeRules() {
 	}
 }
 
+var notInToolNames = regexp.MustCompile(`[^\w-]`)
+
+// inToolNames returns a server's name as clients spell it in those of its tools.
+func inToolNames(server string) string { return notInToolNames.ReplaceAllString(server, "_") }
+
 func allows(rule rawjson.Member) bool {
 	return rawjson.Kind(rule.Value) == 't' || rawjson.String(rule.Value) == "allow"
 }
@@ -173,7 +175,7 @@ func (e *Entry) withhold(pattern string, prefixes ...string) {
 		}
 	}
 	if own != nil && !e.Disabled {
-		e.Withheld = append(e.Withheld, own...)
+		e.Withheld = append(e.Withheld, slices.Compact(slices.Sorted(slices.Values(own)))...)
 		e.Warnings = append(e.Warnings, fmt.Sprintf("%sthe tools that match the file's rule %q are left out", AboutTools, pattern))
 	}
 }

@@ -72,6 +72,11 @@ func (r *reader) members(key string, servers json.RawMessage) rawjson.Object {
 	if members == nil && rawjson.Kind(servers) != 'n' {
 		r.fail("%s must be an object with a member for each server", key)
 	}
+	for _, m := range members { // a brace too early puts an entry's key here
+		if rawjson.Kind(m.Value) != '{' && slices.ContainsFunc(entryRestrictions, func(name string) bool { return nearly(m.Key, name) }) && !withholdsNothing(m) {
+			r.refuse(Unenforced(fmt.Sprintf("the key %q looks like a restriction, and stands among the servers: move it into an entry", key+"."+m.Key)))
+		}
+	}
 	return slices.DeleteFunc(members, func(m rawjson.Member) bool { return isRemark(m.Key) && rawjson.Kind(m.Value) != '{' })
 }
 

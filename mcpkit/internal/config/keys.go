@@ -84,6 +84,17 @@ func restrictsEntry(key string) bool {
 		slices.ContainsFunc(w, weakWord) && (len(w) == 1 || w[0] == "is" || slices.ContainsFunc(w, subject))
 }
 
+// restrictionIn returns the key in an unread object, such as "options", that plainly withholds tools, or "".
+func restrictionIn(unread rawjson.Member) string {
+	for _, m := range rawjson.Split(unread.Value) {
+		key := fold(m.Key)
+		if (key == "readonly" || key != "tools" && strings.HasSuffix(key, "tools") && meant(key, entryRestrictions) != "") && !withholdsNothing(m) {
+			return m.Key
+		}
+	}
+	return ""
+}
+
 var (
 	fileRestrictions = strings.Fields(`mcp allowed excluded tools excludeTools permissions policy access sandbox
 		disabledMcpServers deniedMcpServers allowedMcpServers`)
