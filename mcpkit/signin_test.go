@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
+	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
@@ -121,6 +122,70 @@ func TestWithNoAuthorizerTheStatusNamesTheRemedy(t *testing.T) {
 	must(t, hub.Wait(t.Context()))
 	contains(t, hub.Status()[0], "needs_sign_in", "package oauth")
 	contains(t, hub.Status()[1], "failed", "HTTP 401")
+}
+
+func TestACallAsksAgainAfterARefusal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &person{answer: mcpkit.ErrNeedsSignIn}
+		cfg := (&scripted{answer: answers(nil)}).overHTTP(locked("", new(atomic.Int32)))
+		cfg.OAuth = p
+		hub := newHub(t, nil, cfg)
+		time.Sleep(time.Hour)
+		call(t, hub, "other__work")
+		time.Sleep(time.Hour)
+		equal(t, "prompts after a call to another server", p.prompts.Load(), 1)
+		call(t, hub, "s__work")
+		time.Sleep(time.Hour)
+		equal(t, "prompts after one to the server", p.prompts.Load(), 2)
+		p.token.Store("granted-token")
+		call(t, hub, "s__work")
+		time.Sleep(time.Minute)
+		equal(t, "tools", listed(t, hub), "s__work")
+		equal(t, "error", hub.Status()[0].LastError, "")
+	})
+}
+
+func TestAServerThatLocksOnlyItsNotificationsIsReady(t *testing.T) {
+	for _, era := range eras {
+		bubble(t, era, func(t *testing.T) {
+			gate := locked("", new(atomic.Int32))
+			server := &scripted{era: era, capabilities: `{"tools":{"listChanged":true}}`, answer: answers(nil)}
+			cfg := server.overHTTP(func(w http.ResponseWriter, r *http.Request) bool {
+				return (r.Method == http.MethodGet || peek(r, "subscriptions/listen")) && gate(w, r)
+			})
+			cfg.OAuth = &person{answer: mcpkit.ErrNeedsSignIn}
+			hub := newHub(t, nil, cfg)
+			time.Sleep(time.Hour)
+			equal(t, "state", hub.Status()[0].State, mcpkit.StateReady)
+			omits(t, replay(t, hub.View), "system_alert")
+		})
+	}
+}
+
+// Over SSE, the loss of a sign-in ends the stream on which the answers to earlier calls would come.
+func TestACallThatMayHaveRunIsNotSaidToNeedASignIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := serverOf("quick")
+		server.AddTool(&mcp.Tool{Name: "slow", InputSchema: map[string]any{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			time.Sleep(time.Minute)
+			return &mcp.CallToolResult{}, nil
+		})
+		start, gate := time.Now(), locked("", new(atomic.Int32))
+		handler := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)
+		hub := newHub(t, nil, mcpkit.ServerConfig{
+			Name: "s", URL: "http://localhost/sse", Transport: "sse", OAuth: &person{answer: mcpkit.ErrNeedsSignIn},
+			HTTPClient: memhttp.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if time.Since(start) < 10*time.Second || !gate(w, r) {
+					handler.ServeHTTP(w, r)
+				}
+			})),
+		})
+		time.AfterFunc(20*time.Second, func() { call(t, hub, "s__quick") })
+		_, err := hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "s__slow"})
+		contains(t, err, "may have run", "needs a sign-in")
+		equal(t, "it counts as one that was not taken", errors.Is(err, mcpkit.ErrNeedsSignIn) || errors.Is(err, mcpkit.ErrNotSent), false)
+		time.Sleep(time.Minute)
+	})
 }
 
 func TestAHeadersHelperIsRunAgainWhenItsTokenIsRefused(t *testing.T) {

@@ -124,6 +124,9 @@ func (v *View) unknownTool(name string) error {
 			hints = append(hints, fmt.Sprintf("server %q is not connected", st.Name))
 		case StateNeedsSignIn:
 			hints = append(hints, fmt.Sprintf("server %q needs a sign-in", st.Name))
+			if s := v.hub.servers.Load().byName[st.Name]; s != nil && s.up != nil && strings.HasPrefix(name, s.cfg.prefix()) {
+				s.up.Retry() // it lists no tool by which a call could reach it
+			}
 		}
 	}
 	return fmt.Errorf("%w %.128q; %s", ErrUnknownTool, name, strings.Join(hints, "; "))

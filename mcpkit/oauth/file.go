@@ -30,7 +30,7 @@ type record struct {
 	Name    string `json:"name"`
 	URL     string `json:"url"` // without its query; the file's name has a hash of all of it
 
-	// SignIn differs for each sign-in, and stays the same through refreshes.
+	// SignIn differs for each sign-in, and stays the same through the tokens that a hub gets by itself.
 	SignIn        string `json:"sign_in,omitempty"`
 	Issuer        string `json:"issuer,omitempty"`
 	Resource      string `json:"resource,omitempty"`

@@ -70,6 +70,9 @@ func (a *account) signInAlone(ctx context.Context, found *authority, challenged 
 		if a.isUsable(*r) && r.AccessToken != stale && stale != anyToken {
 			return nil
 		}
+		if stale != anyToken && r.Grant != authorizationCode { // the same user as before, so hubs keep their sessions
+			next.SignIn = r.SignIn
+		}
 		err := a.requestToken(ctx, &next)
 		if err == nil {
 			*r = next

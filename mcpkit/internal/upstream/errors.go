@@ -45,6 +45,9 @@ func outcomeOf(result rawjson.Object, err error) rpc.Outcome {
 // explain returns an error for a client: with its outcome, and with no secret.
 func (s *Supervisor) explain(err error) error {
 	if f, ok := errors.AsType[failure](err); ok {
+		if !rpc.DidNotRun(f.outcome) && errors.Is(f.cause, rpc.ErrNeedsSignIn) {
+			f.cause = errors.New(f.cause.Error()) // a caller would repeat it after the sign-in
+		}
 		err = rpc.Fail(f.outcome, f.cause)
 		return redacted{fmt.Sprintf("server %q: %s", s.cfg.Name, s.Redact(err.Error())), err}
 	}

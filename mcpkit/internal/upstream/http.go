@@ -27,10 +27,13 @@ func newHTTPClient(base *http.Client) *http.Client {
 		t.MaxIdleConnsPerHost = 64
 		client.Transport = t
 	}
-	if client.Jar == nil { // a balancer may keep a session on one machine by a cookie
-		client.Jar, _ = cookiejar.New(nil) // it never fails
-	}
 	return &client
+}
+
+// resetCookies gives the server an empty jar. A balancer may keep a session on one machine by a cookie.
+func (s *Supervisor) resetCookies() {
+	jar, _ := cookiejar.New(nil) // it never fails
+	s.cookies.Store(jar)
 }
 
 func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
@@ -42,6 +45,7 @@ type httpRequest struct {
 	body        wire.Encoding
 	isCall      bool // it may have an effect
 	noSignIn    bool // it is not worth one
+	isOptional  bool // it only listens, so the server may well work without it
 }
 
 // fetch makes one HTTP request. Its error is a [failure].
@@ -67,7 +71,7 @@ func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, err
 		if errors.Is(err, rpc.ErrNoOAuth) {
 			return c.response(), nil
 		}
-		if errors.Is(err, rpc.ErrNeedsSignIn) {
+		if errors.Is(err, rpc.ErrNeedsSignIn) && !r.isOptional {
 			s.server.setSignInNeed(err)
 			if r.isCall {
 				s.markStale(Tools) // which finds out whether all of the server needs it
@@ -84,6 +88,9 @@ func (s *session) fetch(ctx context.Context, r httpRequest) (*http.Response, err
 // it goes straight to where the last harmless POST ended up.
 func (s *session) fetchOnce(ctx context.Context, r httpRequest) (*http.Request, *http.Response, error) {
 	client, target := *s.server.client, r.url
+	if client.Jar == nil {
+		client.Jar = s.server.cookies.Load()
+	}
 	if moved := s.postURL.Load(); r.isCall && moved != nil {
 		target = *moved
 	}

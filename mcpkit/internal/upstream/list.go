@@ -103,8 +103,8 @@ func (s *session) read(l List) (reading, error) {
 		if s.kind == HTTP && protocol.IsNew(s.version) {
 			got.items, err = withoutUnsendable(got.items, err)
 		}
-	} else if l == Tools && errors.Is(err, rpc.ErrNeedsSignIn) {
-		s.end(err)
+	} else if need, ok := errors.AsType[*signInError](err); ok && l == Tools {
+		s.end(need) // without the list's outcome, which is not that of the calls in flight
 	}
 	if s.server.listed(s, l, got.items, err); l == Tools && got.items != nil {
 		s.caughtUp.Store(announced)

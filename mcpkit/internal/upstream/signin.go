@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,9 @@ import (
 
 // signInRetry is the pause after a refusal that may not need a person after all.
 const signInRetry = 5 * time.Minute
+
+// errOtherSignIn ends a session whose user may have changed. That is no failure, as the need of a sign-in is none.
+var errOtherSignIn error = &redacted{"someone has signed in or out", rpc.ErrNeedsSignIn}
 
 // A storedHandler is an OAuth handler that never asks a person, as those of package oauth are.
 type storedHandler interface {
@@ -159,9 +163,23 @@ func (cr *renewal) renewingSince(round int64) bool {
 
 // obtain gets new credentials from wherever the server's come from.
 func (s *Supervisor) obtain(ctx context.Context, c challenge) error {
-	if s.helperAuthorizes() || s.cfg.HeadersHelper != "" && s.cfg.OAuth == nil {
-		return s.runHeadersHelper(ctx)
+	if s.cfg.HeadersHelper == "" {
+		return s.authorize(ctx, c)
 	}
+	refused := s.credentials.headers.Load()
+	if err := s.runHeadersHelper(ctx); err != nil || s.cfg.OAuth == nil || s.helperAuthorizes() {
+		return err
+	}
+	// Its other headers may be the credentials, as an API key is, or may go with a token.
+	mayBeNewKey := c.req.Header.Get("Authorization") == "" && !reflect.DeepEqual(refused, s.credentials.headers.Load())
+	err := s.authorize(ctx, c)
+	if errors.Is(err, rpc.ErrNoOAuth) || mayBeNewKey {
+		return nil
+	}
+	return err
+}
+
+func (s *Supervisor) authorize(ctx context.Context, c challenge) error {
 	if s.cfg.OAuth == nil {
 		if c.req.Header.Get("Authorization") != "" || c.req.URL.User != nil || s.cfg.HTTPClient != nil || !challengeHas(c.resp, "resource_metadata") {
 			return rpc.ErrNoOAuth
@@ -186,7 +204,7 @@ func (s *Supervisor) obtain(ctx context.Context, c challenge) error {
 
 // challengedAgain returns what it means that the server refuses new credentials too.
 func (s *Supervisor) challengedAgain(c challenge) error {
-	if s.cfg.OAuth == nil || s.helperAuthorizes() {
+	if s.cfg.OAuth == nil || s.helperAuthorizes() || s.cfg.HeadersHelper != "" && c.req.Header.Get("Authorization") == "" {
 		return rpc.ErrNoOAuth
 	}
 	need := &signInError{c.status(), errors.New("the server refuses a token that was just issued"), signInRetry}
@@ -238,14 +256,23 @@ func (s *Supervisor) watchSignIns() {
 	}
 }
 
+// credentialsChanged starts afresh: a session and its cookies stand for the user who opened it.
 func (s *Supervisor) credentialsChanged() {
+	s.resetCookies()
 	s.credentials.allowRenewal()
 	s.setSignInNeed(nil)
 	s.mu.Lock()
 	sess := s.current
+	s.instructions = ""
 	s.mu.Unlock()
-	if sess != nil { // another user may have other tools, and nobody none
-		sess.markStale(Tools, Prompts, Resources, Templates)
-	}
 	signal(s.credentials.changed)
+	if sess != nil {
+		sess.end(errOtherSignIn)
+	}
+}
+
+// Retry has a server that needs a sign-in try again, as a call to it does.
+func (s *Supervisor) Retry() {
+	s.credentials.allowRenewal()
+	signal(s.hurry)
 }

@@ -105,7 +105,10 @@ func (t *streamable) start(caller context.Context, m wire.Message, x *exchange) 
 }
 
 func (t *streamable) post(ctx context.Context, m wire.Message, x *exchange) error {
-	resp, err := t.fetch(ctx, httpRequest{method: http.MethodPost, header: x.header, body: m.Encode("", ""), isCall: m.Method == protocol.CallTool})
+	resp, err := t.fetch(ctx, httpRequest{
+		method: http.MethodPost, header: x.header, body: m.Encode("", ""),
+		isCall: m.Method == protocol.CallTool, isOptional: m.Method == protocol.Listen,
+	})
 	if err != nil {
 		return err
 	}

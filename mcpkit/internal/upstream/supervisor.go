@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,7 @@ type Supervisor struct {
 	stop        context.CancelCauseFunc
 	tasks       task.Group
 	client      *http.Client
+	cookies     atomic.Pointer[cookiejar.Jar] // unless the client has a jar
 	redactors   atomic.Pointer[redactors]
 	credentials renewal
 	errTimeout  error
@@ -74,6 +76,7 @@ func New(cfg Config, subscriptions *Subscriptions) *Supervisor {
 	s.output.redactor = s.redactors.Load().all
 	if cfg.URL != "" {
 		s.client = newHTTPClient(cfg.HTTPClient)
+		s.resetCookies()
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	return s
@@ -93,6 +96,10 @@ func (s *Supervisor) Close() {
 
 func (s *Supervisor) supervise() {
 	for failures := 1; ; failures++ {
+		select {
+		case <-s.credentials.changed: // this attempt has them
+		default:
+		}
 		sess, err := s.connect()
 		s.endAttempt(sess, err)
 		if err == nil {
@@ -105,6 +112,10 @@ func (s *Supervisor) supervise() {
 		s.down(err, failures)
 		if sess != nil {
 			sess.close(err)
+		}
+		if errors.Is(err, errOtherSignIn) {
+			failures = 0
+			continue
 		}
 		if need, ok := errors.AsType[*signInError](err); ok {
 			if failures = 0; !s.awaitSignIn(need) {
@@ -151,7 +162,11 @@ func (s *Supervisor) run(sess *session) error {
 	for l := range numLists {
 		sess.tasks.Go(func() { sess.keepListed(l) })
 	}
-	<-sess.ctx.Done()
+	select {
+	case <-sess.ctx.Done():
+	case <-s.credentials.changed: // also during the handshake
+		sess.end(errOtherSignIn)
+	}
 	return context.Cause(sess.ctx)
 }
 
@@ -173,7 +188,9 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 	}
 	s.warnings[l], s.ready = err, s.ready || first
 	if first {
-		s.signInNeed = nil
+		if s.signInNeed = nil; errors.Is(s.lastErr, rpc.ErrNeedsSignIn) { // its remedy has been applied
+			s.lastErr = nil
+		}
 	}
 	s.mu.Unlock()
 	s.cfg.OnList(l, items, l == Tools && s.settled.Swap(false))

@@ -81,7 +81,7 @@ func (t *streamable) watch() {
 	s := t.session
 	everOpened, retry := false, time.Duration(0)
 	for delay := minBackoff; ; delay = min(2*delay, maxBackoff) {
-		resp, err := t.fetch(s.ctx, httpRequest{method: http.MethodGet})
+		resp, err := t.fetch(s.ctx, httpRequest{method: http.MethodGet, isOptional: true})
 		if errors.Is(err, rpc.ErrNeedsSignIn) {
 			s.markStale(Tools) // which finds out whether all of the server does
 			return
