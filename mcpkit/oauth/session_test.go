@@ -2,7 +2,6 @@ package oauth_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -91,30 +90,33 @@ func TestAClientsOwnNewTokenKeepsItsSession(t *testing.T) {
 var signInField = regexp.MustCompile(`"sign_in": "\w+"`)
 
 func TestAHeadersHelperThatPrintsAKeyIsRunAgain(t *testing.T) {
-	file, server := filepath.Join(t.TempDir(), "headers"), notes()
-	var valid atomic.Value
-	rotate := func(key string) {
-		valid.Store(key)
-		must(t, os.WriteFile(file, fmt.Appendf(nil, `{"X-Api-Key": %q}`, key), 0o600))
-	}
-	rotate("first-key")
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("X-Api-Key") != valid.Load() {
-			http.Error(w, "bad key", http.StatusUnauthorized)
-			return
+	for _, offersOAuth := range []bool{false, true} {
+		file, server := filepath.Join(t.TempDir(), "headers"), notes()
+		var valid atomic.Value
+		rotate := func(key string) {
+			valid.Store(key)
+			must(t, os.WriteFile(file, fmt.Appendf(nil, `{"X-Api-Key": %q}`, key), 0o600))
 		}
-		server.ServeHTTP(w, r)
-	}))
-	t.Cleanup(web.Close)
-	show := map[bool]string{false: "cat", true: "type"}[runtime.GOOS == "windows"]
-	cfg, err := mcpkit.ParseConfig("mcp.json", fmt.Appendf(nil, `{"mcpServers":{"s":{"url":%q,"headersHelper":%q}}}`, web.URL, show+` "`+file+`"`))
-	must(t, err)
-	p := start(t, t.TempDir(), cfg.Servers[0])
-	rotate("second-key")
-	p.token()
-	valid.Store("a key that the helper lacks")
-	if _, err = p.call(); errors.Is(err, mcpkit.ErrNeedsSignIn) {
-		t.Errorf("there is nothing to sign in to: %v", err)
+		rotate("first-key")
+		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("X-Api-Key") == valid.Load() {
+				server.ServeHTTP(w, r)
+				return
+			}
+			if offersOAuth {
+				w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="http://`+r.Host+`/metadata"`)
+			}
+			http.Error(w, "bad key", http.StatusUnauthorized)
+		}))
+		t.Cleanup(web.Close)
+		show := map[bool]string{false: "cat", true: "type"}[runtime.GOOS == "windows"]
+		cfg, err := mcpkit.ParseConfig("mcp.json", fmt.Appendf(nil, `{"mcpServers":{"s":{"url":%q,"headersHelper":%q}}}`, web.URL, show+` "`+file+`"`))
+		must(t, err)
+		p := start(t, t.TempDir(), cfg.Servers[0])
+		rotate("second-key")
+		p.token()
+		valid.Store("a key that the helper lacks")
+		_, err = p.call()
+		wantText(t, err, map[bool]string{false: "HTTP 401 Unauthorized: bad key", true: "needs a sign-in"}[offersOAuth])
 	}
-	wantText(t, err, "HTTP 401 Unauthorized: bad key")
 }
