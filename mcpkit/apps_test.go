@@ -57,6 +57,7 @@ func TestApps(t *testing.T) {
 
 			narrow := connectRaw(t, hub.Match("two__show"), oldEra)
 			contains(t, narrow.do("resources/read", `"uri":"ui://two__app/page"`), "of two")
+			contains(t, narrow.do("tools/call", `"name":"poll_two"`), "unknown tool")
 			for _, hidden := range []string{"ui://one__app/page", "ui://two__app/other"} {
 				contains(t, narrow.do("resources/read", `"uri":"`+hidden+`"`), "not found")
 			}

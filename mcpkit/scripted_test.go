@@ -29,6 +29,7 @@ type scripted struct {
 
 	mu   sync.Mutex
 	seen []string // each request, as its method and params
+	pipe net.Conn // the latest
 }
 
 func (s *scripted) requests(method string) []string {
@@ -67,6 +68,9 @@ func (s *scripted) reply(data []byte) string {
 func (s *scripted) overPipe() mcpkit.ServerConfig {
 	return mcpkit.ServerConfig{Name: "s", Dial: func(context.Context) (io.ReadWriteCloser, error) {
 		near, far := net.Pipe()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.pipe = far
 		go func() {
 			for lines := bufio.NewScanner(far); lines.Scan(); {
 				line := bytes.Clone(lines.Bytes())
@@ -79,6 +83,14 @@ func (s *scripted) overPipe() mcpkit.ServerConfig {
 		}()
 		return near, nil
 	}}
+}
+
+// say sends a message of the server's own over its pipe.
+func (s *scripted) say(line string) {
+	s.mu.Lock()
+	pipe := s.pipe
+	s.mu.Unlock()
+	_, _ = io.WriteString(pipe, line+"\n")
 }
 
 // overHTTP is overPipe for HTTP, behind a gate that may answer in the server's place.

@@ -183,6 +183,15 @@ func TestAClientThatKnowsTasksGetsOne(t *testing.T) {
 	})
 }
 
+// answeringClient is an older one that has declared elicitation.
+func answeringClient(t *testing.T, v *mcpkit.View) *rawClient {
+	c := connectRaw(t, v, newEra) // which sends no greeting
+	c.era = oldEra
+	c.write(strings.Replace(initialize, `"capabilities":{}`, `"capabilities":{"elicitation":{}}`, 1))
+	c.read()
+	return c
+}
+
 func TestATasksQuestionsReachItsClient(t *testing.T) {
 	asking := func() *scripted {
 		s := taskServer(newEra, 0, `"status":"input_required","inputRequests":{"who":{"method":"elicitation/create","params":{"message":"Who?"}}}`)
@@ -216,6 +225,14 @@ func TestATasksQuestionsReachItsClient(t *testing.T) {
 		c.do("tasks/update", `"taskId":"`+c.id+`","inputResponses":{"input-1":{"action":"decline"}}`)
 		time.Sleep(time.Minute)
 		contains(t, c.result(), `"status":"completed"`, "decline")
+	})
+	bubble(t, "that is older, and waits for the result", func(t *testing.T) {
+		c := &taskClient{rawClient: answeringClient(t, newHub(t, nil, asking().overPipe()).View)}
+		c.begin(`"task":{}`)
+		question := c.result()
+		contains(t, question, "Who?", c.id)
+		c.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"action":"decline"}}`, rawjson.Split([]byte(question)).Get("id")))
+		contains(t, c.read(), "decline", c.id)
 	})
 	bubble(t, "that cannot answer", func(t *testing.T) {
 		server := asking()

@@ -48,12 +48,13 @@ func (s *session) question(m wire.Message, tied *exchange) {
 	if len(s.questions) >= maxQuestions {
 		err = fmt.Errorf("overloaded: %d requests of this server are in flight", maxQuestions)
 	} else if m.Method != protocol.Ping && m.Method != protocol.ListRoots {
-		tied = cmp.Or(tied, s.awaitingTaskLocked(m.Params))
+		awaiting, ofTask := s.awaitingTaskLocked(m.Params)
+		tied = cmp.Or(tied, awaiting)
 		// Spread over the calls, since a parked one carries its questions one by one.
 		x := s.callerLocked(tied, func(x, other *exchange) bool {
 			return cmp.Or(cmp.Compare(other.questions, x.questions), cmp.Compare(x.id, other.id)) > 0
 		})
-		if x != nil {
+		if x != nil && (tied != nil || !ofTask) { // a task's client may have nothing in flight, while another has
 			x.questions++
 			client, from, q.client = x.req.Peer, x.ctx, x.req.Peer.ID
 		}

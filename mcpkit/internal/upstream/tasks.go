@@ -241,18 +241,18 @@ func (f *follower) cancel(from context.Context) {
 	})
 }
 
-// awaitingTaskLocked returns the request for the result of the task that a server's message is tied to, or nil.
-func (s *session) awaitingTaskLocked(params json.RawMessage) *exchange {
+// awaitingTaskLocked reports whether a server's message is of a task, with the request for that one's result if there is any.
+func (s *session) awaitingTaskLocked(params json.RawMessage) (_ *exchange, ofTask bool) {
 	id := rawjson.Split(params).Object("_meta").Object(protocol.MetaRelatedTask).String("taskId")
 	if id == "" {
-		return nil
+		return nil, false
 	}
 	for _, x := range s.pending {
 		if x.req.Method == protocol.TaskResult && x.req.Params.String("taskId") == id && !x.finished() {
-			return x
+			return x, true
 		}
 	}
-	return nil
+	return nil, true
 }
 
 // withoutRelatedTask takes the server's id for a task from a message, since no client knows that.
