@@ -25,9 +25,8 @@ func TestATaskIsItsCallersAlone(t *testing.T) {
 		return &auth.TokenInfo{UserID: user, Expiration: time.Now().Add(time.Hour)}, nil
 	}, nil)(hub.Handler()))
 	as := func(user, method, name, members string) string {
-		_, body := fetch(t, http.MethodPost, url+"/mcp", declaring(knowsTasks, method, members),
+		return status(t, http.MethodPost, url+"/mcp", declaring(knowsTasks, method, members),
 			"Authorization: Bearer "+user, "Mcp-Protocol-Version: "+newEra, "Mcp-Method: "+method, "Mcp-Name: "+name)
-		return body
 	}
 	_, id, _ := strings.Cut(as("one", "tools/call", "s__work", `"name":"s__work"`), `"taskId":"`)
 	id, _, _ = strings.Cut(id, `"`)
