@@ -61,6 +61,9 @@ func TestNothingOfOneSignInServesTheNext(t *testing.T) {
 		t.Errorf("a refresh has changed %s %s to %s %s", session, cookie, s, c)
 	}
 	p.signIn(at)
+	if must(t, p.Wait(t.Context())); p.Status()[0].State != mcpkit.StateReady || p.Status()[0].Restarts != 1 {
+		t.Errorf("Wait has returned before the next session: %+v", p.Status())
+	}
 	if s, c := p.identity(); s == session || c == cookie {
 		t.Errorf("the next user has %s %s, after %s %s", s, c, session, cookie)
 	}

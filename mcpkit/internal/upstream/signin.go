@@ -28,8 +28,8 @@ import (
 // signInRetry is the pause after a refusal that may not need a person after all.
 const signInRetry = 5 * time.Minute
 
-// errOtherSignIn ends a session whose user may have changed. That is no failure, as the need of a sign-in is none.
-var errOtherSignIn error = &redacted{"someone has signed in or out", rpc.ErrNeedsSignIn}
+// errOtherSignIn ends a session whose user may have changed.
+var errOtherSignIn = errors.New("someone has signed in or out")
 
 // A storedHandler is an OAuth handler that never asks a person, as those of package oauth are.
 type storedHandler interface {
@@ -260,15 +260,20 @@ func (s *Supervisor) watchSignIns() {
 func (s *Supervisor) credentialsChanged() {
 	s.resetCookies()
 	s.credentials.allowRenewal()
-	s.setSignInNeed(nil)
+	s.reporting.Lock()
+	defer s.reporting.Unlock()
 	s.mu.Lock()
 	sess := s.current
-	s.instructions = ""
+	s.instructions, s.signInNeed, s.ready = "", nil, false
 	s.mu.Unlock()
-	signal(s.credentials.changed)
 	if sess != nil {
 		sess.end(errOtherSignIn)
 	}
+	if s.ctx.Err() == nil {
+		s.cfg.OnSignIn(nil) // while it is not connected, so that the hub waits for it
+	}
+	signal(s.credentials.changed)
+	signal(s.hurry)
 }
 
 // Retry has a server that needs a sign-in try again, as a call to it does.

@@ -203,7 +203,13 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 func (s *Supervisor) down(err error, failures int) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
-	s.fail(err, failures)
+	if !errors.Is(err, errOtherSignIn) {
+		s.fail(err, failures)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ready = false // it is no failure, and lists wait for the next session
 }
 
 // fail is called with s.reporting held.
