@@ -276,6 +276,11 @@ func (s *Supervisor) credentialsChanged() {
 	signal(s.hurry)
 }
 
+// isOutdated reports whether a sign-in has overtaken the attempt or the session that ended with err.
+func (s *Supervisor) isOutdated(err error) bool {
+	return s.ctx.Err() == nil && (errors.Is(err, errOtherSignIn) || len(s.credentials.changed) > 0)
+}
+
 // Retry has a server that needs a sign-in try again, as a call to it does.
 func (s *Supervisor) Retry() {
 	s.credentials.allowRenewal()

@@ -113,7 +113,7 @@ func (s *Supervisor) supervise() {
 		if sess != nil {
 			sess.close(err)
 		}
-		if errors.Is(err, errOtherSignIn) {
+		if s.isOutdated(err) {
 			failures = 0
 			continue
 		}
@@ -203,7 +203,7 @@ func (s *Supervisor) listed(sess *session, l List, items []json.RawMessage, err 
 func (s *Supervisor) down(err error, failures int) {
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
-	if !errors.Is(err, errOtherSignIn) {
+	if !s.isOutdated(err) {
 		s.fail(err, failures)
 		return
 	}
