@@ -70,6 +70,11 @@ func newResult(r *record, outcome Outcome, err error) Result {
 	return result
 }
 
+// unsent is the result for an entity of which nothing may be said.
+func unsent(id string, err error) Result {
+	return Result{EntityID: id, Outcome: Failed, Detail: "nothing was sent: " + plain(err), err: err}
+}
+
 func refusal(r *record, why error) Result {
 	return newResult(r, Failed, errorf(ErrRejected, "nothing was sent: %s", plain(why)))
 }
@@ -88,7 +93,7 @@ func (c *Client) Control(ctx context.Context, id, action string, params map[stri
 	}
 	result := Result{EntityID: id, Outcome: Failed, err: err}
 	if err == nil {
-		result = c.controlOne(ctx, id, action, decoded, nil)
+		result = c.controlOne(ctx, id, action, decoded)
 	}
 	if result.err == nil {
 		return result, nil
@@ -98,8 +103,8 @@ func (c *Client) Control(ctx context.Context, id, action string, params map[stri
 	return result, e
 }
 
-// controlOne reads an entity and acts on it, if permit is nil or allows it.
-func (c *Client) controlOne(ctx context.Context, id, action string, params object, permit func(map[string]*record) error) Result {
+// controlOne reads an entity and acts on it.
+func (c *Client) controlOne(ctx context.Context, id, action string, params object) Result {
 	var known map[string]*record
 	err := checkID(id)
 	if err == nil {
@@ -108,11 +113,8 @@ func (c *Client) controlOne(ctx context.Context, id, action string, params objec
 	if err == nil && known[id] == nil {
 		err = notFound(id)
 	}
-	if err == nil && permit != nil {
-		err = permit(known)
-	}
 	if err != nil {
-		return Result{EntityID: id, Outcome: Failed, Detail: "nothing was sent: " + plain(err), err: err}
+		return unsent(id, err)
 	}
 	return c.control(ctx, []*record{known[id]}, known, action, params)[0]
 }

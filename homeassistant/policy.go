@@ -77,6 +77,27 @@ func (p *Policy) guards(id string, r *record) bool {
 	return sensitive && !matches(p.AllowSensitive, id)
 }
 
+// guards is [Policy.guards] for an entity and for the other faces of its device:
+// a switch that is shown as a lock opens the same door.
+func (v *view) guards(id string, r *record) bool {
+	if r != nil && r.entry != nil && r.entry.wraps != "" && v.guardsSwitch(r.entry.wraps, nil) && !matches(v.policy.AllowSensitive, id) {
+		return true
+	}
+	return v.policy.guards(id, r) || strings.HasPrefix(id, "switch.") && v.guardsSwitch(id, r)
+}
+
+func (v *view) guardsSwitch(id string, r *record) bool {
+	faces := v.registry.shownAs[id]
+	if !v.registry.known && r != nil { // such a lock starts with the name of its switch
+		for _, other := range v.records {
+			if other.name == r.name {
+				faces = append(faces, other.id)
+			}
+		}
+	}
+	return !matches(v.policy.AllowSensitive, id) && slices.ContainsFunc(faces, func(face string) bool { return v.policy.guards(face, v.known()[face]) })
+}
+
 // mayOperate says why r must not be acted on, or returns nil. Every write passes it.
 func (v *view) mayOperate(r *record) error {
 	switch {
@@ -84,7 +105,7 @@ func (v *view) mayOperate(r *record) error {
 		return errors.New("the home's policy is read-only")
 	case !v.sees(r):
 		return errors.New("the home's policy does not allow it")
-	case v.policy.guards(r.id, r):
+	case v.guards(r.id, r):
 		return errors.New("the home's policy keeps locks, alarms and garage doors read-only; its owner can list this one in allow_sensitive")
 	}
 	// Exposure is not asked of members: people expose a group in their place.
@@ -99,7 +120,7 @@ func (v *view) mayOperate(r *record) error {
 		if !v.policy.lists(id) {
 			return errors.New("it reaches an entity that the home's policy does not allow")
 		}
-		if v.policy.guards(id, member) {
+		if v.guards(id, member) {
 			return errors.New("it reaches a lock, alarm or garage door that the home's policy does not list in allow_sensitive")
 		}
 		if member != nil {

@@ -169,3 +169,44 @@ func TestCallService(t *testing.T) {
 		r.wantCalls(6)
 	})
 }
+
+func TestRenamedScriptIsKnownByItsService(t *testing.T) {
+	s := withPolicy(Policy{Services: []string{"script.*"}, Deny: []string{"script.secret"}})
+	s.prepare = func(ha *hatest.Server) {
+		// The harmless script has since taken the denied one's first id.
+		ha.Add(hatest.Entity{ID: "script.secret", UniqueID: "let_in", State: "off", Attributes: object{"friendly_name": "Let In"}})
+		ha.Add(hatest.Entity{ID: "script.let_in", UniqueID: "chime", State: "off", Attributes: object{"friendly_name": "Chime"}})
+	}
+	s.both(t, func(r *rig) {
+		for _, service := range []string{"script.let_in", "script.secret", "script.missing"} {
+			r.call("ha_call_service", `{"service":"`+service+`"}`).fails("Nothing was done", "policy")
+		}
+		r.wantCalls(0)
+	})
+}
+
+func TestSwitchIsAsSensitiveAsWhatItIsShownAs(t *testing.T) {
+	prepare := func(ha *hatest.Server) {
+		buzzer := object{"friendly_name": "Buzzer"}
+		ha.Add(hatest.Entity{ID: "switch.relay", State: "off", Attributes: buzzer})
+		ha.Add(hatest.Entity{ID: "lock.buzzer", State: "locked", Attributes: buzzer, Wraps: "switch.relay"})
+		ha.Add(hatest.Entity{ID: "switch.all", State: "off", Attributes: object{"entity_id": []string{"switch.relay"}}})
+		ha.Add(hatest.Entity{ID: "scene.come_in", State: "unknown", Attributes: object{"entity_id": []string{"switch.relay"}}})
+	}
+	s := setup{Config: Config{Policy: Policy{Services: []string{"*"}}, Lights: map[string]string{"relay": "switch.relay"}}, prepare: prepare}
+	s.both(t, func(r *rig) {
+		for _, id := range []string{"switch.relay", "switch.all", "scene.come_in"} {
+			r.do(id, "turn_on", ``).fails("allow_sensitive")
+			r.call("ha_call_service", `{"service":"homeassistant.turn_on","targets":["`+id+`"]}`).fails("allow_sensitive")
+		}
+		r.call("turn_on_relay", `{}`).fails("allow_sensitive")
+		r.wantCalls(0)
+	})
+	s.run(t, func(r *rig) {
+		r.ha.Add(hatest.Entity{ID: "light.relay", State: "off", Wraps: "switch.relay"})
+		r.pass(time.Second)
+		r.do("light.relay", "turn_on", ``).fails("allow_sensitive")
+	})
+	s.Policy.AllowSensitive = []string{"lock.buzzer"}
+	s.both(t, func(r *rig) { r.do("switch.relay", "turn_on", ``).ok("confirmed") })
+}

@@ -70,6 +70,8 @@ type registry struct {
 	known   bool // the entity registry has been read
 	entries map[string]*entry
 	areas   map[string]*place
+	scripts map[string]string   // entity ids, by the scripts' services
+	shownAs map[string][]string // for a switch, the locks, covers and so on that stand for it
 }
 
 // A place is an area, ready for searching.
@@ -84,8 +86,10 @@ type place struct {
 type entry struct {
 	id, areaID, deviceID string
 	aliases              []string
-	secondary            bool  // hidden, or a setting or diagnostic of its device
-	exposed              *bool // to Assist; nil if undecided
+	secondary            bool   // hidden, or a setting or diagnostic of its device
+	exposed              *bool  // to Assist; nil if undecided
+	script               string // a script's service, within its domain
+	wraps                string // the switch that it stands for
 }
 
 type wireEntry struct {
@@ -96,7 +100,12 @@ type wireEntry struct {
 	HiddenBy   string   `json:"hidden_by"`
 	DisabledBy string   `json:"disabled_by"`
 	Aliases    []string `json:"aliases"` // null, read as "", stands for the entity's own name
+	Platform   string   `json:"platform"`
+	UniqueID   any      `json:"unique_id"` // some integrations give a number
 	Options    struct {
+		SwitchAsX struct {
+			Switch string `json:"entity_id"`
+		} `json:"switch_as_x"`
 		Conversation struct {
 			Exposed *bool `json:"should_expose"`
 		}
@@ -106,7 +115,7 @@ type wireEntry struct {
 const entriesPerRequest = 1000
 
 func (c *Client) loadRegistry(n *conn) error {
-	r := &registry{entries: map[string]*entry{}, areas: map[string]*place{}}
+	r := &registry{entries: map[string]*entry{}, areas: map[string]*place{}, scripts: map[string]string{}, shownAs: map[string][]string{}}
 	var (
 		entries []wireEntry
 		devices []struct {
@@ -132,11 +141,20 @@ func (c *Client) loadRegistry(n *conn) error {
 	}
 	var ids []string
 	for _, e := range entries {
+		wraps := e.Options.SwitchAsX.Switch
+		if wraps != "" { // disabling a lock does not disconnect its switch
+			r.shownAs[wraps] = append(r.shownAs[wraps], e.ID)
+		}
+		var script string
+		if e.Platform == "script" {
+			script, _ = e.UniqueID.(string)
+			r.scripts["script."+script] = e.ID
+		}
 		if e.DisabledBy == "" {
 			ids = append(ids, e.ID)
 			r.entries[e.ID] = &entry{
 				id: e.ID, areaID: cmp.Or(e.AreaID, deviceArea[e.DeviceID]), deviceID: e.DeviceID,
-				secondary: e.Category != "" || e.HiddenBy != "", exposed: e.Options.Conversation.Exposed,
+				secondary: e.Category != "" || e.HiddenBy != "", exposed: e.Options.Conversation.Exposed, script: script, wraps: wraps,
 			}
 		}
 	}

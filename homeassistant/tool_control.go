@@ -26,13 +26,17 @@ func (h *Home) switchLight(id, action string) toolFunc {
 		if args.err != nil {
 			return nil, args.err
 		}
-		return report(h.client.controlOne(ctx, id, action, args.values, func(known map[string]*record) error {
-			v, err := h.police(ctx, &view{index: known})
-			if err != nil {
-				return err
-			}
-			return v.mayOperate(known[id])
-		})), nil
+		v, err := h.view(ctx, false)
+		if err == nil && v.known()[id] == nil {
+			err = notFound(id)
+		}
+		if err == nil {
+			err = v.mayOperate(v.known()[id])
+		}
+		if err != nil {
+			return report(unsent(id, err)), nil
+		}
+		return report(h.client.control(ctx, []*record{v.known()[id]}, v.known(), action, args.values)...), nil
 	}
 }
 
@@ -94,7 +98,7 @@ func (h *Home) callService(ctx context.Context, args *arguments) (*answer, error
 	if err := v.checkData(data); err != nil {
 		return nil, fmt.Errorf("data: %w", err)
 	}
-	ids, err := h.serviceTargets(v, service, targets)
+	ids, err := h.serviceTargets(ctx, v, service, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -126,13 +130,10 @@ func (h *Home) callService(ctx context.Context, args *arguments) (*answer, error
 }
 
 // serviceTargets returns the ids for a call, if it may reach them all.
-func (h *Home) serviceTargets(v *view, service string, targets []target) (ids []string, err error) {
+func (h *Home) serviceTargets(ctx context.Context, v *view, service string, targets []target) (ids []string, err error) {
 	domain, _, _ := strings.Cut(service, ".")
-	// Each script is a service too, under its entity's id.
-	if script := v.known()[service]; script != nil && domain == "script" {
-		if err := v.mayOperate(script); err != nil {
-			return nil, err
-		}
+	if isScript(service) && !h.mayRunScript(ctx, v, service) {
+		return nil, fmt.Errorf("%s is not a script that the home's policy allows", service)
 	}
 	if targets == nil {
 		// Some services take no target to mean every entity.
@@ -155,4 +156,23 @@ func (h *Home) serviceTargets(v *view, service string, targets []target) (ids []
 		ids = append(ids, r.id)
 	}
 	return ids, nil
+}
+
+// mayRunScript reports whether the policy allows the script behind a service.
+func (h *Home) mayRunScript(ctx context.Context, v *view, service string) bool {
+	var services map[string]scriptService
+	if !v.registry.known {
+		services, _ = h.client.scriptServices(ctx) // without them no script is identified
+	}
+	identified, allowed, allAllowed := false, true, true
+	for _, r := range v.records {
+		if r.domain() == "script" {
+			ok := v.mayOperate(r) == nil
+			if "script."+serviceOf(r, services) == service {
+				identified, allowed = true, allowed && ok
+			}
+			allAllowed = allAllowed && ok
+		}
+	}
+	return identified && allowed || allAllowed
 }

@@ -1,6 +1,7 @@
 package hatest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -29,6 +30,8 @@ type Entity struct {
 	Category     string // "config", "diagnostic" or none
 	Exposed      *bool  // to Assist; nil if nobody has decided
 	Unregistered bool   // has no registry entry, like a YAML entity without a unique_id
+	UniqueID     string // names a script's service; by default the end of ID
+	Wraps        string // the switch that this lock, cover or light stands for
 
 	Lag   time.Duration // between a call's answer and its effect
 	Stuck bool          // calls succeed and have no effect
@@ -37,6 +40,10 @@ type Entity struct {
 func (e *Entity) domain() string {
 	domain, _, _ := strings.Cut(e.ID, ".")
 	return domain
+}
+
+func (e *Entity) uniqueID() string {
+	return cmp.Or(e.UniqueID, strings.TrimPrefix(e.ID, e.domain()+"."))
 }
 
 func (e *Entity) number(attribute string) float64 {

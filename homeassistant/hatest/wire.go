@@ -80,9 +80,15 @@ func (e *entity) entry(extended bool) object {
 	if e.Exposed != nil {
 		options["conversation"] = object{"should_expose": *e.Exposed}
 	}
+	platform := "hatest"
+	if e.Wraps != "" {
+		platform, options["switch_as_x"] = "switch_as_x", object{"entity_id": e.Wraps, "invert": false}
+	} else if e.domain() == "script" || e.domain() == "automation" {
+		platform = e.domain()
+	}
 	o := object{
 		"entity_id": e.ID, "area_id": orNull(e.AreaID), "device_id": orNull(e.DeviceID), "entity_category": orNull(e.Category),
-		"hidden_by": nil, "disabled_by": nil, "name": nil, "platform": "hatest", "options": options,
+		"hidden_by": nil, "disabled_by": nil, "name": nil, "platform": platform, "unique_id": e.uniqueID(), "options": options,
 	}
 	if extended {
 		aliases := []any{nil}
