@@ -18,6 +18,8 @@ const maxArguments = 64 << 10
 type arguments struct {
 	values object
 	err    error
+	// progress tells the caller how far the call has got, if it asked.
+	progress func(done, total float64, message string)
 }
 
 func readArguments(raw json.RawMessage, names []string) *arguments {
@@ -90,6 +92,29 @@ func (a *arguments) flag(name string) bool {
 	return b
 }
 
+// texts reads a list of strings, or one.
+func (a *arguments) texts(name string) (texts []string) {
+	for _, item := range a.list(name) {
+		text, ok := item.(string)
+		if !ok {
+			a.fail("%s must be a list of strings, not %s", name, show(item))
+		}
+		texts = append(texts, strings.TrimSpace(text))
+	}
+	if len(texts) > maxTargets {
+		a.fail("%s has %d items, and the limit is %d", name, len(texts), maxTargets)
+	}
+	return texts
+}
+
+func (a *arguments) list(name string) []any {
+	items, isList := a.decoded(name).([]any)
+	if !isList {
+		items = []any{a.decoded(name)}
+	}
+	return slices.DeleteFunc(items, absent)
+}
+
 func (a *arguments) object(name string) object {
 	v := a.decoded(name)
 	o, ok := v.(object)
@@ -100,21 +125,17 @@ func (a *arguments) object(name string) object {
 	return o
 }
 
-// A target is a name or an id, or else an area with a domain. With a name, the
-// area and the domain narrow it.
-type target struct{ name, area, domain string }
+// A target is a name or an id, or else an area with a domain, or a label. Those
+// that are given together narrow each other.
+type target struct{ name, area, domain, label string }
 
 var errNoTargets = errors.New("give targets, or an area with a domain")
 
-// targets reads targets, area and domain. An item of targets may also be an
+// targets reads targets, area, domain and label. An item of targets may also be an
 // object with an area and a domain.
 func (a *arguments) targets() (targets []target) {
-	common := target{area: a.text("area"), domain: a.text("domain")}
-	items, isList := a.decoded("targets").([]any)
-	if !isList {
-		items = []any{a.decoded("targets")}
-	}
-	for _, item := range slices.DeleteFunc(items, absent) {
+	common := target{area: a.text("area"), domain: a.text("domain"), label: a.text("label")}
+	for _, item := range a.list("targets") {
 		t := common
 		switch item := item.(type) {
 		case string:

@@ -106,13 +106,60 @@ func BenchmarkFindWhileRenaming(b *testing.B) {
 
 // BenchmarkIndex is what a search costs on top just after an entity has come or gone.
 func BenchmarkIndex(b *testing.B) {
-	eachSize(b, func(b *testing.B, ha *hatest.Server, _ []hatest.Entity) {
-		home := openLive(b, ha, Options{})
-		home.Close()
-		for cache := home.client.cache; b.Loop(); cache.catalog = nil {
-			cache.snapshot(nil).catalog.index()
+	for _, n := range []int{1000, 10000, 40000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			c := filledCache(n)
+			b.ReportAllocs()
+			for b.Loop() {
+				reindex(c)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/entity")
+		})
+	}
+}
+
+func filledCache(n int) *cache {
+	c, home := newCache(), largeHome(n)
+	reg := &registry{entries: map[string]*entry{}, areas: map[string]*place{}}
+	for _, a := range home.Areas {
+		reg.areas[a.ID] = &place{terms: appendTerms(nil, weightPlace, a.Name)}
+	}
+	c.registry = reg
+	for _, e := range home.Entities {
+		reg.entries[e.ID] = &entry{areaID: e.AreaID, aliases: e.Aliases}
+		c.put(&record{id: e.ID, attrs: object{"friendly_name": e.Attributes["friendly_name"]}})
+	}
+	c.snapshot(nil)
+	return c
+}
+
+// reindex makes an entity come or go, and builds the index that follows.
+func reindex(c *cache) {
+	const id = "light.visitor"
+	if c.records[id] == nil {
+		c.put(&record{id: id})
+	} else {
+		c.remove(id)
+	}
+	c.snapshot(nil).catalog.index()
+}
+
+// Counts stand in for time here, which BenchmarkIndex measures.
+func TestIndexGrowsLinearly(t *testing.T) {
+	perEntity := func(n int) (bytes float64) {
+		c := filledCache(n)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		reindex(c)
+		runtime.ReadMemStats(&after)
+		if objects := after.Mallocs - before.Mallocs; objects > 200 {
+			t.Errorf("%d allocations for %d entities", objects, n)
 		}
-	})
+		return float64(after.TotalAlloc-before.TotalAlloc) / float64(n)
+	}
+	if small, large := perEntity(500), perEntity(4000); large > 1.25*small {
+		t.Errorf("%.0f bytes an entity at 500, and %.0f at 4,000", small, large)
+	}
 }
 
 // BenchmarkCache times a full synchronisation, and weighs what the client then holds.

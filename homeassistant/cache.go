@@ -5,57 +5,19 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
-
-// A record is one version of an entity. It is replaced and never modified, so
-// readers need no lock and no copy.
-type record struct {
-	id, state        string
-	attrs            object
-	changed, updated time.Time
-	*label
-}
-
-func (r *record) domain() string {
-	domain, _, _ := strings.Cut(r.id, ".")
-	return domain
-}
-
-func (r *record) text(attribute string) string {
-	s, _ := r.attrs[attribute].(string)
-	return s
-}
-
-func (r *record) number(attribute string) (float64, bool) {
-	n, ok := r.attrs[attribute].(float64)
-	return n, ok
-}
-
-func (r *record) list(attribute string) (items []string) {
-	values, _ := r.attrs[attribute].([]any)
-	for _, v := range values {
-		if s, ok := v.(string); ok {
-			items = append(items, s)
-		}
-	}
-	return items
-}
-
-// members lists what a group or a scene acts on, as far as it says.
-func (r *record) members() []string {
-	return append(r.list("entity_id"), r.list("group_entities")...)
-}
 
 // A cache holds the latest record of each entity.
 type cache struct {
 	mu       sync.Mutex
 	records  map[string]*record
-	catalog  *catalog  // nil until it is needed again
-	sorted   []*record // by the catalog's slots
-	renamed  []int     // the slots whose labels are newer than the catalog
+	catalog  *catalog        // nil until it is needed again
+	ids      []string        // of the last catalog, in order
+	sorted   []*record       // by those ids; nil for one that has gone
+	added    map[string]bool // the ids that have come since
+	renamed  []int           // the slots whose labels are newer than the catalog
 	registry *registry
 	fed      bool      // a socket is applying its changes
 	current  time.Time // when records was last known to be complete
@@ -63,7 +25,7 @@ type cache struct {
 }
 
 func newCache() *cache {
-	return &cache{records: map[string]*record{}, registry: new(registry), watchers: map[string]map[chan *record]bool{}}
+	return &cache{records: map[string]*record{}, added: map[string]bool{}, registry: new(registry), watchers: map[string]map[chan *record]bool{}}
 }
 
 // compressed is a state, or the additions to one, in a subscribe_entities event.
@@ -183,19 +145,46 @@ func (c *cache) put(r *record) {
 		c.noteRename(r.id)
 	}
 	c.records[r.id] = r
-	if c.catalog != nil {
-		c.sorted[c.catalog.slot[r.id]] = r
-	}
+	c.place(r.id, r)
 	c.notify(r.id, r)
+}
+
+// place keeps the sorted records current. r is nil for a removal.
+func (c *cache) place(id string, r *record) {
+	if slot, ok := slices.BinarySearch(c.ids, id); ok {
+		c.sorted[slot] = r
+	} else if r != nil {
+		c.added[id] = true
+	} else {
+		delete(c.added, id)
+	}
+}
+
+// resort merges the new records in, so that only they need sorting.
+func (c *cache) resort() {
+	ids, sorted := make([]string, 0, len(c.records)), make([]*record, 0, len(c.records))
+	added := slices.Sorted(maps.Keys(c.added))
+	for slot := 0; slot < len(c.ids) || len(added) > 0; {
+		if slot == len(c.ids) || len(added) > 0 && added[0] < c.ids[slot] {
+			ids, sorted, added = append(ids, added[0]), append(sorted, c.records[added[0]]), added[1:]
+			continue
+		}
+		if c.sorted[slot] != nil {
+			ids, sorted = append(ids, c.ids[slot]), append(sorted, c.sorted[slot])
+		}
+		slot++
+	}
+	c.ids, c.sorted, c.added = ids, sorted, map[string]bool{}
 }
 
 // noteRename keeps the catalog in use: some entities' names change all day.
 func (c *cache) noteRename(id string) {
 	const maxRenamed = 100
-	if c.catalog == nil || slices.Contains(c.renamed, c.catalog.slot[id]) {
+	slot, _ := slices.BinarySearch(c.ids, id)
+	if c.catalog == nil || slices.Contains(c.renamed, slot) {
 		return
 	}
-	if c.renamed = append(c.renamed, c.catalog.slot[id]); len(c.renamed) > maxRenamed {
+	if c.renamed = append(c.renamed, slot); len(c.renamed) > maxRenamed {
 		c.catalog = nil
 	}
 }
@@ -204,6 +193,7 @@ func (c *cache) remove(id string) {
 	if c.records[id] != nil {
 		delete(c.records, id)
 		c.catalog = nil
+		c.place(id, nil)
 		c.notify(id, nil)
 	}
 }
@@ -225,6 +215,7 @@ func (c *cache) setRegistry(reg *registry) {
 		r := *old
 		r.label = newLabel(&r, reg)
 		c.records[id] = &r
+		c.place(id, &r)
 	}
 }
 
@@ -243,8 +234,8 @@ func (c *cache) snapshot(ids []string) snapshot {
 	s := snapshot{registry: c.registry}
 	if ids == nil {
 		if c.catalog == nil {
-			c.sorted = slices.SortedFunc(maps.Values(c.records), func(a, b *record) int { return strings.Compare(a.id, b.id) })
-			c.catalog, c.renamed = newCatalog(c.sorted), nil
+			c.resort()
+			c.catalog, c.renamed = newCatalog(c.ids, c.sorted), nil
 		}
 		s.records, s.catalog, s.renamed = slices.Clone(c.sorted), c.catalog, slices.Clone(c.renamed)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -55,6 +56,7 @@ type Client struct {
 	opts  Options
 	http  *http.Client
 	cache *cache
+	zone  atomic.Pointer[zoneReading]
 
 	ctx    context.Context // ends at Close
 	cancel context.CancelFunc
@@ -65,6 +67,7 @@ type Client struct {
 	token     string
 	epoch     int                    // counts SetToken and Retry, so that a late refusal of an old token is ignored
 	refused   error                  // ErrAuth, while nothing may be sent
+	forbidden map[string]error       // the services that REST has refused to this token
 	readToken func() (string, error) // finds a new token after a refusal; may be nil
 	settled   chan struct{}          // closed when the first attempt since the last socket or token has ended
 	conn      *conn                  // nil unless live
@@ -85,7 +88,7 @@ func NewClient(address, token string, opts *Options) (*Client, error) {
 		return nil, named("NewClient", err)
 	}
 	c := &Client{
-		base: base, token: token, cache: newCache(), subs: map[*subscription]bool{},
+		base: base, token: token, cache: newCache(), subs: map[*subscription]bool{}, forbidden: map[string]error{},
 		wake: make(chan struct{}, 1), settled: make(chan struct{}),
 	}
 	if opts != nil {
@@ -170,7 +173,7 @@ func (c *Client) Retry() {
 }
 
 func (c *Client) resume(token string) {
-	c.token, c.refused = token, nil
+	c.token, c.refused, c.forbidden = token, nil, map[string]error{}
 	c.epoch++
 	if c.conn == nil {
 		if isClosed(c.settled) {

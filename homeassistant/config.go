@@ -124,7 +124,7 @@ func open(cfg Config) (_ *Home, err error) {
 // simulate starts a fake that has cfg's lights, and points cfg at it. It opens
 // no port, so no other program can reach it.
 func simulate(cfg *Config) *hatest.Server {
-	ha := hatest.NewServer(&hatest.Options{InMemory: true})
+	ha := hatest.NewServer(&hatest.Options{InMemory: true, Home: hatest.WholeHome()})
 	if len(cfg.Lights) == 0 {
 		cfg.Lights = map[string]string{"lamp1": "light.living_room"}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 type object = map[string]any
@@ -19,6 +21,7 @@ type object = map[string]any
 type conn struct {
 	client  *Client
 	ws      *websocket.Conn
+	token   string          // to keep out of errors
 	ctx     context.Context // ends, with the cause, when the socket does
 	end     context.CancelCauseFunc
 	suspect chan struct{} // asks for a ping now
@@ -46,9 +49,9 @@ func (c *Client) dial(token string) (*conn, error) {
 	ws, resp, err := websocket.Dial(ctx, c.base.String()+"/api/websocket", &websocket.DialOptions{HTTPClient: c.http}) //nolint:bodyclose // Dial closes it
 	switch {
 	case err != nil && resp == nil:
-		return nil, c.unreachable(err)
+		return nil, c.unreachable(withoutToken(err, token))
 	case err != nil && resp.StatusCode > http.StatusNotImplemented:
-		return nil, c.statusError(resp, nil)
+		return nil, c.statusError(resp, nil, token)
 	case err != nil:
 		e := errorf(ErrNoWebSocket, "the WebSocket was refused (HTTP %d); a proxy in front of Home Assistant must pass upgrades on", resp.StatusCode)
 		e.Status = resp.StatusCode
@@ -64,7 +67,7 @@ func (c *Client) dial(token string) (*conn, error) {
 	}
 	switch {
 	case err != nil:
-		err = c.unreachable(err)
+		err = c.unreachable(withoutToken(err, token))
 	case m.Type == "auth_invalid":
 		err = errorf(ErrAuth, "authentication failed: the token is wrong or revoked; a person must supply a new one")
 	case m.Type != "auth_ok":
@@ -75,7 +78,7 @@ func (c *Client) dial(token string) (*conn, error) {
 		return nil, err
 	}
 	n := &conn{
-		client: c, ws: ws, suspect: make(chan struct{}, 1), writing: make(chan struct{}, 1),
+		client: c, ws: ws, token: token, suspect: make(chan struct{}, 1), writing: make(chan struct{}, 1),
 		answers: map[int]chan message{}, handlers: map[int]func(json.RawMessage) error{},
 	}
 	n.ctx, n.end = context.WithCancelCause(c.ctx)
@@ -93,7 +96,7 @@ func (n *conn) read() {
 			err = n.deliver(frame)
 		}
 		if err != nil {
-			n.end(err)
+			n.end(withoutToken(err, n.token))
 			return
 		}
 	}
@@ -117,6 +120,9 @@ func (n *conn) deliver(frame []byte) error {
 		n.mu.Unlock()
 		switch {
 		case m.Type != "event" && answer != nil:
+			if m.Error.Message != "" {
+				m.Error.Message = redact.New(n.token).String(m.Error.Message)
+			}
 			answer <- m
 		case m.Type == "event" && handler != nil:
 			// Skipping an event would leave the cache wrong; a new socket mends it.
@@ -137,7 +143,7 @@ func (n *conn) do(ctx context.Context, command object, out any) error {
 // send is do with a handler for the command's events, which runs on the
 // reading goroutine. It returns the command's id.
 func (n *conn) send(ctx context.Context, command object, out any, handler func(json.RawMessage) error) (id int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, n.client.opts.Timeout)
+	ctx, cancel := n.client.attempt(ctx)
 	defer cancel()
 	select { // ids must reach the server in order
 	case n.writing <- struct{}{}:

@@ -8,76 +8,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const maxParallel = 16 // service calls of one request
-
-// An Outcome says what an action did to one entity.
-type Outcome string
-
-// Only Confirmed and Already are success.
 const (
-	Confirmed   Outcome = "confirmed"   // it was seen to reach the goal
-	Already     Outcome = "already"     // it was there before, and still is
-	Pending     Outcome = "pending"     // the call was accepted, but it had not got there in time
-	Unavailable Outcome = "unavailable" // Home Assistant cannot reach its device
-	Failed      Outcome = "failed"      // the action was refused, or the device reports a fault
-	Unknown     Outcome = "unknown"     // the call may have run, and nothing shows whether it did
+	maxParallel = 16                      // service calls of one request
+	creepGrace  = 2500 * time.Millisecond // for a device that may have stopped to move again
+	minPatience = time.Second             // with a slow action
 )
-
-// A Result is the outcome of an action for one entity.
-type Result struct {
-	EntityID   string         `json:"id"`
-	Name       string         `json:"name,omitempty"`
-	Outcome    Outcome        `json:"outcome"`
-	State      string         `json:"state,omitempty"`      // as last seen
-	Attributes map[string]any `json:"attributes,omitempty"` // those that the action concerns
-	Detail     string         `json:"detail,omitempty"`
-
-	err      error // nil for success
-	harmless bool  // not success, yet nothing went wrong: it is on its way, or cannot be observed
-}
-
-// String returns the result as one line.
-func (r Result) String() string {
-	line := fmt.Sprintf("%s: %s", r.Outcome, r.EntityID)
-	if r.Name != "" {
-		line += " (" + r.Name + ")"
-	}
-	if r.State != "" && r.Outcome != Unavailable {
-		line += " is " + r.State
-	}
-	parts := []string{line}
-	for _, name := range slices.Sorted(maps.Keys(r.Attributes)) {
-		parts = append(parts, name+" "+show(r.Attributes[name]))
-	}
-	line = strings.Join(parts, ", ")
-	if r.Detail != "" {
-		line += "; " + r.Detail
-	}
-	return line
-}
-
-func newResult(r *record, outcome Outcome, err error) Result {
-	result := Result{EntityID: r.id, Name: clip(r.name, maxValue), Outcome: outcome, State: r.shownState(), err: err}
-	if err != nil {
-		result.Detail = plain(err)
-	}
-	return result
-}
-
-// unsent is the result for an entity of which nothing may be said.
-func unsent(id string, err error) Result {
-	return Result{EntityID: id, Outcome: Failed, Detail: "nothing was sent: " + plain(err), err: err}
-}
-
-func refusal(r *record, why error) Result {
-	return newResult(r, Failed, errorf(ErrRejected, "nothing was sent: %s", plain(why)))
-}
 
 // Control does an action, such as "turn_on" or "set_temperature", to one entity,
 // and watches for its effect for up to Options.ConfirmTimeout. params are named
@@ -91,9 +31,21 @@ func (c *Client) Control(ctx context.Context, id, action string, params map[stri
 	if err == nil {
 		err = json.Unmarshal(data, &decoded)
 	}
-	result := Result{EntityID: id, Outcome: Failed, err: err}
 	if err == nil {
-		result = c.controlOne(ctx, id, action, decoded)
+		err = checkID(id)
+	}
+	var known map[string]*record
+	if err == nil {
+		known, err = c.readWithMembers(ctx, id)
+	}
+	if err == nil && known[id] == nil {
+		err = notFound(id)
+	}
+	var result Result
+	if err != nil {
+		result = unsent(id, err)
+	} else {
+		result = c.control(ctx, []*record{known[id]}, order{action: action, params: decoded, lookUp: func(id string) *record { return known[id] }})[0]
 	}
 	if result.err == nil {
 		return result, nil
@@ -101,22 +53,6 @@ func (c *Client) Control(ctx context.Context, id, action string, params map[stri
 	e := asError(result.err).also()
 	e.Op, e.Message = "Control", fmt.Sprintf("%s: %s: %s", id, result.Outcome, e.Message)
 	return result, e
-}
-
-// controlOne reads an entity and acts on it.
-func (c *Client) controlOne(ctx context.Context, id, action string, params object) Result {
-	var known map[string]*record
-	err := checkID(id)
-	if err == nil {
-		known, err = c.readWithMembers(ctx, id)
-	}
-	if err == nil && known[id] == nil {
-		err = notFound(id)
-	}
-	if err != nil {
-		return unsent(id, err)
-	}
-	return c.control(ctx, []*record{known[id]}, known, action, params)[0]
 }
 
 func (c *Client) readWithMembers(ctx context.Context, id string) (map[string]*record, error) {
@@ -135,170 +71,201 @@ func (c *Client) readWithMembers(ctx context.Context, id string) (map[string]*re
 	return known, nil
 }
 
-// A job follows one plan from its call to its outcome.
+// An order is one action for any number of entities.
+type order struct {
+	action string
+	params object
+	among  bool                 // the entities were chosen together, and need not all support each param
+	lookUp func(string) *record // the home before the call
+	wary   func(*record) bool   // send it nothing if it is at the goal or on its way; may be nil
+}
+
+// A job follows one entity from its call to its outcome.
 type job struct {
-	*plan
-	known   map[string]*record // the home before the call
-	result  *Result
-	callErr error
-	settled bool
+	*plan           // nil if it was refused
+	members []*plan // of a group
+	absent  int     // members that are missing or unavailable
+	verdict
+	seen   map[string]*record // what the verdict rests on
+	result Result
 }
 
 // control acts on records, which must be fresh. Each gets a call of its own, as
 // a call for several that fails does not say for which.
-func (c *Client) control(ctx context.Context, records []*record, known map[string]*record, action string, params object) []Result {
-	results := make([]Result, len(records))
-	var jobs []*job
-	for i, r := range records {
-		if r.state == "unavailable" {
-			results[i] = newResult(r, Unavailable, errorf(ErrUnavailable, "nothing was sent: Home Assistant cannot reach the device"))
-		} else if p, err := newPlan(r, action, params); err != nil {
-			results[i] = refusal(r, err)
-		} else {
-			jobs = append(jobs, &job{plan: p, known: known, result: &results[i]})
-		}
-	}
-
+func (c *Client) control(ctx context.Context, records []*record, o order) []Result {
 	// However many there are, they get the time that one could take.
-	calling, cancel := context.WithTimeout(ctx, time.Duration(max(c.opts.Retries, 0)+1)*(c.opts.Timeout+2*retryPause))
+	calling, cancel := context.WithTimeout(ctx, time.Duration(max(c.opts.Retries, 0)+1)*(c.opts.Timeout+2*retryPause)+c.opts.ConfirmTimeout)
 	defer cancel()
 	var calls errgroup.Group
 	calls.SetLimit(maxParallel)
-	for _, j := range jobs {
+	if c.live() == nil && slices.ContainsFunc(records, func(r *record) bool { a := findAction(r, o.action); return a != nil && a.admin }) {
+		calls.SetLimit(1) // each refusal over REST is a failed login
+	}
+	jobs := make([]*job, len(records))
+	for i, r := range records {
 		calls.Go(func() error {
-			_, j.callErr = c.call(calling, j.before.domain()+"."+j.serviceName(), j.data, false)
+			jobs[i] = c.start(calling, r, o)
 			return nil
 		})
 	}
 	_ = calls.Wait() // each job has its own error
 
-	var ids []string
-	for _, j := range jobs {
-		switch {
-		case j.callErr == nil:
-			*j.result = newResult(j.before, Unknown, errorf(ErrOutcomeUnknown, "outcome unknown: the call was accepted, but the state could not be read afterwards"))
-		case errors.Is(j.callErr, ErrOutcomeUnknown):
-			*j.result = newResult(j.before, Unknown, j.callErr)
-		default:
-			*j.result, j.settled = newResult(j.before, Failed, j.callErr), true
-		}
-		j.result.State = "" // what it was before says nothing now
-		if !j.settled {
-			ids = append(append(ids, j.before.id), j.followers()...)
+	sent := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.final })
+	c.follow(ctx, sent, c.opts.ConfirmTimeout, func(j *job) bool { return j.final })
+	// A device that says only where it is may have been stopped on its way.
+	creeping := slices.DeleteFunc(sent, func(j *job) bool { return !j.creeping })
+	for _, j := range creeping {
+		for _, p := range append(j.members, j.plan) {
+			p.baseline = cmp.Or(j.seen[p.before.id], p.baseline)
 		}
 	}
-	if ids != nil {
-		watching, cancel := context.WithTimeout(ctx, c.opts.ConfirmTimeout)
-		defer cancel()
-		_ = c.watch(watching, ids, func(now map[string]*record) bool { // the results say how far it got
-			done := true
-			for _, j := range jobs {
-				j.settled = j.settled || j.observe(now)
-				done = done && j.settled
-			}
-			return done
-		})
+	c.follow(ctx, creeping, creepGrace, func(j *job) bool { return j.final || j.harmless })
+
+	results := make([]Result, len(jobs))
+	for i, j := range jobs {
+		results[i] = j.result
 	}
 	return results
 }
 
-// followers are the members of a group, which says "on" as soon as one of them is.
-func (j *job) followers() []string {
-	if j.goal[state] == nil || j.marker != "" {
-		return nil
+// start plans the action for one entity and sends it.
+func (c *Client) start(ctx context.Context, r *record, o order) *job {
+	j := &job{verdict: verdict{final: true}}
+	if r.state == "unavailable" {
+		j.result = newResult(r, Unavailable, errorf(ErrUnavailable, "nothing was sent: Home Assistant cannot reach the device"))
+		return j
 	}
-	return j.before.members()
+	toSend, err := j.prepare(ctx, c, r, o)
+	if err != nil {
+		j.result = refusal(r, err)
+		return j
+	}
+	var calls errgroup.Group
+	calls.SetLimit(maxParallel)
+	for _, p := range toSend {
+		calls.Go(func() error {
+			c.send(ctx, p)
+			return nil
+		})
+	}
+	_ = calls.Wait() // each plan has its own error
+
+	err = errorf(ErrOutcomeUnknown, "outcome unknown: the call was accepted, but the state could not be read afterwards")
+	if j.callErr != nil {
+		err = j.callErr
+		for _, m := range j.members {
+			m.callErr = err
+		}
+	}
+	outcome := Failed
+	if errors.Is(err, ErrOutcomeUnknown) {
+		outcome, j.final = Unknown, false
+	}
+	j.result = newResult(r, outcome, err)
+	j.result.State = "" // what it was before says nothing now
+	return j
 }
 
-// observe updates the result, and reports whether waiting longer is pointless.
-func (j *job) observe(now map[string]*record) bool {
-	r := now[j.before.id]
-	if r == nil {
-		*j.result = newResult(j.before, Unknown, errorf(ErrOutcomeUnknown, "outcome unknown: the entity disappeared after the call"))
-		j.result.State = ""
-		return false // an integration that reloads brings it back
+// prepare makes the job's plans, and returns those that are to be sent.
+func (j *job) prepare(ctx context.Context, c *Client, r *record, o order) (toSend []*plan, err error) {
+	a := findAction(r, o.action)
+	if a != nil && a.offeredBy(r) && r.isGroup() && (a.relative || hasStep(o.params)) {
+		// Each member steps from where it is, and not from the group's average.
+		j.plan = &plan{action: a, before: r, baseline: r}
+		if err := j.planMembers(o); j.members == nil {
+			return nil, cmp.Or(err, errors.New("none of its members is available"))
+		}
+		return j.members, nil
 	}
-	var behind, absent int
-	for _, id := range j.followers() {
-		if m := now[id]; m == nil || m.state == "unavailable" {
-			absent++
-		} else if !j.goal[state](m.state) {
-			behind++
+	if j.plan, err = newPlan(r, o.action, o.params, o.among); err != nil {
+		return nil, err
+	}
+	if a.admin && c.cache.currentRegistry().user.ordinary() {
+		return nil, errNeedsAdmin
+	}
+	if a.prepare != nil {
+		if err := a.prepare(ctx, c, j.plan); err != nil {
+			return nil, err
 		}
 	}
-	reached := len(j.goal) > 0 && j.reachedBy(r) && behind == 0
-	faulty := slices.Contains(j.faults, r.state)
-	set := func(outcome Outcome, kind error, detail string) {
-		*j.result = newResult(r, outcome, nil)
-		if j.result.Detail = detail; kind != nil {
-			j.result.err = errorf(kind, "%s", detail)
+	if holds(o.wary, r) && (j.reachedBy(r) || slices.Contains(a.moving, r.state)) {
+		j.held = true
+	}
+	if r.isGroup() {
+		_ = j.planMembers(o) // Home Assistant too passes over a member that cannot follow
+	}
+	return []*plan{j.plan}, nil
+}
+
+// planMembers plans a group's action for each member, and returns why one of them cannot follow.
+func (j *job) planMembers(o order) (why error) {
+	leaves, missing := j.before.leaves(o.lookUp)
+	j.absent = missing
+	for _, m := range leaves {
+		if m.state == "unavailable" {
+			j.absent++
+			continue
 		}
-		for name := range j.goal {
-			if v := r.attrs[name]; v != nil && name != state {
-				if j.result.Attributes == nil {
-					j.result.Attributes = object{}
-				}
-				j.result.Attributes[name] = cloneJSON(v)
+		p, err := newPlan(m, j.name, o.params, true)
+		if err != nil && j.service != "" { // the group's call reaches it all the same
+			p, err = newPlan(m, j.name, nil, true)
+		}
+		if why = cmp.Or(why, err); err == nil {
+			j.members = append(j.members, p)
+		}
+	}
+	return why
+}
+
+// A verifier reads back whether an effect has come about.
+type verifier func(context.Context) (bool, error)
+
+// send makes a plan's call, and looks for any effect that is outside the state.
+func (c *Client) send(ctx context.Context, p *plan) {
+	if !p.held {
+		calling := ctx
+		if p.slow {
+			var cancel context.CancelFunc
+			calling, cancel = withPatience(ctx, max(c.opts.ConfirmTimeout, minPatience))
+			defer cancel()
+		}
+		var raw json.RawMessage
+		if raw, p.callErr = c.call(calling, p.service, p.data, p.respond != nil, !p.once); p.callErr == nil && p.respond != nil {
+			p.response = p.respond(raw)
+		}
+	}
+	if p.verify == nil || p.callErr != nil && !errors.Is(p.callErr, ErrOutcomeUnknown) {
+		return
+	}
+	for deadline := time.Now().Add(c.opts.ConfirmTimeout); ; {
+		p.verified, _ = p.verify(ctx) // a failed read shows nothing, and the next may succeed
+		if p.verified || p.callErr != nil || time.Now().After(deadline) || !c.pause(ctx, pollInterval) {
+			return
+		}
+	}
+}
+
+// follow observes jobs until each is done, or for d. The results say how far they got.
+func (c *Client) follow(ctx context.Context, jobs []*job, d time.Duration, done func(*job) bool) {
+	var ids []string
+	for _, j := range jobs {
+		for _, p := range append(j.members, j.plan) {
+			ids = append(ids, p.before.id)
+		}
+	}
+	if ids == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	_ = c.watch(ctx, ids, func(now map[string]*record) bool {
+		all := true
+		for _, j := range jobs {
+			if !j.final {
+				j.observe(now)
 			}
+			all = all && done(j)
 		}
-	}
-
-	switch {
-	case j.callErr != nil && (!reached || !j.changedIn(r)):
-		set(Unknown, j.callErr, plain(j.callErr))
-		return true // the time has gone on the call
-	case r.state == "unavailable":
-		set(Unavailable, ErrUnavailable, "the call was sent, and the device then became unavailable")
-		return true
-	case len(j.goal) == 0:
-		set(Unknown, ErrOutcomeUnknown, "the call was accepted; this action shows in no state")
-		j.result.harmless = true
-		return true
-	case reached && r.attrs["assumed_state"] == true:
-		set(Unknown, ErrOutcomeUnknown, "the command was sent, but this device never reports back: the state is only assumed")
-		j.result.harmless = true
-		return true
-	case reached:
-		outcome, detail := Confirmed, j.note
-		if !j.changedIn(r) && !j.membersChanged(now) {
-			outcome = Already
-		}
-		if absent > 0 {
-			detail = fmt.Sprintf("except for %d unavailable of its %d members", absent, len(j.followers()))
-		}
-		set(outcome, nil, detail)
-		return true
-	case faulty:
-		set(Failed, ErrRejected, "the device reports a fault")
-		return !r.changed.Equal(j.before.changed) // an old fault may yet clear
-	case j.underWay(r):
-		set(Pending, ErrOutcomeUnknown, "under way and not finished; check again later")
-		j.result.harmless = true
-	case behind > 0 && j.reachedBy(r):
-		set(Pending, ErrOutcomeUnknown, fmt.Sprintf("%d of its %d members have not followed", behind, len(j.followers())))
-	case j.changedIn(r):
-		set(Pending, ErrOutcomeUnknown, "it changed, but has not reached what was asked")
-	default:
-		set(Pending, ErrOutcomeUnknown, "the call was accepted, but no change has been seen; the device may be slow or may have ignored it")
-	}
-	return false
-}
-
-func (j *job) membersChanged(now map[string]*record) bool {
-	return slices.ContainsFunc(j.followers(), func(id string) bool {
-		return now[id] != nil && j.known[id] != nil && now[id].state != j.known[id].state
+		return all
 	})
 }
-
-// shownState is the state with its unit, unless it is a password.
-func (r *record) shownState() string {
-	if r.secret() {
-		return "(hidden)"
-	}
-	if _, numeric := toNumber(r.state); numeric {
-		return clip(strings.TrimSpace(r.state+" "+r.text("unit_of_measurement")), maxValue)
-	}
-	return cmp.Or(clip(r.state, 255), `""`) // Home Assistant's own limit
-}
-
-func (r *record) secret() bool { return r.text("mode") == "password" && r.state != "unavailable" }

@@ -129,7 +129,7 @@ func TestEachEntityHasItsOwnOutcome(t *testing.T) {
 	setup{}.run(t, func(r *rig) {
 		r.ha.Update("light.bedroom", func(e *hatest.Entity) { e.Stuck = true })
 		p := r.call("ha_control", `{"area":"*","domain":"light","action":"turn_on","params":{"brightness":255}}`).fails(
-			"pending: light.bedroom", "confirmed: light.floor_lamp", "unavailable: light.garage", "failed: light.hall", "already: light.kitchen")
+			"pending: light.bedroom", "confirmed: light.floor_lamp", "unavailable: light.garage", "confirmed: light.hall", "already: light.kitchen")
 		if want := `{"attributes":{"brightness":255},"id":"light.kitchen","name":"Ceiling Light","outcome":"already","state":"on"}`; !strings.Contains(p.data, want) {
 			r.Errorf("no %s in %s", want, p.data)
 		}
@@ -176,7 +176,7 @@ func TestLightGroup(t *testing.T) {
 		ha.Add(hatest.Entity{ID: "light.all", State: "on", Attributes: object{"entity_id": []string{"light.kitchen", "light.bedroom", "light.garage", "light.all"}}})
 	}}.both(t, func(r *rig) {
 		r.ha.Update("light.bedroom", func(e *hatest.Entity) { e.Stuck = true })
-		r.do("light.all", "turn_on", ``).fails("pending", "1 of its 4 members")
+		r.do("light.all", "turn_on", ``).fails("pending", "1 of its 3 members")
 		r.ha.Update("light.bedroom", func(e *hatest.Entity) { e.Stuck = false })
 		r.do("light.all", "turn_on", ``).ok("confirmed", "1 unavailable")
 	})

@@ -3,7 +3,9 @@
 //
 // Home Assistant answers "OK" to a call for a light that is missing, unplugged
 // or unable to do what was asked. So the tools check an action before they send
-// it, watch the state afterwards, and give each entity an [Outcome].
+// it, watch the state afterwards, and give each entity an [Outcome]. They also
+// read lists, calendars, forecasts and cameras, say what caused a change, and
+// wait for a state.
 //
 // # Serving the tools
 //
@@ -15,7 +17,8 @@
 //
 // Without a URL the home is simulated, and says so. [NewHome] makes the same
 // toolset from a client of your own. A [Policy] limits what the tools can see
-// and do; locks, alarms and garage doors are read-only unless it lists them.
+// and do; locks, alarms, garage doors, automations and updates are read-only
+// unless it lists them.
 //
 // # Using the client
 //

@@ -81,6 +81,9 @@ func plain(err error) string { return asError(err).Message }
 // errSent marks a request that may have reached Home Assistant, unanswered.
 var errSent = errors.New("sent")
 
+// errForbidden marks a refusal of a good token, for want of a privilege.
+var errForbidden = errors.New("forbidden")
+
 func notFound(id string) error {
 	return errorf(ErrNotFound, "entity %s not found in Home Assistant", id)
 }

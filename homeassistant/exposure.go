@@ -3,7 +3,6 @@ package homeassistant
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -18,15 +17,6 @@ type exposure struct {
 	unregistered map[string]struct{ Conversation bool }
 }
 
-// exposedByDefault is Home Assistant's rule for an entity with no setting: the
-// domains, and for sensors the device classes.
-var exposedByDefault = map[string][]string{
-	"climate": nil, "cover": nil, "fan": nil, "humidifier": nil, "light": nil, "media_player": nil,
-	"scene": nil, "switch": nil, "todo": nil, "vacuum": nil, "water_heater": nil,
-	"binary_sensor": {"door", "garage_door", "lock", "motion", "opening", "presence", "window"},
-	"sensor":        {"aqi", "carbon_monoxide", "carbon_dioxide", "humidity", "pm10", "pm25", "temperature", "volatile_organic_compounds"},
-}
-
 func (e *exposure) covers(r *record) bool {
 	switch {
 	case r.entry == nil: // a "no" for these cannot be read, so only a "yes" counts
@@ -34,8 +24,7 @@ func (e *exposure) covers(r *record) bool {
 	case r.entry.exposed != nil:
 		return *r.entry.exposed
 	}
-	classes, ok := exposedByDefault[r.domain()]
-	return e.exposeNew && ok && !r.entry.secondary && (classes == nil || slices.Contains(classes, r.class))
+	return e.exposeNew && !r.entry.secondary && holds(r.kind().exposed, r)
 }
 
 // currentExposure returns the settings, read again if they are old and that is possible.

@@ -19,6 +19,7 @@ func TestFindRanksTheRightEntityFirst(t *testing.T) {
 		for id, name := range map[string]string{
 			"light.a": "Küche Stehlampe", "light.b": "Straße", "light.c": "阳台灯", "light.d": "书房台灯", "light.e": "Spot 1", "light.f": "Spot 12",
 			"light.g": "Люстра", "light.h": "リビングの照明", "light.i": "Anna’s Desk", "climate.j": "主卧空调", "light.k": "거실 전등",
+			"lock.entry": "Entry", "sensor.l": "Entry Lock Battery", "binary_sensor.entry_lock": "Entry Lock", "lock.m": "車庫門鎖",
 		} {
 			addNamed(ha, id, name)
 		}
@@ -33,6 +34,7 @@ func TestFindRanksTheRightEntityFirst(t *testing.T) {
 			"spot 1": "light.e", "spot12": "light.f", "люстра": "light.g", "照明": "light.h", "거실": "light.k",
 			"落地灯": "light.floor_lamp", "卧室的灯": "light.bedroom", "客厅温度": "sensor.living_room_temperature", "书房灯": "light.d",
 			"打开主卧空调": "climate.j", "卧室窗帘": "cover.bedroom_blind", "厨房coffee": "switch.coffee_maker",
+			"臥室的燈": "light.bedroom", "客廳溫度": "sensor.living_room_temperature", "车库门锁": "lock.m", "entry lock": "lock.entry", "entry lock battery": "sensor.l", "music": "media_player.tv",
 		} {
 			text := strings.TrimPrefix(r.call("ha_find", fmt.Sprintf(`{"query":%q}`, query)).ok().text, "Nothing matches every word. The nearest:\n")
 			if !strings.HasPrefix(text, want+" |") {
@@ -87,7 +89,7 @@ func TestGet(t *testing.T) {
 		ha.Add(hatest.Entity{ID: "camera.porch", State: "idle", Attributes: object{"access_token": "8642", "more": object{"url": "/a?authSig=8642", "fps": 5}}})
 	}}.both(t, func(r *rig) {
 		r.call("ha_get", `{"targets":["Thermostat","TV","light.hall"]}`).ok(
-			"current_temperature=19.5", "set_temperature(temperature 7-35, hvac_mode off|heat|cool)", "select_source(source HDMI 1|Radio)", "actions: turn_on",
+			"current_temperature=19.5", "set_temperature(temperature 7-35, hvac_mode off|heat|cool, temperature_step -20 to 20)", "select_source(source HDMI 1|Radio)", "actions: turn_on",
 		).lacks("set_humidity", "token=", "brightness")
 		r.call("ha_get", `{"targets":["Front Door"]}`).fails("ambiguous", "binary_sensor.front_door", "lock.front_door")
 		r.call("ha_get", `{"targets":["input_text.pin","camera.porch"],"history_hours":1}`).ok("fps").lacks("8642")
@@ -112,6 +114,7 @@ func FuzzTools(f *testing.F) {
 		`{"query":"卧室 lihgt","area":"hall","limit":1}`, `{"targets":["Entrance"],"action":"unlock","params":{"code":[]}}`, `[]`,
 		`{"targets":[{"area":"*","domain":"cover"}],"action":"toggle"}`, `{"service":"lock.unlock","targets":"Front Door","data":"{}"}`,
 		`{"targets":"[\"lamp1\"]","action":"turn_on","params":{"rgb_color":[1,2,"3"]}}`, `{"targets":["TV"],"history_hours":1e-9}`,
+		`{"targets":["Front Door"],"state":"not "}`, `{"targets":["Forecast"],"start":" ago","end":"0"}`, `{"label":"x","exclude":["*",1],"action":"open"}`,
 	} {
 		f.Add(seed)
 	}
@@ -120,7 +123,7 @@ func FuzzTools(f *testing.F) {
 			return
 		}
 		withPolicy(Policy{Services: []string{"*"}}).run(t, func(r *rig) {
-			for _, tool := range []string{"ha_find", "ha_get", "ha_control", "ha_call_service", "turn_on_lamp1"} {
+			for _, tool := range []string{"ha_find", "ha_get", "ha_history", "ha_wait", "ha_control", "ha_call_service", "turn_on_lamp1"} {
 				r.call(tool, args)
 			}
 			if got := r.ha.State("lock.front_door") + " " + r.ha.State("cover.garage_door"); got != "locked closed" {

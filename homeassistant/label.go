@@ -12,6 +12,7 @@ type label struct {
 	entry       *entry   // nil if the entity is not registered
 	place       *place   // nil if it has no area
 	keys        []string // of its name and aliases
+	hashes      []uint64 // of the keys
 	terms       []term
 }
 
@@ -27,12 +28,10 @@ const (
 	weightHint  = 2 // the id, the kind of thing, the floor
 )
 
-// kinds are what people call the things of a domain or a device class.
-var kinds = map[string]string{
-	"light": "lamp 灯光", "switch": "开关", "outlet": "plug socket 插座", "fan": "风扇", "cover": "窗帘", "blind": "shade",
-	"climate": "thermostat heating 空调 温控", "media_player": "播放器", "tv": "television 电视", "speaker": "音箱",
-	"lock": "锁", "vacuum": "扫地机器人", "scene": "场景", "script": "脚本", "sensor": "传感器", "binary_sensor": "传感器",
-	"temperature": "温度", "humidity": "湿度", "battery": "电量", "door": "门", "garage": "门", "window": "窗户", "weather": "天气",
+// classKinds are what people call the things of a device class.
+var classKinds = map[string]string{
+	"outlet": "plug socket 插座", "blind": "shade", "tv": "television 电视", "speaker": "音箱", "temperature": "温度", "humidity": "湿度",
+	"battery": "电量", "door": "门", "garage": "门", "window": "窗户", "energy": "electricity consumption 用电", "moisture": "leak water 漏水",
 }
 
 func newLabel(r *record, reg *registry) *label {
@@ -42,8 +41,11 @@ func newLabel(r *record, reg *registry) *label {
 		names, l.place = append(names, l.entry.aliases...), reg.areas[l.entry.areaID]
 	}
 	l.keys = keys(names)
+	for _, k := range l.keys {
+		l.hashes = append(l.hashes, hashKey(k))
+	}
 	l.terms = appendTerms(nil, weightName, names...)
-	l.terms = slices.Clone(appendTerms(l.terms, weightHint, r.id, l.class, kinds[r.domain()], kinds[l.class]))
+	l.terms = slices.Clone(appendTerms(l.terms, weightHint, r.id, l.class, r.kind().kinds, classKinds[l.class]))
 	return l
 }
 
@@ -61,6 +63,13 @@ func (l *label) allTerms() []term {
 		return l.terms
 	}
 	return slices.Concat(l.terms, l.place.terms)
+}
+
+func (l *label) tags() []*tag {
+	if l.entry == nil {
+		return nil
+	}
+	return l.entry.tags
 }
 
 func (l *label) secondary() bool { return l.entry != nil && l.entry.secondary }

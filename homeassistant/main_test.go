@@ -28,6 +28,8 @@ type rig struct {
 type setup struct {
 	Config
 	noWebSocket bool
+	whole       bool                 // WholeHome, at UTC-8
+	ordinary    bool                 // the token
 	prepare     func(*hatest.Server) // before the client connects
 }
 
@@ -35,13 +37,21 @@ type setup struct {
 func (s setup) run(t *testing.T, test func(*rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, ha: hatest.NewServer(&hatest.Options{InMemory: true, NoWebSocket: s.noWebSocket})}
+		opts := &hatest.Options{InMemory: true, NoWebSocket: s.noWebSocket}
+		if s.whole {
+			opts.Home = hatest.WholeHome()
+			opts.Home.TimeZone = "America/Los_Angeles"
+		}
+		r := &rig{T: t, ha: hatest.NewServer(opts)}
 		defer r.ha.Close()
 		if s.prepare != nil {
 			s.prepare(r.ha)
 		}
 		cfg := s.Config
 		cfg.URL, cfg.HTTPClient = r.ha.URL, r.ha.Client()
+		if s.ordinary {
+			cfg.Token = r.ha.UserToken
+		}
 		if cfg.Token == "" && cfg.TokenFile == "" {
 			cfg.Token = r.ha.Token
 		}

@@ -1,6 +1,7 @@
 package homeassistant
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,16 +10,40 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
-// A plan is an action made ready for one entity.
+// state stands for the state where an attribute's name is expected.
+const state = "state"
+
+// A plan is an action made ready for one entity, and then what came of its call.
 type plan struct {
 	*action
-	before *record
-	data   object                    // the service's fields
-	goal   map[string]func(any) bool // by attribute, or state; empty if nothing can be observed
+	before  *record
+	service string   // with its domain
+	data    object   // the service's fields
+	extra   object   // the params that the action leaves to prepare
+	dropped []string // the params that the entity cannot follow
+	notes   []string
+	once    bool // it is never sent again
+	held    bool // it is not sent, only watched
+	blind   bool // success may leave the state as it is
+
+	goal   map[string]func(any) bool // by attribute, or state; empty if the state shows nothing
+	test   func(*record) bool        // a further goal, over several values
+	verify verifier                  // a goal outside the state
+	was    bool                      // verify held before the call
+	unsure string                    // why reaching the goal proves nothing
+
+	respond func(json.RawMessage) any // reads the service's response; nil if none is asked for
+
+	callErr  error
+	response any
+	verified bool
+	baseline *record // from which progress is measured
 }
+
+// errLeftAlone marks an entity that a request for several passes over.
+var errLeftAlone = errors.New("left alone")
 
 func (r *record) value(name string) any {
 	if name == state {
@@ -31,8 +56,19 @@ func equals(want any) func(any) bool {
 	return func(v any) bool { return reflect.DeepEqual(v, want) }
 }
 
-// newPlan checks an action and its params against what r supports.
-func newPlan(r *record, name string, params object) (*plan, error) {
+func near(want, tolerance float64) func(any) bool {
+	return func(v any) bool {
+		got, ok := toNumber(v)
+		return ok && math.Abs(got-want) <= tolerance+1e-9
+	}
+}
+
+// anything is the goal for a value that is only reported, and watched for a change.
+func anything(any) bool { return true }
+
+// newPlan checks an action and its params against what r supports. If r is one
+// among several, it does without the params that are marked as spare.
+func newPlan(r *record, name string, params object, among bool) (*plan, error) {
 	a := findAction(r, name)
 	if a == nil || !a.offeredBy(r) {
 		if can := abilities(r); can != nil {
@@ -40,7 +76,10 @@ func newPlan(r *record, name string, params object) (*plan, error) {
 		}
 		return nil, errors.New("it has no actions here")
 	}
-	p := &plan{action: a, before: r, data: object{}, goal: map[string]func(any) bool{}}
+	p := &plan{
+		action: a, before: r, baseline: r, service: r.domain() + "." + a.serviceName(), once: !a.repeatable || hasStep(params),
+		data: object{"entity_id": r.id}, extra: object{}, goal: map[string]func(any) bool{},
+	}
 	maps.Copy(p.data, a.fixed)
 	if a.in != nil || a.notIn != nil {
 		p.goal[state] = func(v any) bool {
@@ -50,26 +89,17 @@ func newPlan(r *record, name string, params object) (*plan, error) {
 	if a.marker != "" {
 		p.goal[a.marker] = func(v any) bool { return v != nil && !reflect.DeepEqual(v, r.value(a.marker)) }
 	}
+	if r.attrs["assumed_state"] == true {
+		p.unsure = "the command was sent, but this device never reports back: the state is only assumed"
+	}
 	for _, field := range slices.Sorted(maps.Keys(params)) {
-		i := slices.IndexFunc(a.params, func(q param) bool { return q.name == field })
-		if i < 0 || !a.params[i].offeredBy(r) {
-			return nil, fmt.Errorf("it does not support %s; it can: %s", clip(field, maxValue), a.name+describeParams(r, a.params))
-		}
-		q := a.params[i]
-		value, err := q.read(r, params[field])
-		if err != nil {
+		if err := p.take(field, params[field], among); err != nil {
 			return nil, err
-		}
-		p.data[field] = value
-		if n, ok := value.(float64); ok && q.observed != "" {
-			p.goal[q.observed] = near(n, q.tolerance)
-		} else if q.observed != "" {
-			p.goal[q.observed] = equals(value)
 		}
 	}
 	for _, q := range a.params {
 		if q.required && p.data[q.name] == nil {
-			return nil, fmt.Errorf("%s is missing from params: %s", q.name, a.name+describeParams(r, a.params))
+			return nil, fmt.Errorf("%s is missing from params: %s", q.name, a.describe(r))
 		}
 	}
 	if a.adjust != nil {
@@ -77,8 +107,80 @@ func newPlan(r *record, name string, params object) (*plan, error) {
 			return nil, err
 		}
 	}
-	p.data["entity_id"] = r.id
+	for _, field := range p.dropped {
+		delete(p.data, field)
+		p.notes = append(p.notes, "it does not support "+field+", which was left out")
+	}
 	return p, nil
+}
+
+// take checks one param, and adds it to the data and the goal.
+func (p *plan) take(field string, given any, among bool) error {
+	i := slices.IndexFunc(p.params, func(q param) bool { return q.name == field || slices.Contains(q.aliases, field) })
+	if i < 0 && p.anyParams {
+		p.extra[field] = given
+		return nil
+	}
+	offered := i >= 0 && p.params[i].offeredBy(p.before)
+	if !offered && (i < 0 || !among || !p.params[i].spare) {
+		return fmt.Errorf("it does not support %s; it can: %s", clip(field, maxValue), p.describe(p.before))
+	}
+	q := p.params[i]
+	value, err := q.read(p.before, given)
+	if err != nil {
+		return err
+	}
+	p.data[q.name] = value
+	switch n, isNumber := value.(float64); {
+	case !offered:
+		p.dropped = append(p.dropped, q.name)
+	case q.observed == "":
+	case isNumber:
+		p.goal[q.observed] = near(n, q.tolerance)
+	default:
+		p.goal[q.observed] = equals(value)
+	}
+	return nil
+}
+
+// oneOf refuses params that exclude each other.
+func (p *plan) oneOf(rivals ...string) error {
+	if given := slices.DeleteFunc(rivals, func(name string) bool { return p.data[name] == nil }); len(given) > 1 {
+		return fmt.Errorf("give %s or %s, not both", given[0], given[1])
+	}
+	return nil
+}
+
+// expectStep sets the goal of a relative step, and returns where it ends. Being
+// near is not enough, as a small step starts within the tolerance.
+func (p *plan) expectStep(name string, from, step, low, high, tolerance float64) float64 {
+	to := math.Round(min(max(from+step, low), high)*1e6) / 1e6
+	if step != 0 && (to == low || to == high) && math.Abs(to-from) < math.Abs(step)-1e-6 {
+		p.notes = append(p.notes, "that is its limit")
+	}
+	p.goal[name] = func(v any) bool {
+		got, _ := toNumber(v)
+		return near(to, tolerance)(v) && (to == from || (got-from)*(to-from) > 0)
+	}
+	return to
+}
+
+// expect is an adjustment that sets one goal.
+func expect(name string, ok func(any) bool) func(*plan) error {
+	return func(p *plan) error {
+		p.goal[name] = ok
+		return nil
+	}
+}
+
+// unseenFrom is an adjustment for an action that shows nothing if it starts in one of those states.
+func unseenFrom(from ...string) func(*plan) error {
+	return func(p *plan) error {
+		if slices.Contains(from, p.before.state) {
+			clear(p.goal)
+		}
+		return nil
+	}
 }
 
 func (p *plan) reachedBy(r *record) bool {
@@ -87,7 +189,7 @@ func (p *plan) reachedBy(r *record) bool {
 			return false
 		}
 	}
-	return true
+	return p.test == nil || p.test(r)
 }
 
 // changedIn reports whether any value of the goal differs from before, or the
@@ -102,109 +204,4 @@ func (p *plan) changedIn(r *record) bool {
 		}
 	}
 	return false
-}
-
-// underWay reports whether r is visibly travelling.
-func (p *plan) underWay(r *record) bool {
-	if p.moving == nil {
-		return false
-	}
-	return slices.Contains(p.moving, r.state) || slices.ContainsFunc([]string{"current_position", "current_tilt_position"}, func(name string) bool {
-		return !reflect.DeepEqual(r.attrs[name], p.before.attrs[name])
-	})
-}
-
-// expectPosition is needed because a cover is "open" at any position above 0.
-func expectPosition(position float64) func(*plan) error {
-	return func(p *plan) error {
-		if _, ok := p.before.number("current_position"); ok {
-			p.goal["current_position"] = near(position, 2)
-		}
-		return nil
-	}
-}
-
-func expectMute(p *plan) error {
-	p.goal["is_volume_muted"] = equals(p.data["is_volume_muted"])
-	return nil
-}
-
-func adjustFan(p *plan) error {
-	want, ok := p.data["percentage"].(float64)
-	if !ok {
-		return nil
-	}
-	if want == 0 {
-		p.goal = map[string]func(any) bool{state: equals("off")}
-		return nil
-	}
-	// A fan with few speeds takes the next one up.
-	step, _ := p.before.number("percentage_step")
-	step = max(step, 1)
-	exact, stepped := near(want, 0), near(math.Ceil(want/step-1e-9)*step, 0.99)
-	p.goal[state], p.goal["percentage"] = equals("on"), func(v any) bool { return exact(v) || stepped(v) }
-	return nil
-}
-
-func adjustClimate(p *plan) error {
-	low, hasLow := p.data["target_temp_low"].(float64)
-	high, hasHigh := p.data["target_temp_high"].(float64)
-	if hasLow != hasHigh || !hasLow && p.data["temperature"] == nil || low > high {
-		return fmt.Errorf("give a temperature, or a low and a higher target: %s", p.name+describeParams(p.before, p.params))
-	}
-	// A thermostat rounds to its step; without one, to tenths of °C or whole °F.
-	step, ok := p.before.number("target_temp_step")
-	if !ok {
-		step = 0.1
-		if p.before.text("temperature_unit") == "°F" {
-			step = 1
-		}
-	}
-	for field, value := range p.data {
-		if n, ok := value.(float64); ok {
-			p.goal[field] = near(n, step/2)
-		}
-	}
-	return nil
-}
-
-func adjustTrack(p *plan) error {
-	if p.before.text("media_title") == "" {
-		clear(p.goal)
-	}
-	return nil
-}
-
-func adjustScript(p *plan) error {
-	if p.before.state == "on" && p.before.text("mode") == "single" {
-		return errors.New("it is already running, and would ignore a second start")
-	}
-	return nil
-}
-
-func adjustText(p *plan) error {
-	low, _ := p.before.number("min")
-	high, bounded := p.before.number("max")
-	if n := float64(utf8.RuneCountInString(p.data["value"].(string))); bounded && (n < low || n > high) {
-		return fmt.Errorf("value must be %v-%v characters long, not %v", low, high, n)
-	}
-	return nil
-}
-
-func adjustDateTime(p *plan) error {
-	field, layout := "datetime", time.DateTime
-	if p.before.attrs["has_time"] != true {
-		field, layout = "date", time.DateOnly
-	} else if p.before.attrs["has_date"] != true {
-		field, layout = "time", time.TimeOnly
-	}
-	text := strings.Replace(p.data["value"].(string), "T", " ", 1)
-	t, err := time.Parse(layout, text)
-	if err != nil {
-		if t, err = time.Parse(layout, text+":00"); err != nil {
-			return fmt.Errorf("value must be like %s, not %s", layout, show(text))
-		}
-	}
-	p.data, p.goal[state] = object{field: t.Format(layout)}, equals(t.Format(layout))
-	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 )
 
@@ -14,9 +16,9 @@ func withPolicy(p Policy) setup { return setup{Config: Config{Policy: p}} }
 
 func TestToolList(t *testing.T) {
 	for want, policy := range map[string]Policy{
-		"ha_control ha_find ha_get turn_off_lamp1 turn_on_lamp1":                 {},
-		"ha_call_service ha_control ha_find ha_get turn_off_lamp1 turn_on_lamp1": {Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)},
-		"ha_find ha_get": {ReadOnly: true, Services: []string{"*"}},
+		"ha_control ha_find ha_get ha_history ha_wait turn_off_lamp1 turn_on_lamp1":                 {},
+		"ha_call_service ha_control ha_find ha_get ha_history ha_wait turn_off_lamp1 turn_on_lamp1": {Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)},
+		"ha_find ha_get ha_history ha_wait":                                                         {ReadOnly: true, Services: []string{"*"}},
 	} {
 		withPolicy(policy).run(t, func(r *rig) {
 			list, err := r.session.ListTools(r.Context(), nil)
@@ -32,6 +34,26 @@ func TestToolList(t *testing.T) {
 				r.Errorf("want %s, in under 6000 bytes", want)
 			}
 		})
+	}
+}
+
+// The longest list: every tool, a long allow-list and the note on simulation.
+func TestToolListFitsItsBudget(t *testing.T) {
+	home, err := Open(Config{Policy: Policy{Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer home.Close()
+	session := connect(t, home)
+	defer session.Close()
+	list, err := session.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	list.Tools = slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, "ha_") })
+	data, _ := json.Marshal(list)
+	if t.Logf("%d bytes", len(data)); len(list.Tools) != 6 || len(data) >= 6000 {
+		t.Errorf("%d tools in %d bytes", len(list.Tools), len(data))
 	}
 }
 

@@ -70,9 +70,25 @@ type registry struct {
 	known   bool // the entity registry has been read
 	entries map[string]*entry
 	areas   map[string]*place
+	tags    []*tag
+	user    *user               // the token's; nil if unknown
 	scripts map[string]string   // entity ids, by the scripts' services
 	shownAs map[string][]string // for a switch, the locks, covers and so on that stand for it
 }
+
+// A tag is what Home Assistant calls a label.
+type tag struct {
+	ID   string `json:"label_id"`
+	Name string
+}
+
+type user struct {
+	ID    string
+	Admin bool `json:"is_admin"`
+}
+
+// ordinary reports whether the user is known not to be an administrator.
+func (u *user) ordinary() bool { return u != nil && !u.Admin }
 
 // A place is an area, ready for searching.
 type place struct {
@@ -86,6 +102,7 @@ type place struct {
 type entry struct {
 	id, areaID, deviceID string
 	aliases              []string
+	tags                 []*tag // that select it
 	secondary            bool   // hidden, or a setting or diagnostic of its device
 	exposed              *bool  // to Assist; nil if undecided
 	script               string // a script's service, within its domain
@@ -100,6 +117,7 @@ type wireEntry struct {
 	HiddenBy   string   `json:"hidden_by"`
 	DisabledBy string   `json:"disabled_by"`
 	Aliases    []string `json:"aliases"` // null, read as "", stands for the entity's own name
+	Labels     []string `json:"labels"`
 	Platform   string   `json:"platform"`
 	UniqueID   any      `json:"unique_id"` // some integrations give a number
 	Options    struct {
@@ -114,26 +132,44 @@ type wireEntry struct {
 
 const entriesPerRequest = 1000
 
+type wireArea struct {
+	Area
+	Labels []string
+}
+
+type wireDevice struct {
+	Device
+	UserName string `json:"name_by_user"`
+	Labels   []string
+}
+
 func (c *Client) loadRegistry(n *conn) error {
 	r := &registry{entries: map[string]*entry{}, areas: map[string]*place{}, scripts: map[string]string{}, shownAs: map[string][]string{}}
 	var (
 		entries []wireEntry
-		devices []struct {
-			Device
-			UserName string `json:"name_by_user"`
-		}
+		devices []wireDevice
+		areas   []wireArea
+		config  wireConfig
 	)
-	for kind, out := range map[string]any{"floor": &r.Floors, "area": &r.Areas, "device": &devices, "entity": &entries} {
-		// Older releases have no floors, and the config integration is optional.
-		if err := n.do(n.ctx, object{"type": "config/" + kind + "_registry/list"}, out); err != nil && !errors.Is(err, ErrRejected) {
+	for command, out := range map[string]any{
+		"config/floor_registry/list": &r.Floors, "config/area_registry/list": &areas, "config/device_registry/list": &devices,
+		"config/entity_registry/list": &entries, "config/label_registry/list": &r.tags, "auth/current_user": &r.user, "get_config": &config,
+	} {
+		// Older releases have no floors or labels, and the config integration is optional.
+		if err := n.do(n.ctx, object{"type": command}, out); err != nil && !errors.Is(err, ErrRejected) {
 			return err
 		}
 	}
+	c.setZone(config)
 	r.known = entries != nil
 
-	ownArea, deviceArea := map[string]string{}, map[string]string{}
+	ownArea, deviceArea, parent := map[string]string{}, map[string]string{}, map[string]string{}
+	areaLabels, deviceLabels := map[string][]string{}, map[string][]string{}
+	for _, a := range areas {
+		r.Areas, areaLabels[a.ID] = append(r.Areas, a.Area), a.Labels
+	}
 	for _, d := range devices {
-		ownArea[d.ID] = d.AreaID
+		ownArea[d.ID], deviceLabels[d.ID], parent[d.ID] = d.AreaID, d.Labels, d.ParentID
 	}
 	for _, d := range devices {
 		d.Name, d.AreaID = cmp.Or(d.UserName, d.Name), cmp.Or(d.AreaID, ownArea[d.ParentID])
@@ -155,6 +191,16 @@ func (c *Client) loadRegistry(n *conn) error {
 			r.entries[e.ID] = &entry{
 				id: e.ID, areaID: cmp.Or(e.AreaID, deviceArea[e.DeviceID]), deviceID: e.DeviceID,
 				secondary: e.Category != "" || e.HiddenBy != "", exposed: e.Options.Conversation.Exposed, script: script, wraps: wraps,
+			}
+			// As in Home Assistant, a label reaches no hidden entity, and a setting only if it is its own.
+			labels := e.Labels
+			if e.Category == "" {
+				labels = slices.Concat(labels, deviceLabels[e.DeviceID], deviceLabels[parent[e.DeviceID]], areaLabels[r.entries[e.ID].areaID])
+			}
+			for _, t := range r.tags {
+				if e.HiddenBy == "" && slices.Contains(labels, t.ID) {
+					r.entries[e.ID].tags = append(r.entries[e.ID].tags, t)
+				}
 			}
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+
+	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
 // get reads a path under /api into out, with retries.
@@ -26,6 +28,15 @@ func (c *Client) rest(ctx context.Context, method, path string, body []byte, out
 		return err
 	}
 	err = c.roundTrip(ctx, token, method, path, body, out)
+	// A service answers 401 to a good token too, if it needs an administrator.
+	if method == http.MethodPost && errors.Is(err, ErrAuth) && asError(err).Status == http.StatusUnauthorized {
+		if probe := c.roundTrip(ctx, token, http.MethodGet, "", nil, new(any)); !errors.Is(probe, ErrAuth) {
+			e := errorf(ErrRejected, "Home Assistant refused the request (HTTP 401): the token's user lacks the privilege, which is usually an administrator's")
+			if e.Status, err = http.StatusUnauthorized, e; probe == nil {
+				err = e.also(errForbidden)
+			}
+		}
+	}
 	if !errors.Is(err, ErrNotFound) { // that is an answer
 		c.failed(ctx, err)
 	}
@@ -48,7 +59,7 @@ func (c *Client) rest(ctx context.Context, method, path string, body []byte, out
 }
 
 func (c *Client) roundTrip(ctx context.Context, token, method, path string, body []byte, out any) error {
-	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
+	ctx, cancel := c.attempt(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
 
@@ -69,24 +80,47 @@ func (c *Client) roundTrip(ctx context.Context, token, method, path string, body
 		defer resp.Body.Close()
 		body, err = io.ReadAll(io.LimitReader(resp.Body, maxMessage))
 	}
-	switch {
+	if err != nil {
+		err = withoutToken(err, token)
+	}
+	switch raw, wantsBytes := out.(*[]byte); {
 	case err != nil && (connected.Load() || !dialing.Load()):
 		return c.unreachable(err).also(errSent)
 	case err != nil:
 		return c.unreachable(err)
 	case resp.StatusCode/100 != 2:
-		return c.statusError(resp, body)
+		return c.statusError(resp, body, token)
+	case wantsBytes:
+		*raw = body
 	case json.Unmarshal(body, out) != nil:
 		return errorf(ErrUnreachable, "%s did not answer as Home Assistant does; check the URL, and any login page in front of it", c.base).also(errSent)
 	}
 	return nil
 }
 
-// unreachable explains a network error.
-func (c *Client) unreachable(err error) *Error {
+// A redacted is an error whose text has been cleaned.
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (e redacted) Error() string { return e.text }
+
+func (e redacted) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// withoutToken cleans a network error, which may quote what the server sent.
+func withoutToken(err error, token string) error {
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		err = e.Err
 	}
+	if text := redact.New(token).String(err.Error()); text != err.Error() {
+		return redacted{text, err}
+	}
+	return err
+}
+
+// unreachable explains a network error.
+func (c *Client) unreachable(err error) *Error {
 	switch {
 	case c.ctx.Err() != nil:
 		return errorf(ErrClosed, "the client is closed")
@@ -102,9 +136,11 @@ func (c *Client) unreachable(err error) *Error {
 	return errorf(ErrUnreachable, "cannot reach Home Assistant at %s: %v%s", c.base, err, hint).also(err)
 }
 
-func (c *Client) statusError(resp *http.Response, body []byte) *Error {
+func (c *Client) statusError(resp *http.Response, body []byte, token string) *Error {
 	var answer struct{ Message string }
 	_ = json.Unmarshal(body, &answer) // many refusals are bare text
+	hide := redact.New(token).String  // a proxy's error may repeat the request
+	answer.Message = hide(answer.Message)
 	var e *Error
 	switch status := resp.StatusCode; {
 	case status == http.StatusUnauthorized:
@@ -116,7 +152,7 @@ func (c *Client) statusError(resp *http.Response, body []byte) *Error {
 	case status > http.StatusNotImplemented: // a proxy, which may have passed the request on
 		e = errorf(ErrUnreachable, "Home Assistant did not answer the proxy at %s (HTTP %d)", c.base, status).also(errSent)
 	case status/100 == 3:
-		to, _, _ := strings.Cut(resp.Header.Get("Location"), "?")
+		to, _, _ := strings.Cut(hide(resp.Header.Get("Location")), "?")
 		e = errorf(ErrUnreachable, "%s redirects to %s; give Home Assistant's own address as the URL", c.base, clip(to, maxValue))
 	case status == http.StatusNotFound && answer.Message != "":
 		e = errorf(ErrNotFound, "%s", clip(answer.Message, maxReason))

@@ -2,89 +2,9 @@ package homeassistant
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
-	"sync"
-	"unique"
 )
-
-// A catalog numbers the entities in the order of their ids, and indexes their
-// labels. It is immutable, and serves until an entity comes or goes.
-type catalog struct {
-	slot  map[string]int
-	index func() *index // built on first use, outside the cache's lock
-}
-
-type index struct {
-	postings map[unique.Handle[string]][]posting
-	spelt    []spelling       // the words that can be misspelt
-	byKey    map[string][]int // the slots that have each whole name
-}
-
-type posting struct{ slot, weight int32 }
-
-type spelling struct {
-	letters uint64
-	runes   []rune
-	word    unique.Handle[string]
-}
-
-// letters is a set of a word's letters, which rules most words out at once.
-func letters(word []rune) (set uint64) {
-	for _, r := range word {
-		set |= 1 << (r % 64)
-	}
-	return set
-}
-
-// newCatalog takes records in the order of their ids.
-func newCatalog(records []*record) *catalog {
-	c, labels := &catalog{slot: make(map[string]int, len(records))}, make([]*label, len(records))
-	for i, r := range records {
-		c.slot[r.id], labels[i] = i, r.label
-	}
-	c.index = sync.OnceValue(func() *index {
-		x := &index{postings: map[unique.Handle[string]][]posting{}, byKey: map[string][]int{}}
-		for slot, l := range labels {
-			for _, t := range l.allTerms() {
-				x.postings[t.word] = append(x.postings[t.word], posting{int32(slot), t.weight})
-			}
-			for _, k := range l.keys {
-				x.byKey[k] = append(x.byKey[k], slot)
-			}
-		}
-		for word := range x.postings {
-			if runes := []rune(word.Value()); len(runes) > 1 && !isNumber(word.Value()) {
-				x.spelt = append(x.spelt, spelling{letters(runes), runes, word})
-			}
-		}
-		return x
-	})
-	return c
-}
-
-// match sets best[slot] to how well each entity matches one word of a query.
-func (x *index) match(word string, best []int32) {
-	credit := func(word unique.Handle[string], likeness int32) {
-		for _, p := range x.postings[word] {
-			best[p.slot] = max(best[p.slot], likeness*p.weight)
-		}
-	}
-	credit(unique.Make(word), identical)
-	want := []rune(word)
-	if len(want) < 3 {
-		return
-	}
-	set := letters(want)
-	for i := range x.spelt {
-		if s := &x.spelt[i]; bits.OnesCount64(set&^s.letters) <= 2 || s.letters&^set == 0 {
-			if l := likeness(want, s.runes); l > 0 {
-				credit(s.word, l)
-			}
-		}
-	}
-}
 
 const maxQueryWords = 16
 
@@ -99,11 +19,23 @@ func queryWords(text string) []string {
 	return kept[:min(len(kept), maxQueryWords)]
 }
 
+// domainsCalled returns the domains that a word names.
+func domainsCalled(word string) (found []*domain) {
+	singular := strings.TrimSuffix(word, "s")
+	for name, d := range domains {
+		kinds := " " + strings.ReplaceAll(name, "_", " ") + " " + d.kinds + " "
+		if strings.Contains(kinds, " "+word+" ") || strings.Contains(kinds, " "+singular+" ") {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
 // search returns the best limit visible records that keep accepts, and how many
 // match in all. If none has every word of text, those with the most are
 // returned, and partial is true.
 func (v *view) search(text string, keep func(*record) bool, limit int) (found []*record, total int, partial bool) {
-	const wholeName, phrase = 200, 20
+	const wholeName, phrase, ofKind = 200, 20, 50
 	query, queryKey := queryWords(text), key(text)
 	if len(query) == 0 && text != "" {
 		return nil, 0, false
@@ -124,8 +56,20 @@ func (v *view) search(text string, keep func(*record) bool, limit int) (found []
 			tally[slot].score += score
 		}
 	}
-	exact := slices.DeleteFunc(slices.Concat(x.byKey[queryKey], v.renamed), func(slot int) bool { return !slices.Contains(v.records[slot].keys, queryKey) })
-	if slot, ok := v.catalog.slot[strings.ToLower(text)]; ok {
+	called := func(k string) []int {
+		return slices.DeleteFunc(append(x.withKey(k), v.renamed...), func(slot int) bool { return !slices.Contains(v.records[slot].keys, k) })
+	}
+	exact := called(queryKey)
+	// In "entry lock" the last word is the kind of thing, and the rest may be its name.
+	var heads []*domain
+	if len(query) > 0 {
+		heads = domainsCalled(query[len(query)-1])
+	}
+	isHead := func(slot int) bool { return len(heads) > 0 && slices.Contains(heads, v.records[slot].kind()) }
+	if len(query) > 1 && len(heads) > 0 {
+		exact = append(exact, slices.DeleteFunc(called(key(strings.Join(query[:len(query)-1], " "))), func(slot int) bool { return !isHead(slot) })...)
+	}
+	if slot, ok := slices.BinarySearch(v.catalog.ids, strings.ToLower(text)); ok {
 		exact = []int{slot}
 	}
 	for _, slot := range exact {
@@ -147,6 +91,9 @@ func (v *view) search(text string, keep func(*record) bool, limit int) (found []
 	order := func(a, b int) int { return cmp.Or(cmp.Compare(tally[b].score, tally[a].score), cmp.Compare(a, b)) }
 	for _, slot := range slots {
 		r, score := v.records[slot], &tally[slot].score
+		if isHead(slot) {
+			*score += ofKind
+		}
 		if len(top) == limit && *score+phrase <= tally[top[limit-1]].score {
 			continue
 		}

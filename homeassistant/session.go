@@ -118,8 +118,8 @@ func (c *Client) sync(n *conn, registryChanged chan struct{}) error {
 	if err != nil && !errors.Is(err, ErrRejected) {
 		return err
 	}
-	for _, kind := range []string{"entity", "device", "area", "floor"} {
-		_, err := n.send(n.ctx, object{"type": "subscribe_events", "event_type": kind + "_registry_updated"}, nil,
+	for _, kind := range []string{"entity_registry", "device_registry", "area_registry", "floor_registry", "label_registry", "core_config"} {
+		_, err := n.send(n.ctx, object{"type": "subscribe_events", "event_type": kind + "_updated"}, nil,
 			func(json.RawMessage) error { signal(registryChanged); return nil })
 		if err != nil && !errors.Is(err, ErrRejected) {
 			return err

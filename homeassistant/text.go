@@ -38,8 +38,16 @@ func show(v any) string {
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	}
-	data, _ := json.Marshal(v) // it was decoded from JSON
-	return clip(string(data), maxReason)
+	return clip(asJSON(v), maxReason)
+}
+
+// asJSON writes a value that was decoded from JSON, on one line.
+func asJSON(v any) string {
+	var b strings.Builder
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	_ = e.Encode(v)
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 // joinSome joins the first limit items and counts the rest.

@@ -23,25 +23,31 @@ type row struct {
 	Name  string `json:"name"`
 	State string `json:"state"`
 	Area  string `json:"area,omitempty"`
+	Group bool   `json:"group,omitempty"`
 }
 
-func newRow(r *record) row { return row{r.id, clip(r.name, maxValue), r.shownState(), r.areaName()} }
+func (v *view) row(r *record) row {
+	return row{r.id, clip(r.name, maxValue), localTime(v.conceal(r.shownState()), v.zone), r.areaName(), r.isGroup()}
+}
 
-func rows(records []*record) []row {
+func (v *view) rows(records []*record) []row {
 	out := make([]row, len(records))
 	for i, r := range records {
-		out[i] = newRow(r)
+		out[i] = v.row(r)
 	}
 	return out
 }
 
 func (r row) String() string {
+	if r.Group {
+		r.Name += " (group)"
+	}
 	return strings.TrimSuffix(strings.Join([]string{r.ID, r.Name, r.State, r.Area}, " | "), " | ")
 }
 
 // readAnswer starts the answer of a tool that reads, with a warning if v is old.
 func (h *Home) readAnswer(v *view) *answer {
-	a := &answer{data: object{}}
+	a := &answer{data: object{}, zone: v.zone}
 	if v.stale != nil {
 		age := brief(time.Since(h.client.cache.lastCurrent()))
 		a.lines, a.data["stale"] = []string{fmt.Sprintf("Warning: these states are stale, last complete %s ago: %s.", age, plain(v.stale))}, true
@@ -50,7 +56,8 @@ func (h *Home) readAnswer(v *view) *answer {
 }
 
 func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
-	text, area, domain, wantState := args.text("query"), args.text("area"), args.text("domain"), args.text("state")
+	text, wantState := args.text("query"), args.text("state")
+	scope := target{area: args.text("area"), domain: args.text("domain"), label: args.text("label")}
 	limit := cmp.Or(int(min(args.number("limit", math.MaxInt32), maxRows)), defaultRows)
 	if args.err != nil {
 		return nil, args.err
@@ -60,27 +67,28 @@ func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
 		return nil, err
 	}
 	a := h.readAnswer(v)
-	if text+area+domain+wantState == "" {
+	if text+wantState == "" && scope == (target{}) {
 		overview(v, a)
 		return a, nil
 	}
-	within, err := v.filter(area, domain, true)
+	within, err := v.filter(scope, despiteTypos)
 	if err != nil {
 		return nil, err
 	}
 	if text == wholeHome {
 		text = ""
 	}
+	goal := readCondition(wantState)
 	found, total, partial := v.search(cmp.Or(h.opts.Lights[text], text), func(r *record) bool {
-		return within(r) && (wantState == "" || strings.EqualFold(r.state, wantState) && !r.secret())
+		return within(r) && (wantState == "" || goal.holds(r) && !r.secret())
 	}, limit)
 
-	a.data["entities"], a.data["total"] = rows(found), total
+	a.data["entities"], a.data["total"] = v.rows(found), total
 	if partial {
 		a.lines, a.data["partial"] = append(a.lines, "Nothing matches every word. The nearest:"), true
 	}
 	for _, r := range found {
-		a.lines = append(a.lines, newRow(r).String())
+		a.lines = append(a.lines, v.row(r).String())
 	}
 	switch {
 	case total == 0:
@@ -100,12 +108,18 @@ func overview(v *view, a *answer) {
 			floors[show(p.floor.Name)] += n
 		}
 	}
+	labels := map[string]int{}
+	for t, n := range v.census.tags {
+		labels[show(t.Name)] += n
+	}
+	now := time.Now().In(v.zone)
+	a.data["now"], a.lines = stampIn(now, v.zone), append(a.lines, fmt.Sprintf("It is %s, %s.", now.Weekday(), stampIn(now, v.zone)))
 	a.data["total"], a.data["unavailable"] = total, unavailable
 	a.lines = append(a.lines, fmt.Sprintf("%d entities, %d unavailable.", total, unavailable))
 	for _, part := range []struct {
 		title  string
 		counts map[string]int
-	}{{"Floors", floors}, {"Areas", areas}, {"Domains", domains}} {
+	}{{"Floors", floors}, {"Areas", areas}, {"Labels", labels}, {"Domains", domains}} {
 		names := slices.SortedFunc(maps.Keys(part.counts), func(a, b string) int {
 			return cmp.Or(cmp.Compare(part.counts[b], part.counts[a]), cmp.Compare(a, b))
 		})
@@ -122,19 +136,5 @@ func overview(v *view, a *answer) {
 	}
 	if !v.registry.known {
 		a.lines = append(a.lines, "Areas and aliases are not known, as they need Home Assistant's WebSocket API.")
-	}
-}
-
-// brief writes a duration in its largest unit or two.
-func brief(d time.Duration) string {
-	switch minutes := int(d.Round(time.Minute).Minutes()); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", int(max(d, 0).Seconds()))
-	case minutes < 60:
-		return fmt.Sprintf("%dm", minutes)
-	case minutes < 48*60:
-		return fmt.Sprintf("%dh%02dm", minutes/60, minutes%60)
-	default:
-		return fmt.Sprintf("%dd", minutes/(24*60))
 	}
 }

@@ -1,14 +1,12 @@
 package homeassistant
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +16,6 @@ const (
 	maxDetails      = 20 // entities in one ha_get
 	maxAttributes   = 40
 	maxHistoryHours = 720
-	recentChanges   = 5
 )
 
 // A detail is an entity in full.
@@ -26,14 +23,19 @@ type detail struct {
 	row
 	LastChanged time.Time `json:"last_changed"`
 	Aliases     []string  `json:"aliases,omitempty"`
+	Labels      []string  `json:"labels,omitempty"`
 	Attributes  object    `json:"attributes,omitempty"`
 	Actions     []string  `json:"actions,omitempty"`
 	ReadOnly    string    `json:"read_only,omitempty"` // why it may not be operated
 	History     *summary  `json:"history,omitempty"`
+	Contents    *contents `json:"contents,omitempty"`
+	Picture     string    `json:"picture,omitempty"` // what became of it
+	Error       string    `json:"error,omitempty"`   // in reading those
 }
 
 func (h *Home) get(ctx context.Context, args *arguments) (*answer, error) {
 	targets, hours := args.targets(), args.number("history_hours", maxHistoryHours)
+	q := &request{client: h.client, start: args.text("start"), end: args.text("end"), forecast: strings.ReplaceAll(strings.ToLower(args.text("forecast")), " ", "_")}
 	if args.err != nil {
 		return nil, args.err
 	}
@@ -41,64 +43,66 @@ func (h *Home) get(ctx context.Context, args *arguments) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := h.resolve(v, targets, nil)
+	q.view = v
+	if _, err := q.window(usualAgenda); err != nil {
+		return nil, err
+	}
+	all, err := h.resolve(v, targets, nil)
 	if err != nil {
 		return nil, err
 	}
-	details := make([]detail, min(len(records), maxDetails))
+	records := all[:min(len(all), maxDetails)]
+	q.cameras = slices.DeleteFunc(slices.Clone(records), func(r *record) bool { return !v.mayWatch(r) })
+	q.scripts = sync.OnceValues(func() (map[string]scriptService, error) { return h.client.scriptServices(ctx) })
+	room := max(maxContents/max(count(records, func(r *record) bool { return r.kind().read != nil }), 1), minContentsShare)
+
+	details, readings := make([]detail, len(records)), make([]reading, len(records))
 	var reads errgroup.Group
-	for i := range details {
-		details[i] = v.detail(records[i])
-		if hours > 0 && !records[i].secret() {
-			reads.Go(func() error {
-				details[i].History = h.history(ctx, v, records[i].id, time.Duration(hours*float64(time.Hour)))
-				return nil
-			})
-		}
+	for i, r := range records {
+		details[i], readings[i] = v.detail(r), reading{request: q, record: r, detail: &details[i], room: room}
+		reads.Go(func() error {
+			if hours > 0 && !r.secret() {
+				details[i].History = h.recent(ctx, v, r, time.Duration(hours*float64(time.Hour)))
+			}
+			if read := r.kind().read; read != nil && r.state != "unavailable" {
+				err := v.stale
+				if err == nil {
+					err = read(ctx, &readings[i])
+				}
+				if err != nil {
+					details[i].Error = v.conceal(plain(err))
+				}
+			}
+			return nil
+		})
 	}
-	_ = reads.Wait() // a summary holds its own error
+	_ = reads.Wait() // a detail holds its own error
 
 	a := h.readAnswer(v)
-	a.data["entities"], a.data["total"] = details, len(records)
-	for _, d := range details {
-		a.lines = append(a.lines, d.lines()...)
+	a.data["entities"], a.data["total"] = details, len(all)
+	for i, d := range details {
+		if a.lines = append(a.lines, d.lines()...); readings[i].picture != nil {
+			a.pictures = append(a.pictures, readings[i].picture)
+		}
 	}
-	if len(records) > len(details) {
-		a.lines = append(a.lines, fmt.Sprintf("%d of %d shown; ask for the others by id.", len(details), len(records)))
-	}
+	a.noteShown(maxDetails, len(all))
 	return a, nil
 }
 
-var (
-	// noise is of no use to a model, or is said elsewhere in a detail.
-	noise = []string{"friendly_name", "icon", "supported_features", "supported_color_modes", "editable", "attribution", "xy_color", "hs_color"}
-	// credential matches the attributes, and the URLs in them, that open a camera or a stream.
-	credential = regexp.MustCompile(`(?i)token|password|secret|api_?key|^entity_picture`)
-	signedURL  = regexp.MustCompile(`(?i)[?&][\w-]*(token|sig|key)\w*=|://[^/\s]*@`)
-)
+// noise is of no use to a model, or is said elsewhere in a detail.
+var noise = []string{"friendly_name", "icon", "supported_features", "supported_color_modes", "editable", "attribution", "xy_color", "hs_color"}
 
 func (v *view) detail(r *record) detail {
-	d := detail{row: newRow(r), LastChanged: r.changed, Attributes: object{}, Actions: abilities(r)}
+	d := detail{row: v.row(r), LastChanged: r.changed.In(v.zone), Attributes: object{}}
 	if r.entry != nil {
 		for _, alias := range r.entry.aliases[:min(len(r.entry.aliases), maxChoices)] {
 			d.Aliases = append(d.Aliases, show(alias))
 		}
 	}
-	if r.domain() == "group" {
-		d.Actions = []string{"those of its members"}
-	} else if err := v.mayOperate(r); err != nil && d.Actions != nil {
-		d.Actions, d.ReadOnly = nil, err.Error()
+	for _, t := range r.tags() {
+		d.Labels = append(d.Labels, show(t.Name))
 	}
-	var inActions []string
-	if d.Actions != nil {
-		for _, a := range actions[r.domain()] {
-			for _, p := range a.params {
-				if a.offeredBy(r) && p.offeredBy(r) && len(p.options(r)) <= maxChoices {
-					inActions = append(inActions, p.choices, p.lowFrom, p.highFrom)
-				}
-			}
-		}
-	}
+	inActions := v.addActions(&d, r)
 	for _, name := range slices.Sorted(maps.Keys(r.attrs)) {
 		if r.attrs[name] == nil || slices.Contains(noise, name) || slices.Contains(inActions, name) || credential.MatchString(name) || v.conceal(name) != name {
 			continue
@@ -107,7 +111,7 @@ func (v *view) detail(r *record) detail {
 			d.Attributes["…"] = "more attributes are not shown"
 			break
 		}
-		value := v.conceal(withoutCredentials(r.attrs[name]))
+		value := v.present(withoutCredentials(r.attrs[name], credential))
 		if text := show(value); strings.HasSuffix(text, "…") {
 			value = text
 		}
@@ -116,28 +120,35 @@ func (v *view) detail(r *record) detail {
 	return d
 }
 
-func withoutCredentials(value any) any {
-	switch value := value.(type) {
-	case object:
-		out := object{}
-		for name, item := range value {
-			if !credential.MatchString(name) {
-				out[name] = withoutCredentials(item)
+// addActions lists what the policy and the token allow, and returns the attributes that this repeats.
+func (v *view) addActions(d *detail, r *record) (attributes []string) {
+	if r.domain() == "group" {
+		d.Actions = []string{"those of its members"}
+	}
+	var refused error
+	for _, a := range r.kind().actions {
+		if !a.offeredBy(r) {
+			continue
+		}
+		err := v.mayOperate(r, a.name)
+		if err == nil && a.admin && v.registry.user.ordinary() {
+			err = errNeedsAdmin
+		}
+		if err != nil {
+			refused = err
+			continue
+		}
+		d.Actions = append(d.Actions, v.conceal(a.describe(r)))
+		for _, p := range a.params {
+			if p.offeredBy(r) && len(p.options(r)) <= maxChoices {
+				attributes = append(attributes, p.choices, p.lowFrom, p.highFrom)
 			}
 		}
-		return out
-	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = withoutCredentials(item)
-		}
-		return out
-	case string:
-		if signedURL.MatchString(value) {
-			return "(hidden)"
-		}
 	}
-	return value
+	if d.Actions == nil && refused != nil {
+		d.ReadOnly = plain(refused)
+	}
+	return attributes
 }
 
 func (d detail) lines() []string {
@@ -152,86 +163,17 @@ func (d detail) lines() []string {
 		attributes = append(attributes, name+"="+show(d.Attributes[name]))
 	}
 	add("aliases", d.Aliases...)
+	add("labels", d.Labels...)
 	add("attributes", attributes...)
 	add("actions", d.Actions...)
 	add("read-only", d.ReadOnly)
 	if d.History != nil {
 		add("history", d.History.String())
 	}
+	add("picture", d.Picture)
+	add("not read", d.Error)
+	if d.Contents != nil {
+		lines = append(lines, d.Contents.lines()...)
+	}
 	return lines
-}
-
-// A summary is an entity's history in a few figures.
-type summary struct {
-	Error   string         `json:"error,omitempty"`
-	Seconds float64        `json:"seconds"` // that the record covers, up to now
-	Changes int            `json:"changes"`
-	Min     *float64       `json:"min,omitempty"`
-	Max     *float64       `json:"max,omitempty"`
-	Mean    *float64       `json:"mean,omitempty"` // weighted by time
-	InState map[string]int `json:"seconds_in_state,omitempty"`
-	Recent  []Sample       `json:"recent,omitempty"` // newest first
-}
-
-func (h *Home) history(ctx context.Context, v *view, id string, span time.Duration) *summary {
-	if v.stale != nil {
-		return &summary{Error: plain(v.stale)}
-	}
-	now := time.Now()
-	samples, err := h.client.History(ctx, id, now.Add(-span), now)
-	if err != nil {
-		return &summary{Error: plain(err)}
-	}
-	return summarise(samples, now)
-}
-
-func summarise(samples []Sample, end time.Time) *summary {
-	if len(samples) == 0 {
-		return &summary{Error: "nothing is recorded for this period"}
-	}
-	s := &summary{Seconds: math.Round(end.Sub(samples[0].Time).Seconds()), Changes: len(samples) - 1, InState: map[string]int{}}
-	var values []float64
-	var sum, weight float64
-	held := map[string]float64{}
-	for i, sample := range slices.Backward(samples) {
-		seconds := max(end.Sub(sample.Time).Seconds(), 1e-6)
-		end = sample.Time
-		if n, ok := toNumber(sample.State); ok {
-			values, sum, weight = append(values, n), sum+n*seconds, weight+seconds
-		} else {
-			held[show(sample.State)] += seconds
-		}
-		if i > 0 && len(s.Recent) < recentChanges {
-			s.Recent = append(s.Recent, Sample{show(sample.State), sample.Time})
-		}
-	}
-	if values != nil {
-		s.Min, s.Max, s.Mean = new(slices.Min(values)), new(slices.Max(values)), new(math.Round(sum/weight*1000)/1000)
-	}
-	longest := slices.SortedFunc(maps.Keys(held), func(a, b string) int { return cmp.Or(cmp.Compare(held[b], held[a]), cmp.Compare(a, b)) })
-	for _, name := range longest[:min(len(longest), maxCandidates)] {
-		s.InState[name] = int(math.Round(held[name]))
-	}
-	return s
-}
-
-func (s *summary) String() string {
-	if s.Error != "" {
-		return s.Error
-	}
-	parts := []string{fmt.Sprintf("%d changes in the %s recorded", s.Changes, brief(time.Duration(s.Seconds)*time.Second))}
-	if s.Mean != nil {
-		parts = append(parts, fmt.Sprintf("min %s, max %s, mean %s", show(*s.Min), show(*s.Max), show(*s.Mean)))
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.InState)) {
-		parts = append(parts, name+" for "+brief(time.Duration(s.InState[name])*time.Second))
-	}
-	var recent []string
-	for _, sample := range s.Recent {
-		recent = append(recent, sample.State+" "+brief(time.Since(sample.Time))+" ago")
-	}
-	if recent != nil {
-		parts = append(parts, "latest: "+strings.Join(recent, ", "))
-	}
-	return strings.Join(parts, "; ")
 }

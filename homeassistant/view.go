@@ -1,6 +1,11 @@
 package homeassistant
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
 
 // A view is the home at one moment, as a policy lets the tools have it.
 type view struct {
@@ -9,8 +14,7 @@ type view struct {
 	exposure *exposure // nil unless the policy needs it
 	census   *census
 	stale    error // why the records are old, if they are
-
-	index map[string]*record // of records; made on demand
+	zone     *time.Location
 }
 
 // A census is what is visible in one catalog. It spares each request a match of
@@ -21,6 +25,8 @@ type census struct {
 	slots    []int
 	places   map[*place]int
 	domains  map[string]int
+	classes  map[string]int
+	tags     map[*tag]int
 }
 
 // view reads the whole home. Only a view for reading may be stale.
@@ -32,9 +38,14 @@ func (h *Home) view(ctx context.Context, forReading bool) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := h.police(ctx, &view{snapshot: s, stale: stale})
-	if err != nil {
-		return nil, err
+	v := &view{snapshot: s, stale: stale, policy: &h.opts.Policy, zone: h.client.lastZone()}
+	if stale == nil {
+		v.zone = h.client.currentZone(ctx)
+	}
+	if v.policy.ExposedOnly {
+		if v.exposure, err = h.currentExposure(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if v.census = h.census.Load(); v.census == nil || v.census.catalog != v.catalog || v.census.exposure != v.exposure {
 		v.census = v.count()
@@ -43,36 +54,43 @@ func (h *Home) view(ctx context.Context, forReading bool) (*view, error) {
 	return v, nil
 }
 
-func (h *Home) police(ctx context.Context, v *view) (_ *view, err error) {
-	if v.policy = &h.opts.Policy; v.policy.ExposedOnly {
-		v.exposure, err = h.currentExposure(ctx)
-	}
-	return v, err
-}
-
 func (v *view) count() *census {
-	c := &census{catalog: v.catalog, exposure: v.exposure, places: map[*place]int{}, domains: map[string]int{}}
+	c := &census{catalog: v.catalog, exposure: v.exposure, places: map[*place]int{}, domains: map[string]int{}, classes: map[string]int{}, tags: map[*tag]int{}}
 	for slot, r := range v.records {
 		if v.sees(r) {
 			c.slots = append(c.slots, slot)
 			c.domains[r.domain()]++
+			c.classes[r.class]++
 			c.places[r.place]++
+			for _, t := range r.tags() {
+				c.tags[t]++
+			}
 		}
 	}
 	delete(c.places, nil)
 	return c
 }
 
-func (v *view) known() map[string]*record {
-	if v.index == nil {
-		v.index = v.byID()
+// record returns an entity, hidden or not, or nil.
+func (v *view) record(id string) *record {
+	if slot, ok := slices.BinarySearch(v.catalog.ids, id); ok {
+		return v.records[slot]
 	}
-	return v.index
+	return nil
+}
+
+// lists applies Allow and Deny. Denying a lock also denies the switch behind it.
+func (v *view) lists(id string) bool {
+	denied := func(id string) bool { return matches(v.policy.Deny, id) }
+	return (len(v.policy.Allow) == 0 || matches(v.policy.Allow, id)) && !denied(id) && !slices.ContainsFunc(v.registry.shownAs[id], denied)
 }
 
 func (v *view) sees(r *record) bool {
-	return r != nil && v.policy.lists(r.id) && (v.exposure == nil || v.exposure.covers(r))
+	return r != nil && v.lists(r.id) && (v.exposure == nil || v.exposure.covers(r))
 }
+
+// stateText words a state that is not an entity's present one.
+func (v *view) stateText(state string) string { return cmp.Or(show(v.present(state)), `""`) }
 
 // visible returns the entities that the tools know and keep accepts, in the order of their ids.
 func (v *view) visible(keep func(*record) bool) (records []*record) {
@@ -84,30 +102,7 @@ func (v *view) visible(keep func(*record) bool) (records []*record) {
 	return records
 }
 
-// conceal blanks the ids of hidden entities in a value that a model will read.
-func (v *view) conceal(value any) any {
-	switch value := value.(type) {
-	case object:
-		out := make(object, len(value))
-		for field, item := range value {
-			if v.conceal(field) == field {
-				out[field] = v.conceal(item)
-			}
-		}
-		return out
-	case []any:
-		out := make([]any, len(value))
-		for i, item := range value {
-			out[i] = v.conceal(item)
-		}
-		return out
-	case string:
-		return mention.ReplaceAllStringFunc(value, func(id string) string {
-			if r := v.known()[id]; r != nil && !v.sees(r) {
-				return "(hidden)"
-			}
-			return id
-		})
-	}
-	return value
+// visibleOrNot is visible with the hidden entities.
+func (v *view) visibleOrNot(keep func(*record) bool) []*record {
+	return slices.DeleteFunc(slices.Clone(v.records), func(r *record) bool { return !keep(r) })
 }

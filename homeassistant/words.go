@@ -26,7 +26,7 @@ func words(text string) (out []string) {
 		case r >= 0x300 && r <= 0x36f: // an accent; the marks of other scripts are part of the spelling
 		case r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
 			flush()
-			out = append(out, string(r))
+			out = append(out, string(simplified(r)))
 		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 			if len(word) > 0 && unicode.IsDigit(r) != unicode.IsDigit(word[0]) {
 				flush()

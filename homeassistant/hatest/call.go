@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // A Call is a service call that the server received.
@@ -44,29 +43,54 @@ func (s *Server) HandleService(name string, handler func(Call) (response any, er
 	s.handlers[name] = handler
 }
 
-// call runs a service and returns the states that it changed at once.
-func (s *Server) call(name string, data object, wantResponse bool) (changed []object, response any, err *failure) {
+var errUnauthorized = &failure{codeFailed, "Unauthorized"}
+
+func newCall(name string, data object) Call {
 	call := Call{Service: name, EntityIDs: ids(data["entity_id"]), Data: cloneObject(data)}
 	delete(call.Data, "entity_id")
+	return call
+}
+
+// call records a client's call, and performs it.
+func (s *Server) call(name string, data object, wantResponse bool, by *user) (changed []object, response any, err *failure) {
 	s.mu.Lock()
-	s.calls = append(s.calls[max(0, len(s.calls)-maxCalls+1):], call)
-	handler, delay := s.handlers[name], s.delay
+	s.calls = append(s.calls[max(0, len(s.calls)-maxCalls+1):], newCall(name, data))
+	delay := s.delay
 	s.mu.Unlock()
 	if delay > 0 && !s.sleep(delay) {
 		return nil, nil, &failure{codeFailed, "Home Assistant is stopping"}
 	}
-	changed = []object{}
-	if handler != nil {
+	if serviceNeedsAdmin(name) && !by.admin {
+		return nil, nil, errUnauthorized
+	}
+	return s.perform(name, data, wantResponse, cause{user: by, service: name})
+}
+
+// perform runs a service and returns the states that it changed at once.
+func (s *Server) perform(name string, data object, wantResponse bool, by cause) (changed []object, response any, err *failure) {
+	call := newCall(name, data)
+	domain, verb := split(name)
+	var script *entity
+	s.mu.Lock()
+	handler := s.handlers[name]
+	if domain == "script" {
+		script = s.scriptByService(name)
+	}
+	s.mu.Unlock()
+
+	svc, builtIn := services[name]
+	switch {
+	case handler != nil:
 		response, err := handler(call)
 		if err != nil {
 			return nil, nil, &failure{codeFailed, err.Error()}
 		}
-		return changed, response, nil
-	}
-
-	svc, ok := services[name]
-	switch {
-	case !ok:
+		return []object{}, response, nil
+	case script != nil:
+		return []object{}, cloneObject(script.Response), s.run(script.ID, "", by)
+	case domain == "homeassistant" && slices.Contains([]string{"turn_on", "turn_off", "toggle"}, verb):
+		return s.performInEachDomain(verb, call, by)
+	case !builtIn:
 		return nil, nil, &failure{codeNotFound, "Service " + name + " not found."}
 	case wantResponse && svc.respond == nil:
 		return nil, nil, invalid("An action which does not return responses can't be called with return_response=True")
@@ -76,46 +100,87 @@ func (s *Server) call(name string, data object, wantResponse bool) (changed []ob
 	if err := svc.validate(data); err != nil {
 		return nil, nil, err
 	}
+	if svc.starts {
+		s.startAll(call, by)
+		return []object{}, nil, nil
+	}
+	return s.performOnEntities(svc, call, by)
+}
 
+func (s *Server) performInEachDomain(verb string, call Call, by cause) (changed []object, _ any, _ *failure) {
+	s.mu.Lock()
+	byDomain := map[string][]any{}
+	for _, e := range s.selected(call) {
+		if len(ids(e.Attributes["entity_id"])) == 0 || e.domain() == "scene" { // a group's members are there too
+			byDomain[e.domain()] = append(byDomain[e.domain()], e.ID)
+		}
+	}
+	s.mu.Unlock()
+	changed = []object{}
+	for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
+		if _, ok := services[domain+"."+verb]; !ok {
+			continue
+		}
+		data := cloneObject(call.Data)
+		maps.DeleteFunc(data, func(field string, _ any) bool { return slices.Contains(selectors, field) })
+		data["entity_id"] = byDomain[domain]
+		some, _, err := s.perform(domain+"."+verb, data, false, by)
+		if err != nil {
+			return nil, nil, err
+		}
+		changed = append(changed, some...)
+	}
+	return changed, nil, nil
+}
+
+func (s *Server) performOnEntities(svc service, call Call, by cause) (changed []object, _ any, _ *failure) {
 	defer s.lock()()
 	targets := s.targets(call)
 	for _, e := range targets {
-		if svc.features != 0 && int(e.number("supported_features"))&svc.features == 0 {
-			return nil, nil, invalid("Entity %s does not support action %s", e.ID, name)
+		if !e.supports(svc.features) && slices.Contains(call.EntityIDs, e.ID) {
+			return nil, nil, invalid("Entity %s does not support action %s", e.ID, call.Service)
 		}
 	}
-	responses := object{}
+	data := maps.Clone(call.Data)
+	data[zoneField] = s.zone
+	changed, responses := []object{}, object{}
 	for _, e := range targets {
-		if svc.respond != nil {
-			responses[e.ID] = svc.respond(&e.Entity)
-			continue
+		var err *failure
+		switch {
+		case !e.supports(svc.features):
+		case svc.respond != nil:
+			responses[e.ID], err = svc.respond(&e.Entity, data)
+		case e.domain() != "media_player" || e.Attributes["entity_id"] == nil: // a group of players has no values of its own
+			err = s.apply(svc, s.entities[e.ID], data, by)
 		}
-		if err := s.apply(svc, e, call.Data); err != nil {
+		if err != nil {
 			return nil, nil, err // earlier targets stay changed
 		}
+	}
+	for _, e := range targets {
 		if now := s.entities[e.ID]; now.context != e.context {
 			changed = append(changed, now.full())
 		}
 	}
-	if wantResponse && len(responses) == 0 {
+	if svc.respond != nil && len(responses) == 0 {
 		return nil, nil, &failure{codeFailed, "Service call requested response data but did not match any entities"}
 	}
 	return changed, responses, nil
 }
 
-func (s *Server) apply(svc service, e *entity, data object) *failure {
+func (s *Server) apply(svc service, e *entity, data object, by cause) *failure {
 	next := e.clone()
 	if err := svc.apply(&next, data); err != nil || e.Stuck {
 		return err
 	}
-	if e.Lag == 0 {
-		s.store(next)
+	if e.Lag == 0 || e.domain() == "script" {
+		s.storeBy(next, by)
 		return nil
 	}
 	if passing := passingState(&e.Entity, &next); passing != "" {
 		moving := e.clone()
 		moving.State = passing
-		s.store(moving)
+		s.storeBy(moving, by)
 	}
 	s.wg.Go(func() {
 		if !s.sleep(e.Lag) {
@@ -125,7 +190,7 @@ func (s *Server) apply(svc service, e *entity, data object) *failure {
 		if now := s.entities[e.ID]; now != nil && now.State != "unavailable" {
 			next := now.clone()
 			_ = svc.apply(&next, data) // checked above
-			s.store(next)
+			s.storeBy(next, by)
 		}
 	})
 	return nil
@@ -143,53 +208,4 @@ func passingState(from, to *Entity) string {
 		return ""
 	}
 	return map[string]string{"open": "opening", "closed": "closing", "locked": "locking", "unlocked": "unlocking", "docked": "returning"}[to.State]
-}
-
-// targets returns the available entities of the service's domain that a call
-// selects. The others are passed over in silence.
-func (s *Server) targets(call Call) []*entity {
-	selected := map[string]bool{}
-	var add func(id string)
-	add = func(id string) {
-		if e := s.entities[id]; e != nil && !selected[id] {
-			selected[id] = true
-			if e.domain() != "scene" {
-				for _, member := range ids(e.Attributes["entity_id"]) {
-					add(member)
-				}
-			}
-		}
-	}
-	for _, id := range call.EntityIDs {
-		add(strings.ToLower(id))
-	}
-	if all, areas := slices.Contains(call.EntityIDs, "all"), ids(call.Data["area_id"]); all || len(areas) > 0 {
-		for id, e := range s.entities {
-			if all || e.Category == "" && slices.Contains(areas, s.home.areaOf(&e.Entity)) {
-				add(id)
-			}
-		}
-	}
-	var targets []*entity
-	for _, id := range slices.Sorted(maps.Keys(selected)) {
-		if e := s.entities[id]; strings.HasPrefix(call.Service, e.domain()+".") && e.State != "unavailable" {
-			targets = append(targets, e)
-		}
-	}
-	return targets
-}
-
-// ids reads a list, or a string with commas.
-func ids(v any) (out []string) {
-	switch v := v.(type) {
-	case string:
-		for id := range strings.SplitSeq(v, ",") {
-			out = append(out, strings.TrimSpace(id))
-		}
-	case []any:
-		for _, item := range v {
-			out = append(out, fmt.Sprint(item))
-		}
-	}
-	return out
 }

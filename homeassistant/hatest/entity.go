@@ -27,19 +27,44 @@ type Entity struct {
 	AreaID       string
 	DeviceID     string
 	Aliases      []string
-	Category     string // "config", "diagnostic" or none
-	Exposed      *bool  // to Assist; nil if nobody has decided
-	Unregistered bool   // has no registry entry, like a YAML entity without a unique_id
-	UniqueID     string // names a script's service; by default the end of ID
-	Wraps        string // the switch that this lock, cover or light stands for
+	Category     string   // "config", "diagnostic" or none
+	Exposed      *bool    // to Assist; nil if nobody has decided
+	Unregistered bool     // has no registry entry, like a YAML entity without a unique_id
+	Labels       []string // ids
+	UniqueID     string   // names a script's service; by default the end of ID
+	Wraps        string   // the switch that this lock, cover or light stands for; each follows the other
 
-	Lag   time.Duration // between a call's answer and its effect
+	// Items are a list's items, a calendar's events or what a player's search
+	// can find, as Home Assistant's responses have them.
+	Items []map[string]any
+
+	Sequence []Call         // what a script or an automation does; it ends at a call that fails
+	Trigger  string         // the entity that sets an automation off by turning on
+	Fields   map[string]any // of a script, as in its YAML
+	Response map[string]any // of a script
+
+	Lag   time.Duration // between a call's answer and its effect; for a script, how long it runs
 	Stuck bool          // calls succeed and have no effect
 }
 
+func split(id string) (domain, name string) {
+	domain, name, _ = strings.Cut(id, ".")
+	return domain, name
+}
+
 func (e *Entity) domain() string {
-	domain, _, _ := strings.Cut(e.ID, ".")
+	domain, _ := split(e.ID)
 	return domain
+}
+
+func (e *Entity) name() any {
+	_, name := split(e.ID)
+	return cmp.Or(e.Attributes["friendly_name"], any(strings.ReplaceAll(name, "_", " ")))
+}
+
+// supports reports whether e has one of those feature bits, if there are any.
+func (e *Entity) supports(features int) bool {
+	return features == 0 || int(e.number("supported_features"))&features != 0
 }
 
 func (e *Entity) uniqueID() string {
@@ -59,10 +84,25 @@ func (e *Entity) lists(attribute string, value any) bool {
 // clone shares nothing with e.
 func (e Entity) clone() Entity {
 	e.Attributes, e.Aliases = cloneObject(e.Attributes), slices.Clone(e.Aliases)
+	e.Labels, e.Items, e.Sequence = slices.Clone(e.Labels), slices.Clone(e.Items), slices.Clone(e.Sequence)
+	for i, item := range e.Items {
+		e.Items[i] = cloneObject(item)
+	}
+	for i, call := range e.Sequence {
+		e.Sequence[i] = Call{call.Service, slices.Clone(call.EntityIDs), cloneOrNil(call.Data)}
+	}
+	e.Fields, e.Response = cloneOrNil(e.Fields), cloneOrNil(e.Response)
 	if e.Exposed != nil {
 		e.Exposed = new(*e.Exposed)
 	}
 	return e
+}
+
+func cloneOrNil(o object) object {
+	if o == nil {
+		return nil
+	}
+	return cloneObject(o)
 }
 
 func cloneObject(o object) object {
@@ -92,6 +132,7 @@ type entity struct {
 type sample struct {
 	state string
 	at    time.Time
+	cause
 }
 
 // Entity returns a copy of an entity, or the zero Entity if there is none.
@@ -116,12 +157,16 @@ func (s *Server) Add(e Entity) {
 // server. Update panics if there is no such entity.
 func (s *Server) Update(id string, change func(*Entity)) {
 	defer s.lock()()
+	e := s.mustHave(id).clone()
+	change(&e)
+	s.store(e)
+}
+
+func (s *Server) mustHave(id string) *entity {
 	if s.entities[id] == nil {
 		panic("hatest: no entity " + id)
 	}
-	e := s.entities[id].clone()
-	change(&e)
-	s.store(e)
+	return s.entities[id]
 }
 
 // SetState is [Server.Update] for the state alone.
@@ -145,6 +190,13 @@ func (s *Server) Fire(eventType string, data map[string]any) {
 	s.fire(eventType, func() any { return cloneObject(data) })
 }
 
+// storeBy is store, with a cause for the change and for what follows from it.
+func (s *Server) storeBy(e Entity, by cause) {
+	s.cause = by
+	s.store(e)
+	s.cause = cause{}
+}
+
 func (s *Server) store(e Entity) {
 	old, now := s.entities[e.ID], time.Now().UTC().Truncate(time.Microsecond)
 	next := new(entity)
@@ -153,8 +205,13 @@ func (s *Server) store(e Entity) {
 	}
 	next.Entity = e.clone()
 	s.entities[e.ID] = next
-	if e.Attributes["entity_id"] != nil {
-		s.groups[e.ID] = true
+	if e.Attributes["entity_id"] != nil || e.Wraps != "" || e.Trigger != "" {
+		s.followers[e.ID] = true
+	}
+	if e.domain() == "todo" {
+		for _, item := range next.Items {
+			item["uid"], item["status"] = cmp.Or(item["uid"], any(rand.Text())), cmp.Or(item["status"], any("needs_action"))
+		}
 	}
 	if old == nil || !reflect.DeepEqual(old.entry(true), next.entry(true)) {
 		action := "update"
@@ -166,32 +223,15 @@ func (s *Server) store(e Entity) {
 	switch {
 	case old == nil || old.State != e.State:
 		next.changed = now
-		next.history = append(next.history[max(0, len(next.history)-maxHistory+1):], sample{e.State, now})
-	case reflect.DeepEqual(old.Attributes, next.Attributes):
+		next.history = append(next.history[max(0, len(next.history)-maxHistory+1):], sample{e.State, now, s.cause})
+	case reflect.DeepEqual(old.shown(), next.shown()):
 		return
 	}
 	next.updated, next.context = now, rand.Text()
 	s.announce(e.ID, old, next)
-	if old != nil && old.State != e.State {
-		s.updateGroups(e.ID)
-	}
-}
-
-// updateGroups keeps each on-off group of a member on while any member is.
-func (s *Server) updateGroups(member string) {
-	for id := range s.groups {
-		group := s.entities[id]
-		if group == nil || !group.lists("entity_id", member) || group.State != "on" && group.State != "off" {
-			continue
-		}
-		next := group.Entity
-		next.State = "off"
-		for _, id := range ids(group.Attributes["entity_id"]) {
-			if m := s.entities[id]; m != nil && slices.Contains([]string{"on", "open", "unlocked"}, m.State) {
-				next.State = "on"
-			}
-		}
-		s.store(next)
+	s.countDown(next)
+	if old != nil {
+		s.follow(old, next)
 	}
 }
 

@@ -25,9 +25,13 @@ type Options struct {
 // A Server is a running fake. It is safe for concurrent use.
 type Server struct {
 	URL   string // without a path
-	Token string // valid until RevokeToken
+	Token string // an administrator's; valid until RevokeToken
+	// UserToken is that of an ordinary user, who may not install updates, read
+	// traces or subscribe to most events.
+	UserToken string
 
 	noWebSocket bool
+	zone        *time.Location
 	http        *http.Server
 	transport   *http.Transport
 	ctx         context.Context // ends at Close
@@ -37,7 +41,10 @@ type Server struct {
 	mu           sync.Mutex
 	home         Home // without its entities
 	entities     map[string]*entity
-	groups       map[string]bool // the entities that have had members
+	followers    map[string]bool // the entities that have depended on others
+	traces       map[string]*trace
+	events       []logged
+	cause        cause // of the change being stored
 	sockets      map[*socket]bool
 	handlers     map[string]func(Call) (any, error)
 	calls        []Call
@@ -50,7 +57,7 @@ type Server struct {
 }
 
 // NewServer starts a server, which the caller must close. Like
-// httptest.NewServer, it panics if it cannot listen.
+// httptest.NewServer, it panics if it cannot listen, or if the zone is unknown.
 func NewServer(opts *Options) *Server {
 	if opts == nil {
 		opts = new(Options)
@@ -59,17 +66,24 @@ func NewServer(opts *Options) *Server {
 	if home == nil {
 		home = DefaultHome()
 	}
+	zone, err := time.LoadLocation(home.TimeZone)
+	if err != nil {
+		panic(fmt.Sprintf("hatest.NewServer: %v", err))
+	}
 	s := &Server{
+		UserToken:   rand.Text(),
+		zone:        zone,
 		Token:       rand.Text(),
 		noWebSocket: opts.NoWebSocket,
 		transport:   new(http.Transport),
 		home:        Home{Floors: slices.Clone(home.Floors), Areas: slices.Clone(home.Areas), Devices: slices.Clone(home.Devices)},
 		entities:    map[string]*entity{},
-		groups:      map[string]bool{},
+		followers:   map[string]bool{},
+		traces:      map[string]*trace{},
 		sockets:     map[*socket]bool{},
 		handlers:    map[string]func(Call) (any, error){},
 	}
-	s.token = s.Token
+	s.token, s.home.Labels, s.home.Energy = s.Token, slices.Clone(home.Labels), cloneOrNil(home.Energy)
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for _, e := range home.Entities {
 		s.Add(e)
@@ -80,7 +94,6 @@ func NewServer(opts *Options) *Server {
 		pipes := &pipeListener{conns: make(chan net.Conn), done: s.ctx.Done()}
 		listener, s.transport.DialContext = pipes, pipes.dial
 	} else {
-		var err error
 		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 			panic(fmt.Sprintf("hatest.NewServer: %v", err))
 		}
@@ -119,8 +132,8 @@ func (s *Server) Requests() int {
 	return s.requests
 }
 
-// FailedLogins counts the uses of a wrong token. Enough of them make a real
-// server ban the address.
+// FailedLogins counts the uses of a wrong token, and REST calls that lacked a
+// privilege. Enough of them make a real server ban the address.
 func (s *Server) FailedLogins() int {
 	defer s.lock()()
 	return s.failedLogins

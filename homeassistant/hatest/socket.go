@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -19,6 +20,7 @@ const (
 
 // A socket is an authenticated WebSocket. Server.mu guards its fields.
 type socket struct {
+	user       *user
 	drop       context.CancelFunc
 	out        chan []byte
 	lastID     int
@@ -38,8 +40,16 @@ type command struct {
 	Domain         string
 	Service        string
 	Target         object
-	ServiceData    object `json:"service_data"`
-	ReturnResponse bool   `json:"return_response"`
+	ServiceData    object   `json:"service_data"`
+	ReturnResponse bool     `json:"return_response"`
+	EntityID       string   `json:"entity_id"`
+	ItemID         string   `json:"item_id"`
+	StatisticID    string   `json:"statistic_id"`
+	StatisticIDs   []string `json:"statistic_ids"`
+	Period         struct {
+		Start time.Time `json:"start_time"`
+		End   time.Time `json:"end_time"`
+	} `json:"fixed_period"`
 }
 
 func (c *socket) send(message object) {
@@ -81,13 +91,14 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if wsjson.Write(ctx, conn, object{"type": "auth_required", "ha_version": version}) != nil || wsjson.Read(ctx, conn, &auth) != nil {
 		return
 	}
-	if !s.login(auth.Token) {
+	by := s.login(auth.Token)
+	if by == nil {
 		_ = wsjson.Write(ctx, conn, object{"type": "auth_invalid", "message": "Invalid access token or password"})
 		return
 	}
-	c := &socket{drop: drop, out: make(chan []byte, maxBacklog), entitySubs: map[int]bool{}, eventSubs: map[int]string{}}
+	c := &socket{user: by, drop: drop, out: make(chan []byte, maxBacklog), entitySubs: map[int]bool{}, eventSubs: map[int]string{}}
 	s.mu.Lock()
-	if s.stopped || auth.Token != s.token { // since the checks above
+	if s.stopped || by.admin && auth.Token != s.token { // since the checks above
 		drop()
 	}
 	s.sockets[c] = true
@@ -166,63 +177,11 @@ func (s *Server) dispatch(c *socket, cmd command) {
 func (s *Server) callFromSocket(c *socket, cmd command) {
 	data := cloneObject(cmd.ServiceData)
 	maps.Copy(data, cmd.Target)
-	_, response, err := s.call(cmd.Domain+"."+cmd.Service, data, cmd.ReturnResponse)
+	_, response, err := s.call(cmd.Domain+"."+cmd.Service, data, cmd.ReturnResponse, c.user)
 	result := object{"context": newContext(rand.Text())}
 	if cmd.ReturnResponse {
 		result["response"] = response
 	}
 	defer s.lock()()
 	c.answer(cmd.ID, result, err)
-}
-
-// query runs a command that is answered at once.
-func (s *Server) query(c *socket, cmd command) (any, *failure) {
-	switch cmd.Type {
-	case "supported_features":
-		c.coalesce = cmd.Features["coalesce_messages"] == 1
-		return nil, nil
-	case "subscribe_events":
-		c.eventSubs[cmd.ID] = cmd.EventType
-		return nil, nil
-	case "unsubscribe_events":
-		if _, ok := c.eventSubs[cmd.Subscription]; !ok && !c.entitySubs[cmd.Subscription] {
-			return nil, &failure{codeNotFound, "Subscription not found."}
-		}
-		delete(c.eventSubs, cmd.Subscription)
-		delete(c.entitySubs, cmd.Subscription)
-		return nil, nil
-	case "get_states":
-		return s.states(), nil
-	case "config/floor_registry/list":
-		return wires(s.home.Floors), nil
-	case "config/area_registry/list":
-		return wires(s.home.Areas), nil
-	case "config/device_registry/list":
-		return wires(s.home.Devices), nil
-	case "config/entity_registry/list":
-		entries := []object{}
-		for _, e := range s.entities {
-			if !e.Unregistered {
-				entries = append(entries, e.entry(false))
-			}
-		}
-		return entries, nil
-	case "config/entity_registry/get_entries":
-		entries := object{}
-		for _, id := range cmd.EntityIDs {
-			entries[id] = s.entities[id].entry(true)
-		}
-		return entries, nil
-	case "homeassistant/expose_new_entities/get":
-		return object{"expose_new": true}, nil
-	case "homeassistant/expose_entity/list":
-		exposed := object{}
-		for id, e := range s.entities {
-			if e.Exposed != nil && *e.Exposed {
-				exposed[id] = object{"conversation": true}
-			}
-		}
-		return object{"exposed_entities": exposed}, nil
-	}
-	return nil, &failure{"unknown_command", "Unknown command."}
 }

@@ -1,7 +1,10 @@
 package hatest
 
 import (
+	"maps"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,18 +26,31 @@ func orNull(s string) any {
 // list encodes as [] where a nil slice would be null.
 func list(items []string) []string { return append([]string{}, items...) }
 
+// shown returns the attributes that clients see. A player that is off keeps its own to itself.
+func (e *entity) shown() object {
+	if e.domain() != "media_player" || e.State != "off" {
+		return e.Attributes
+	}
+	shown := maps.Clone(e.Attributes)
+	maps.DeleteFunc(shown, func(name string, _ any) bool {
+		return strings.HasPrefix(name, "media_") ||
+			slices.Contains([]string{"volume_level", "is_volume_muted", "source", "sound_mode", "shuffle", "repeat", "app_name", "entity_picture"}, name)
+	})
+	return shown
+}
+
 func (e *entity) full() object {
 	if e == nil {
 		return nil
 	}
 	return object{
-		"entity_id": e.ID, "state": e.State, "attributes": e.Attributes, "context": newContext(e.context),
+		"entity_id": e.ID, "state": e.State, "attributes": e.shown(), "context": newContext(e.context),
 		"last_changed": stamp(e.changed), "last_updated": stamp(e.updated), "last_reported": stamp(e.updated),
 	}
 }
 
 func (e *entity) compressed() object {
-	o := object{"s": e.State, "a": e.Attributes, "c": e.context, "lc": seconds(e.changed)}
+	o := object{"s": e.State, "a": e.shown(), "c": e.context, "lc": seconds(e.changed)}
 	if !e.updated.Equal(e.changed) {
 		o["lu"] = seconds(e.updated)
 	}
@@ -55,14 +71,15 @@ func diff(id string, old, next *entity) object {
 	} else {
 		plus["lu"] = seconds(next.updated)
 	}
-	for key, value := range next.Attributes {
-		if was, ok := old.Attributes[key]; !ok || !reflect.DeepEqual(was, value) {
+	before, after := old.shown(), next.shown()
+	for key, value := range after {
+		if was, ok := before[key]; !ok || !reflect.DeepEqual(was, value) {
 			added[key], plus["a"] = value, added
 		}
 	}
 	change := object{"+": plus}
-	for key := range old.Attributes {
-		if _, ok := next.Attributes[key]; !ok {
+	for key := range before {
+		if _, ok := after[key]; !ok {
 			removed = append(removed, key)
 			change["-"] = object{"a": removed}
 		}
@@ -81,14 +98,14 @@ func (e *entity) entry(extended bool) object {
 		options["conversation"] = object{"should_expose": *e.Exposed}
 	}
 	platform := "hatest"
-	if e.Wraps != "" {
+	if strings.HasPrefix(e.Wraps, "switch.") {
 		platform, options["switch_as_x"] = "switch_as_x", object{"entity_id": e.Wraps, "invert": false}
 	} else if e.domain() == "script" || e.domain() == "automation" {
 		platform = e.domain()
 	}
 	o := object{
 		"entity_id": e.ID, "area_id": orNull(e.AreaID), "device_id": orNull(e.DeviceID), "entity_category": orNull(e.Category),
-		"hidden_by": nil, "disabled_by": nil, "name": nil, "platform": platform, "unique_id": e.uniqueID(), "options": options,
+		"labels": list(e.Labels), "hidden_by": nil, "disabled_by": nil, "name": nil, "platform": platform, "unique_id": e.uniqueID(), "options": options,
 	}
 	if extended {
 		aliases := []any{nil}
@@ -112,10 +129,26 @@ func (d Device) wire() object {
 	return object{"id": d.ID, "name": d.Name, "name_by_user": nil, "area_id": orNull(d.AreaID), "parent_device_id": orNull(d.ParentID)}
 }
 
+func (l Label) wire() object { return object{"label_id": l.ID, "name": l.Name} }
+
 func wires[T interface{ wire() object }](items []T) []object {
 	out := []object{}
 	for _, item := range items {
 		out = append(out, item.wire())
 	}
 	return out
+}
+
+// labelled adds their labels to the entries of areas or devices.
+func (h *Home) labelled(entries []object) []object {
+	for _, entry := range entries {
+		labels := []string{}
+		for _, l := range h.Labels {
+			if device, isDevice := entry["id"].(string); slices.Contains(l.DeviceIDs, device) || !isDevice && slices.Contains(l.AreaIDs, entry["area_id"].(string)) {
+				labels = append(labels, l.ID)
+			}
+		}
+		entry["labels"] = labels
+	}
+	return entries
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type paramKind int
@@ -19,23 +20,48 @@ const (
 	kindFlag
 	kindRGB
 	kindObject
+	kindList // of strings, or one string
+	kindDuration
+	kindAny
 )
 
 // A param is a field that an action accepts. Home Assistant drops some
 // unsupported fields in silence, so they are checked here.
 type param struct {
 	name      string
+	aliases   []string
 	kind      paramKind
 	required  bool
+	quiet     bool               // accepted, but not advertised
+	spare     bool               // an entity among others does without it, if it has to
 	supported func(*record) bool // nil if always
 
-	high              float64 // the range is from 0 to this, unless
+	low, high         float64 // the range, if they differ, unless
 	lowFrom, highFrom string  // these attributes hold it
 	choices           string  // the attribute that lists its values
 	among             []string
+	like              string // the form of a text
 
 	observed  string // the value that should come to equal it
 	tolerance float64
+}
+
+func choice(name, observed, from string) param {
+	return param{name: name, kind: kindText, required: true, observed: observed, choices: from}
+}
+
+func oneOf(name string, values ...string) param {
+	return param{name: name, kind: kindText, required: true, observed: name, among: values}
+}
+
+func freeText(name string) param { return param{name: name, kind: kindText, required: true} }
+
+func percent(name, observed string) param {
+	return param{name: name, kind: kindWhole, required: true, observed: observed, high: 100, tolerance: 2}
+}
+
+func flag(name, observed string) param {
+	return param{name: name, kind: kindFlag, required: true, observed: observed}
 }
 
 func (p param) optional(feature int) param {
@@ -46,12 +72,12 @@ func (p param) optional(feature int) param {
 func (p param) offeredBy(r *record) bool { return p.supported == nil || p.supported(r) }
 
 func (p param) bounds(r *record) (low, high float64, ok bool) {
-	if p.highFrom == "" {
-		return 0, p.high, true
-	}
 	low, hasLow := r.number(p.lowFrom)
 	high, hasHigh := r.number(p.highFrom)
-	return low, high, hasLow && hasHigh
+	if hasLow && hasHigh {
+		return low, high, true
+	}
+	return p.low, p.high, p.low != p.high
 }
 
 func (p param) options(r *record) []string { return append(r.list(p.choices), p.among...) }
@@ -69,7 +95,11 @@ func (p param) describe(r *record) string {
 			return show(low) + "-" + show(high)
 		}
 	case kindText:
-		return clip(joinSome(p.options(r), "|", maxChoices), maxReason)
+		return cmp.Or(p.like, clip(joinSome(p.options(r), "|", maxChoices), maxReason))
+	case kindList:
+		return "[" + cmp.Or(p.like, "…") + "]"
+	case kindDuration:
+		return "HH:MM:SS"
 	case kindFlag:
 		return "true|false"
 	case kindRGB:
@@ -81,7 +111,7 @@ func (p param) describe(r *record) string {
 func describeParams(r *record, params []param) string {
 	var parts []string
 	for _, p := range params {
-		if p.offeredBy(r) {
+		if p.offeredBy(r) && !p.quiet {
 			parts = append(parts, strings.TrimSpace(p.name+" "+p.describe(r)))
 		}
 	}
@@ -132,6 +162,22 @@ func (p param) read(r *record, v any) (any, error) {
 		if _, ok := v.(object); ok {
 			return v, nil
 		}
+	case kindList:
+		items, isList := v.([]any)
+		if !isList {
+			items = []any{v}
+		}
+		if len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { _, ok := item.(string); return !ok || absent(item) }) {
+			return items, nil
+		}
+		want = "a list of strings"
+	case kindDuration:
+		if d, ok := toDuration(v); ok {
+			return d.Round(time.Second).Seconds(), nil
+		}
+		want += `, seconds, or like "1h30m"`
+	case kindAny:
+		return v, nil
 	}
 	return nil, errors.New(p.name + " must be " + cmp.Or(want, "an object") + ", not " + show(v))
 }
