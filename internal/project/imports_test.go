@@ -39,8 +39,8 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",
 		"vision/visiontest":          "x/image",
-		"homeassistant":              "registry homeassistant/hatest websocket x/text colornames",
-		"homeassistant/hatest":       "websocket",
+		"homeassistant":              "registry homeassistant/hatest websocket x/text x/image",
+		"homeassistant/hatest":       "websocket colornames",
 		"gametcp":                    "registry",
 		"gametcp/gametest":           "gametcp registry go-cmp",
 	}

@@ -59,7 +59,7 @@ func TestConsoleChat(t *testing.T) {
 	page.AwaitText("#tags", "home")
 	page.Type("#prompt", "Dim the lamp to 180\r")
 	page.AwaitText("#log .call", `"brightness": 180`)
-	if got, want := model.offered.Load(), "ha_control ha_find ha_get turn_off_lamp1 turn_on_lamp1"; got != want {
+	if got, want := model.offered.Load(), "ha_control ha_find ha_get ha_history ha_wait turn_off_lamp1 turn_on_lamp1"; got != want {
 		t.Errorf("the model was offered %q, want %q", got, want)
 	}
 	if page.AwaitText("#log .call", "Needs your approval"); strings.Contains(server.Output(), "turn_on_lamp1") {
