@@ -188,7 +188,7 @@ func (j *job) prepare(ctx context.Context, c *Client, r *record, o order) (toSen
 			return nil, err
 		}
 	}
-	if holds(o.wary, r) && (j.reachedBy(r) || slices.Contains(a.moving, r.state)) {
+	if holds(o.wary, r) && !a.repeatable && (j.reachedBy(r) || slices.Contains(a.moving, r.state)) {
 		j.held = true
 	}
 	if r.isGroup() {

@@ -127,7 +127,11 @@ func (p *plan) judge(r *record) verdict {
 		return failure(Unknown, p.callErr, plain(p.callErr)) // the time has gone on the call
 	case r.state == "unavailable":
 		return failure(Unavailable, ErrUnavailable, "the call was sent, and the device then became unavailable")
-	case reached && p.unsure != "" && !p.held:
+	case reached && r.attrs["assumed_state"] == true && p.held:
+		return failure(Unknown, ErrRejected, "nothing was sent: it is only assumed to be there, and a needless command could undo that")
+	case reached && r.attrs["assumed_state"] == true:
+		return unseen("the command was sent, but this device never reports back: the state is only assumed")
+	case reached && p.unsure != "":
 		return unseen(p.unsure)
 	case reached && changed:
 		return verdict{outcome: Confirmed, detail: p.note, final: true}

@@ -89,9 +89,6 @@ func newPlan(r *record, name string, params object, among bool) (*plan, error) {
 	if a.marker != "" {
 		p.goal[a.marker] = func(v any) bool { return v != nil && !reflect.DeepEqual(v, r.value(a.marker)) }
 	}
-	if r.attrs["assumed_state"] == true {
-		p.unsure = "the command was sent, but this device never reports back: the state is only assumed"
-	}
 	for _, field := range slices.Sorted(maps.Keys(params)) {
 		if err := p.take(field, params[field], among); err != nil {
 			return nil, err

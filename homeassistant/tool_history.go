@@ -123,8 +123,13 @@ func (h *Home) entityHistory(ctx context.Context, v *view, records []*record, w 
 	routines := slices.Clone(records)
 	for _, p := range pasts {
 		a.lines = append(a.lines, p.lines()...)
-		if i := len(p.Changes) - 1; i >= 0 && p.Changes[i].by != nil && !slices.Contains(routines, p.Changes[i].by) {
-			routines = append(routines, p.Changes[i].by)
+		for _, c := range slices.Backward(p.Changes) { // the last routine that changed it
+			if c.by != nil && c.by.kind().definition != "" {
+				if !slices.Contains(routines, c.by) {
+					routines = append(routines, c.by)
+				}
+				break
+			}
 		}
 	}
 	if noBook != nil {
