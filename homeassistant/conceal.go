@@ -3,6 +3,7 @@ package homeassistant
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -42,10 +43,8 @@ func (v *view) hides(id string) bool {
 // conceal blanks the ids of hidden entities.
 func (v *view) conceal(text string) string {
 	return chain.ReplaceAllStringFunc(text, func(dotted string) string {
-		for _, id := range mentions(dotted) {
-			if v.hides(id) {
-				return concealed
-			}
+		if slices.ContainsFunc(mentions(dotted), v.hides) {
+			return concealed
 		}
 		return dotted
 	})

@@ -2,6 +2,7 @@ package homeassistant
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -208,7 +209,7 @@ func (n *conn) lost() *Error {
 
 func (m message) decode(out any) error {
 	if m.Type == "result" && !m.Success {
-		e := errorf(ErrRejected, "Home Assistant answered: %s", clip(m.Error.Message, maxReason))
+		e := errorf(ErrRejected, "Home Assistant answered: %s", cmp.Or(clip(m.Error.Message, maxReason), "an error without a message; see its log"))
 		if e.Code = m.Error.Code; e.Code == "not_found" {
 			return e.also(ErrNotFound)
 		}

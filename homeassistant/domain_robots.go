@@ -18,7 +18,7 @@ func init() {
 	define("vacuum", domain{kinds: "robot hoover 扫地机器人", exposed: always, states: append(states{"cleaning", "returning", "error"}, resting...), actions: []action{
 		{name: "start", feature: 8192, in: states{"cleaning"}, faults: broken},
 		halt("pause", 4),
-		halt("stop", 8),
+		halt("stop", 8).adjusted(adjustStop),
 		dock.needs(16).calls("return_to_base"),
 		spot,
 		area,
@@ -29,9 +29,17 @@ func init() {
 	define("lawn_mower", domain{kinds: "robot 割草机", states: append(states{"mowing", "returning", "error"}, resting...), actions: []action{
 		{name: "start_mowing", aliases: []string{"start"}, feature: 1, in: states{"mowing"}, faults: broken},
 		halt("pause", 2),
-		halt("stop", 8),
+		halt("stop", 8).adjusted(adjustStop),
 		dock.needs(4),
 	}})
+}
+
+// adjustStop asks more of a robot that is paused, as its job has yet to end.
+func adjustStop(p *plan) error {
+	if p.before.state == "paused" {
+		p.goal[state] = func(v any) bool { return v == "idle" || v == "docked" }
+	}
+	return nil
 }
 
 // findAreas replaces the names of areas and floors with the areas' ids.

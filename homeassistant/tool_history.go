@@ -180,7 +180,7 @@ func (r *record) measures() bool {
 }
 
 func (p past) lines() []string {
-	lines := []string{p.row.String()}
+	lines := []string{p.String()}
 	switch {
 	case p.Error != "":
 		return append(lines, "  cannot be read: "+p.Error)

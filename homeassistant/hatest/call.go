@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // A Call is a service call that the server received.
@@ -168,6 +169,12 @@ func (s *Server) performOnEntities(svc service, call Call, by cause) (changed []
 	return changed, responses, nil
 }
 
+// A lagged is an effect that is yet to come.
+type lagged struct {
+	due  time.Time
+	done chan struct{}
+}
+
 func (s *Server) apply(svc service, e *entity, data object, by cause) *failure {
 	next := e.clone()
 	if err := svc.apply(&next, data); err != nil || e.Stuck {
@@ -182,9 +189,15 @@ func (s *Server) apply(svc service, e *entity, data object, by cause) *failure {
 		moving.State = passing
 		s.storeBy(moving, by)
 	}
+	earlier, due, done := s.lagging[e.ID], time.Now().Add(e.Lag), make(chan struct{})
+	s.lagging[e.ID] = lagged{due, done}
 	s.wg.Go(func() {
+		defer close(done)
 		if !s.sleep(e.Lag) {
 			return
+		}
+		if earlier.done != nil && !earlier.due.After(due) { // timers that are due together fire in any order
+			<-earlier.done
 		}
 		defer s.lock()()
 		if now := s.entities[e.ID]; now != nil && now.State != "unavailable" {

@@ -43,6 +43,7 @@ type Server struct {
 	entities     map[string]*entity
 	followers    map[string]bool // the entities that have depended on others
 	traces       map[string]*trace
+	lagging      map[string]lagged // the last, by entity
 	events       []logged
 	cause        cause // of the change being stored
 	sockets      map[*socket]bool
@@ -79,6 +80,7 @@ func NewServer(opts *Options) *Server {
 		home:        Home{Floors: slices.Clone(home.Floors), Areas: slices.Clone(home.Areas), Devices: slices.Clone(home.Devices)},
 		entities:    map[string]*entity{},
 		followers:   map[string]bool{},
+		lagging:     map[string]lagged{},
 		traces:      map[string]*trace{},
 		sockets:     map[*socket]bool{},
 		handlers:    map[string]func(Call) (any, error){},
