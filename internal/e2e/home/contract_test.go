@@ -2,7 +2,6 @@ package home
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,23 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/gomcpkit/go-mcpkit/homeassistant"
-	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
-
-// A backend is a server under contract.
-type backend struct {
-	URL, token  string
-	userToken   string // not an administrator's, where the server has such
-	doomedToken string // that revoke ends
-	stop        func()
-	start       func(*testing.T)
-	revoke      func(*testing.T)
-	setAlias    func(t *testing.T, id, alias string)
-}
 
 // TestContract runs one suite against Home Assistant and against a fake that
 // starts with the same states. The parts share the home, and run in order.
@@ -41,114 +26,14 @@ func TestContract(t *testing.T) {
 				run  func(*testing.T, *backend)
 			}{
 				{"REST", testREST}, {"socket", testSocket}, {"client", testClient}, {"find", testFind}, {"policy", testPolicy},
-				{"control", testControl}, {"control over REST", testControlOverREST}, {"restart", testRestart}, {"revoked", testRevoked},
+				{"control", testControl}, {"control over REST", testControlOverREST},
+				{"quirks", testQuirks}, {"faults", testFaults}, {"reading", testReading}, {"labels", testLabels}, {"history", testHistory},
+				{"administrator", testAdministrator}, {"securing", testSecuring}, {"wait", testWait},
+				{"restart", testRestart}, {"revoked", testRevoked},
 			} {
 				t.Run(part.name, func(t *testing.T) { part.run(t, b) })
 			}
 		})
-	}
-}
-
-func realBackend(t *testing.T) *backend {
-	h := startReal(t)
-	b := &backend{URL: h.URL, token: h.tokens.Admin, userToken: h.tokens.User, doomedToken: h.tokens.Guest, stop: h.stop, start: h.start}
-	admin := func(t *testing.T) *socket {
-		s, _ := dial(t, b.URL, b.token)
-		return s
-	}
-	b.setAlias = func(t *testing.T, id, alias string) {
-		admin(t).result(`{"type":"config/entity_registry/update","entity_id":%q,"aliases":[null,%q]}`, id, alias)
-	}
-	b.revoke = func(t *testing.T) {
-		s := admin(t)
-		for _, user := range s.result(`{"type":"config/auth/list"}`).([]any) {
-			if user := user.(object); user["name"] == "guest" {
-				s.result(`{"type":"config/auth/delete","user_id":%q}`, user["id"])
-			}
-		}
-	}
-	s := admin(t)
-	s.result(`{"type":"config/floor_registry/create","name":"Upstairs"}`)
-	s.result(`{"type":"config/area_registry/create","name":"Bedroom","floor_id":"upstairs","aliases":["卧室"]}`)
-	s.result(`{"type":"config/area_registry/create","name":"Garage"}`)
-	for id, area := range map[string]string{"light.bed_light": "bedroom", "cover.garage_door": "garage", "cover.kitchen_window": "garage"} {
-		device := s.result(`{"type":"config/entity_registry/get","entity_id":%q}`, id).(object)["device_id"]
-		s.result(`{"type":"config/device_registry/update","device_id":%q,"area_id":%q}`, device, area)
-	}
-	s.result(`{"type":"homeassistant/expose_entity","assistants":["conversation"],"entity_ids":["light.kitchen_lights"],"should_expose":false}`)
-	s.result(`{"type":"homeassistant/expose_entity","assistants":["conversation"],"entity_ids":["lock.front_door"],"should_expose":true}`)
-	b.setAlias(t, "light.bed_light", "床头灯")
-	return b
-}
-
-func fakeBackend(t *testing.T, model *backend) *backend {
-	var states []struct {
-		ID         string `json:"entity_id"`
-		State      string
-		Attributes object
-	}
-	_, text := request(t, model.URL+"/api/states", model.token, "")
-	check(t, json.Unmarshal([]byte(text), &states))
-	home := &hatest.Home{
-		Floors:  []hatest.Floor{{ID: "upstairs", Name: "Upstairs"}},
-		Areas:   []hatest.Area{{ID: "bedroom", Name: "Bedroom", FloorID: "upstairs", Aliases: []string{"卧室"}}, {ID: "garage", Name: "Garage"}},
-		Devices: []hatest.Device{{ID: "bed", Name: "Bed Light", AreaID: "bedroom"}},
-	}
-	for _, s := range states {
-		e := hatest.Entity{ID: s.ID, State: s.State, Attributes: s.Attributes}
-		switch s.ID {
-		case "light.bed_light":
-			e.DeviceID, e.Aliases = "bed", []string{"床头灯"}
-		case "cover.garage_door", "cover.kitchen_window":
-			e.AreaID = "garage"
-		case "light.kitchen_lights", "lock.front_door":
-			isLock := s.ID == "lock.front_door"
-			e.Exposed, e.Unregistered = &isLock, isLock
-		case "cover.bedroom_curtains":
-			e.Lag = 6 * time.Second // as long as the demo's takes to open
-		}
-		home.Entities = append(home.Entities, e)
-	}
-	ha := hatest.NewServer(&hatest.Options{Home: home})
-	t.Cleanup(func() { ha.Close() })
-	return &backend{
-		URL: ha.URL, token: ha.Token, userToken: ha.Token, doomedToken: ha.Token,
-		stop: ha.Stop, start: func(*testing.T) { ha.Start() }, revoke: func(*testing.T) { ha.RevokeToken() },
-		setAlias: func(_ *testing.T, id, alias string) {
-			ha.Update(id, func(e *hatest.Entity) { e.Aliases = []string{alias} })
-		},
-	}
-}
-
-// open serves the tools to an MCP client, by default as an ordinary user.
-func (b *backend) open(t *testing.T, cfg homeassistant.Config) (*homeassistant.Client, *mcp.ClientSession) {
-	t.Helper()
-	if cfg.URL = strings.TrimPrefix(b.URL, "http://") + "/lovelace/0"; cfg.Token == "" {
-		cfg.Token = b.userToken + "\n"
-	}
-	home, err := homeassistant.Open(cfg)
-	check(t, err)
-	t.Cleanup(func() { home.Close() })
-	server := mcp.NewServer(&mcp.Implementation{Name: "home"}, nil)
-	home.AddTools(server)
-	near, far := mcp.NewInMemoryTransports()
-	_, err = server.Connect(t.Context(), far, nil)
-	check(t, err)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "e2e"}, nil).Connect(t.Context(), near, nil)
-	check(t, err)
-	t.Cleanup(func() { session.Close() })
-	return home.Client(), session
-}
-
-// expect calls a tool, and looks in its text for each of want, or for the
-// absence of those that start with "!".
-func expect(t *testing.T, session *mcp.ClientSession, tool, args string, want ...string) {
-	t.Helper()
-	text, _ := testenv.Call(t, session, tool, json.RawMessage(args))
-	for _, part := range want {
-		if bare, absent := strings.CutPrefix(part, "!"); strings.Contains(text, bare) == absent {
-			t.Errorf("%s %s: want %q, got:\n%s", tool, args, part, text)
-		}
 	}
 }
 
@@ -212,7 +97,7 @@ func awaitEvent(t *testing.T, events <-chan homeassistant.Event, id string) {
 
 func testFind(t *testing.T, b *backend) {
 	_, session := b.open(t, homeassistant.Config{})
-	expect(t, session, "ha_find", `{}`, "Floors: Upstairs (1)", "Garage (2)", "light (7)")
+	expect(t, session, "ha_find", `{}`, "Floors: Upstairs (2)", "Garage (2)", "light (8)")
 	expect(t, session, "ha_find", `{"query":"卧室的灯"}`, "light.bed_light | Bed Light | off | Bedroom", "!ceiling")
 	expect(t, session, "ha_find", `{"query":"kitchn ligths","area":""}`, "light.kitchen_lights", "!lock.")
 	expect(t, session, "ha_find", `{"domain":"lock","state":"locked"}`, "lock.front_door", "!kitchen_door")

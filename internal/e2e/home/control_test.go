@@ -85,6 +85,7 @@ func testControl(t *testing.T, b *backend) {
 		{cleaner, "start", ``, ok, "is cleaning"},
 		{cleaner, "pause", ``, ok, "is paused"},
 		{cleaner, "stop", ``, ok, "is idle"},
+		{cleaner, "clean_area", `"cleaning_area_id":"卧室"`, ok, "is cleaning"},
 		{cleaner, "set_fan_speed", `"fan_speed":"max"`, ok, ""},
 		{cleaner, "locate", ``, "unknown", "shows in no state"},
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
 
 // This file speaks to a server without the library's client.
@@ -200,5 +202,62 @@ func testSocket(t *testing.T, b *backend) {
 		if got != tt.want {
 			t.Errorf("%s%s: the change has %q, want %q", tt.service, tt.data, got, tt.want)
 		}
+	}
+}
+
+// testQuirks holds the fake to what the tools do not use, or work round.
+func testQuirks(t *testing.T, b *backend) {
+	const bed, walkman = `"entity_id":"light.bed_light"`, `"entity_id":"media_player.walkman"`
+	for _, tt := range []struct {
+		service, data string
+		status        int
+		id, want      string // in that entity's state afterwards; with "!", not in it
+	}{
+		{"light/turn_on", bed + `,"color_name":"red","brightness":102`, 200, "light.bed_light", `"rgb_color":[255,0,0]`},
+		{"light/turn_on", bed + `,"hs_color":[120,100]`, 200, "light.bed_light", `"rgb_color":[0,255,0]`},
+		{"light/turn_on", bed + `,"brightness_step_pct":20`, 200, "light.bed_light", `"brightness":153`},
+		{"homeassistant/turn_off", bed, 200, "light.bed_light", `"state":"off"`},
+		{"light/turn_on", `"floor_id":"upstairs"`, 200, "light.bed_light", `"state":"on"`},
+		{"script/bedtime", ``, 200, "light.bed_light", `"state":"off"`},
+		{"light/turn_on", `"label_id":"night"`, 200, "light.bed_light", `"state":"on"`},
+		{"humidifier/turn_off", bed, 200, "light.bed_light", `"state":"on"`},
+		{"script/broken", ``, 400, "script.broken", `"state":"off"`},
+		{"script/turn_on", `"entity_id":"script.broken"`, 200, "script.broken", `"state":"off"`},
+		{"cover/toggle", `"entity_id":"cover.garage_door"`, 200, "cover.garage_door", `"state":"open"`},
+		{"cover/toggle", `"entity_id":"cover.garage_door"`, 200, "cover.garage_door", `"state":"closed"`},
+		{"media_player/turn_on", walkman, 200, "media_player.walkman", `"state":"playing"`},
+		{"media_player/volume_set", walkman + `,"volume_level":0.5`, 200, "media_player.walkman", `"volume_level":0.5`},
+		{"media_player/volume_up", walkman, 200, "media_player.walkman", `"volume_level":0.6`},
+		{"media_player/turn_off", walkman, 200, "media_player.walkman", `!volume_level`},
+		{"water_heater/set_temperature", `"entity_id":"water_heater.demo_water_heater_celsius","temperature":500`, 200, "water_heater.demo_water_heater_celsius", `"temperature":500`},
+		{"switch/turn_on", `"entity_id":"switch.buzzer"`, 200, "lock.buzzer", `"state":"unlocked"`},
+		{"lock/lock", `"entity_id":"lock.buzzer"`, 200, "switch.buzzer", `"state":"off"`},
+		{"update/install", `"entity_id":"update.demo_add_on"`, 401, "update.demo_add_on", `"installed_version":"1.0.0"`},
+	} {
+		if status, text := request(t, b.URL+"/api/services/"+tt.service, b.userToken, "{"+tt.data+"}"); status != tt.status {
+			t.Errorf("%s %s: got %d %s, want %d", tt.service, tt.data, status, text, tt.status)
+		}
+		testenv.Eventually(t, tt.service+" to give "+tt.want, func() bool {
+			_, text := request(t, b.URL+"/api/states/"+tt.id, b.userToken, "")
+			part, absent := strings.CutPrefix(tt.want, "!")
+			return strings.Contains(text, part) != absent
+		})
+	}
+
+	s, _ := dial(t, b.URL, b.userToken)
+	for command, code := range map[string]any{
+		`"type":"trace/list","domain":"automation"`:                                                                     "unauthorized",
+		`"type":"automation/config","entity_id":"automation.welcome"`:                                                   "unauthorized",
+		`"type":"homeassistant/expose_entity/list"`:                                                                     "unauthorized",
+		`"type":"subscribe_events","event_type":"call_service"`:                                                         "unauthorized",
+		`"type":"subscribe_events","event_type":"core_config_updated"`:                                                  nil,
+		`"type":"call_service","domain":"update","service":"install","service_data":{"entity_id":"update.demo_add_on"}`: "home_assistant_error",
+	} {
+		if failure, _ := s.ask(`{%s}`, command)["error"].(object); failure["code"] != code {
+			t.Errorf("%s: got %v, want the code %v", command, failure, code)
+		}
+	}
+	if config, user := s.result(`{"type":"get_config"}`).(object), s.result(`{"type":"auth/current_user"}`).(object); config["time_zone"] != zone || user["is_admin"] != false {
+		t.Errorf("got %v and %v", config, user)
 	}
 }

@@ -24,39 +24,99 @@ from homeassistant.loader import async_get_custom_components
 from homeassistant.loader import async_setup as setup_loader
 from homeassistant.setup import async_setup_component
 
+
+def act(action: str, entity_id: str) -> dict[str, Any]:
+    """Return one step of a script or an automation."""
+    return {"action": action, "target": {"entity_id": entity_id}}
+
+
+def group(name: str, *members: str) -> list[dict[str, Any]]:
+    """Return the platform entry for a group within one domain."""
+    return [{"platform": "group", "name": name, "entities": list(members)}]
+
+
+def relay(name: str) -> dict[str, Any]:
+    """Return a template for a device that can only be on or off."""
+    helper = f"input_boolean.{name}_relay"
+    return {
+        "name": name.title(),
+        "unique_id": name,
+        "state": f"{{{{ is_state('{helper}', 'on') }}}}",
+        "turn_on": [act("input_boolean.turn_on", helper)],
+        "turn_off": [act("input_boolean.turn_off", helper)],
+    }
+
+
+SCRIPTS: dict[str, Any] = {
+    "bedtime": {
+        "alias": "Bedtime",
+        "sequence": [act("light.turn_off", "light.bed_light")],
+    },
+    "let_in": {"alias": "Let In", "sequence": [act("lock.unlock", "lock.front_door")]},
+    "broken": {"alias": "Broken", "sequence": [act("lock.open", "lock.front_door")]},
+    "slow": {"alias": "Slow", "sequence": [{"delay": 60}]},
+    "brew": {
+        "alias": "Brew",
+        "description": "Makes tea",
+        "fields": {
+            "cups": {"required": True, "selector": {"number": {"min": 1, "max": 6}}},
+            "tea": {"selector": {"select": {"options": ["green", "black"]}}},
+        },
+        "sequence": [
+            {"variables": {"made": {"cups": "{{ cups }}"}}},
+            {"stop": "done", "response_variable": "made"},
+        ],
+    },
+}
+
 CONFIG: dict[str, Any] = {
     "homeassistant": {},
     "http": None,
+    "auth": {},
     "api": {},
     "websocket_api": {},
     "config": {},
     "recorder": {"commit_interval": 0},
     "history": {},
+    "logbook": {},
+    "energy": {},
+    "media_source": {},
     "group": {
         "entrance": {
             "name": "Entrance",
             "entities": ["light.ceiling_lights", "lock.front_door"],
         }
     },
+    # The demo would add the first of these by itself, if there were none.
+    "input_boolean": {"notify": {}, "buzzer_relay": {}, "bulb_relay": {}},
     "demo": {},
-    "light": [
-        {
-            "platform": "group",
-            "name": "Pair",
-            "entities": ["light.bed_light", "light.ceiling_lights"],
-        }
-    ],
+    "light": group("Pair", "light.bed_light", "light.ceiling_lights"),
+    "media_player": group("Speakers", "media_player.walkman", "media_player.kitchen"),
     "input_text": {"note": {"name": "Note", "max": 20}},
     "input_datetime": {"wake": {"name": "Wake", "has_time": True}},
+    "timer": {"tea": {"name": "Tea", "duration": "00:05:00"}},
+    "counter": {"visits": {"name": "Visits", "minimum": 0, "maximum": 9, "step": 2}},
     "scene": [{"name": "Reading", "entities": {"light.bed_light": "on"}}],
-    "script": {
-        "bedtime": {
-            "alias": "Bedtime",
-            "sequence": [
-                {"action": "light.turn_off", "target": {"entity_id": "light.bed_light"}}
+    "script": SCRIPTS,
+    "template": [{"switch": [relay("buzzer")], "light": [relay("bulb")]}],
+    "automation": [
+        {
+            "id": "welcome",
+            "alias": "Welcome",
+            "triggers": [
+                {"trigger": "state", "entity_id": "input_boolean.notify", "to": "on"}
             ],
+            "actions": [act("light.turn_on", "light.bulb")],
         }
-    },
+    ],
+}
+
+# Integrations that are set up through their dialogs, with the answers.
+ENTRIES: dict[str, dict[str, Any]] = {
+    "shopping_list": {},
+    "local_todo": {"todo_list_name": "Chores"},
+    "local_calendar": {"calendar_name": "Family"},
+    "switch_as_x": {"entity_id": "switch.buzzer", "target_domain": "lock"},
 }
 
 
@@ -97,6 +157,16 @@ async def write_tokens(hass: HomeAssistant, path: Path) -> None:
     path.write_text(json.dumps(tokens))
 
 
+async def add_entries(hass: HomeAssistant) -> None:
+    """Answer the dialog of each integration in ENTRIES."""
+    flows = hass.config_entries.flow
+    for domain, answers in ENTRIES.items():
+        form = await flows.async_init(domain, context={"source": "user"})
+        result = await flows.async_configure(form["flow_id"], answers)
+        if result["type"] != "create_entry":
+            sys.exit(f"cannot add {domain}: {result}")
+
+
 async def main(folder: Path, port: int) -> None:
     """Set up the components in CONFIG and serve until SIGTERM."""
     bind_loopback(folder, port)
@@ -107,12 +177,15 @@ async def main(folder: Path, port: int) -> None:
     hass.config_entries = ConfigEntries(hass, config)
     await async_get_custom_components(hass)
     await async_load_base_functionality(hass)
-    await async_process_ha_core_config(hass, {"time_zone": "UTC"})
+    await async_process_ha_core_config(hass, {"time_zone": "America/Los_Angeles"})
     async_initialize_recorder(hass)
+    hass.config.components.add("frontend")  # the logbook waits for it
     for name in CONFIG:
         if not await async_setup_component(hass, name, config):
             sys.exit(f"cannot set up {name}")
+    await hass.async_block_till_done()
     if not (folder / "tokens.json").exists():
+        await add_entries(hass)
         await write_tokens(hass, folder / "tokens.json")
     await hass.async_block_till_done()
 
