@@ -125,10 +125,12 @@ func filledCache(n int) *cache {
 		reg.areas[a.ID] = &place{terms: appendTerms(nil, weightPlace, a.Name)}
 	}
 	c.registry = reg
+	var records []*record
 	for _, e := range home.Entities {
 		reg.entries[e.ID] = &entry{areaID: e.AreaID, aliases: e.Aliases}
-		c.put(&record{id: e.ID, attrs: object{"friendly_name": e.Attributes["friendly_name"]}})
+		records = append(records, &record{id: e.ID, attrs: object{"friendly_name": e.Attributes["friendly_name"]}})
 	}
+	c.putAll(records, true)
 	c.snapshot(nil)
 	return c
 }

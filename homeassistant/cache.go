@@ -1,6 +1,7 @@
 package homeassistant
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
@@ -120,6 +121,8 @@ func (c *cache) store(records []*record, missing []string, complete bool) {
 
 func (c *cache) putAll(records []*record, complete bool) {
 	present := map[string]bool{}
+	// Labels that are made in order lie in order in memory, where the index reads them fastest.
+	slices.SortFunc(records, func(a, b *record) int { return cmp.Compare(a.id, b.id) })
 	for _, r := range records {
 		c.put(r)
 		present[r.id] = true
@@ -198,24 +201,15 @@ func (c *cache) remove(id string) {
 	}
 }
 
-func (c *cache) notify(id string, r *record) {
-	for ch := range c.watchers[id] {
-		select {
-		case ch <- r:
-		default: // the watcher reads the latest record when it has caught up
-		}
-	}
-}
-
 func (c *cache) setRegistry(reg *registry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.registry, c.catalog = reg, nil
-	for id, old := range c.records {
+	c.resort()
+	for slot, old := range c.sorted {
 		r := *old
 		r.label = newLabel(&r, reg)
-		c.records[id] = &r
-		c.place(id, &r)
+		c.records[r.id], c.sorted[slot] = &r, &r
 	}
 }
 
@@ -271,28 +265,4 @@ func (c *cache) lastCurrent() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.current
-}
-
-const watchBacklog = 256
-
-// watch delivers the new versions of some entities, and nil for a removal.
-func (c *cache) watch(ids []string) (changes <-chan *record, stop func()) {
-	ch := make(chan *record, watchBacklog)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, id := range ids {
-		if c.watchers[id] == nil {
-			c.watchers[id] = map[chan *record]bool{}
-		}
-		c.watchers[id][ch] = true
-	}
-	return ch, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for _, id := range ids {
-			if delete(c.watchers[id], ch); len(c.watchers[id]) == 0 {
-				delete(c.watchers, id)
-			}
-		}
-	}
 }

@@ -42,6 +42,9 @@ func (v *view) hides(id string) bool {
 
 // conceal blanks the ids of hidden entities.
 func (v *view) conceal(text string) string {
+	if !strings.Contains(text, ".") { // most states
+		return text
+	}
 	return chain.ReplaceAllStringFunc(text, func(dotted string) string {
 		if slices.ContainsFunc(mentions(dotted), v.hides) {
 			return concealed

@@ -18,14 +18,14 @@ type catalog struct {
 // the home, and leaves the collector little to trace.
 type index struct {
 	numbers  map[unique.Handle[string]]int32 // of the words
-	last     []int32                         // by word: its last posting
-	postings []posting                       // the first is a blank that ends each chain
-	spelt    []spelling                      // the words that can be misspelt
-	runes    []rune                          // theirs
+	starts   []int32                         // by word: where its postings begin; one more ends the last
+	postings []posting
+	spelt    []spelling // the words that can be misspelt
+	runes    []rune     // theirs
 	keys     []hashedKey
 }
 
-type posting struct{ slot, weight, previous int32 }
+type posting struct{ slot, weight int32 }
 
 type spelling struct {
 	letters        uint64
@@ -60,23 +60,43 @@ func newCatalog(ids []string, records []*record) *catalog {
 
 func newIndex(labels []*label) *index {
 	const wordsEach = 2 // that no other entity has: a generous guess
-	postings, keys := 1, 0
+	terms, keys := 0, 0
 	for _, l := range labels {
-		postings, keys = postings+len(l.terms), keys+len(l.hashes)
-		if l.place != nil {
-			postings += len(l.place.terms)
-		}
+		terms, keys = terms+len(l.terms)+len(l.placeTerms()), keys+len(l.hashes)
 	}
 	x := &index{
-		numbers: make(map[unique.Handle[string]]int32, wordsEach*len(labels)), last: make([]int32, 0, wordsEach*len(labels)),
-		postings: make([]posting, 1, postings), keys: make([]hashedKey, 0, keys),
+		numbers: make(map[unique.Handle[string]]int32, wordsEach*len(labels)), starts: make([]int32, 0, wordsEach*len(labels)),
+		postings: make([]posting, terms), keys: make([]hashedKey, 0, keys),
 		spelt: make([]spelling, 0, len(labels)), runes: make([]rune, 0, 8*len(labels)),
 	}
-	for slot, l := range labels {
-		x.add(slot, l.terms)
-		if l.place != nil {
-			x.add(slot, l.place.terms)
+	eachTerm := func(visit func(slot int, t term)) {
+		for slot, l := range labels {
+			for _, t := range l.terms {
+				visit(slot, t)
+			}
+			for _, t := range l.placeTerms() {
+				visit(slot, t)
+			}
 		}
+	}
+
+	// A counting sort: count each word, sum the counts, and fill each range from its end.
+	words := make([]int32, 0, terms)
+	eachTerm(func(_ int, t term) {
+		word := x.number(t.word)
+		words = append(words, word)
+		x.starts[word]++
+	})
+	x.starts = append(x.starts, 0)
+	for word := 1; word < len(x.starts); word++ {
+		x.starts[word] += x.starts[word-1]
+	}
+	eachTerm(func(slot int, t term) {
+		x.starts[words[0]]--
+		x.postings[x.starts[words[0]]], words = posting{int32(slot), t.weight}, words[1:]
+	})
+
+	for slot, l := range labels {
 		for _, hash := range l.hashes {
 			x.keys = append(x.keys, hashedKey{hash, slot})
 		}
@@ -84,17 +104,14 @@ func newIndex(labels []*label) *index {
 	return x
 }
 
-func (x *index) add(slot int, terms []term) {
-	for _, t := range terms {
-		word, known := x.numbers[t.word]
-		if !known {
-			word = int32(len(x.last))
-			x.numbers[t.word], x.last = word, append(x.last, 0)
-			x.spell(word, t.word.Value())
-		}
-		x.postings = append(x.postings, posting{int32(slot), t.weight, x.last[word]})
-		x.last[word] = int32(len(x.postings) - 1)
+func (x *index) number(word unique.Handle[string]) int32 {
+	number, known := x.numbers[word]
+	if !known {
+		number = int32(len(x.starts))
+		x.numbers[word], x.starts = number, append(x.starts, 0)
+		x.spell(number, word.Value())
 	}
+	return number
 }
 
 func (x *index) spell(word int32, text string) {
@@ -124,8 +141,7 @@ func (x *index) withKey(key string) (slots []int) {
 // match sets best[slot] to how well each entity matches one word of a query.
 func (x *index) match(word string, best []int32) {
 	credit := func(word, likeness int32) {
-		for i := x.last[word]; i != 0; i = x.postings[i].previous {
-			p := x.postings[i]
+		for _, p := range x.postings[x.starts[word]:x.starts[word+1]] {
 			best[p.slot] = max(best[p.slot], likeness*p.weight)
 		}
 	}

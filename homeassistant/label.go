@@ -57,12 +57,11 @@ func (r *record) displayName() string {
 	return strings.ReplaceAll(name, "_", " ")
 }
 
-// allTerms includes those of the area.
-func (l *label) allTerms() []term {
+func (l *label) placeTerms() []term {
 	if l.place == nil {
-		return l.terms
+		return nil
 	}
-	return slices.Concat(l.terms, l.place.terms)
+	return l.place.terms
 }
 
 func (l *label) tags() []*tag {

@@ -19,13 +19,19 @@ func queryWords(text string) []string {
 	return kept[:min(len(kept), maxQueryWords)]
 }
 
-// domainsCalled returns the domains that a word names.
-func domainsCalled(word string) (found []*domain) {
+// A span is the slots from one up to another.
+type span struct{ from, to int }
+
+// domainsCalled returns the slots of the domains that a word names.
+func (c *catalog) domainsCalled(word string) (found []span) {
 	singular := strings.TrimSuffix(word, "s")
 	for name, d := range domains {
-		kinds := " " + strings.ReplaceAll(name, "_", " ") + " " + d.kinds + " "
-		if strings.Contains(kinds, " "+word+" ") || strings.Contains(kinds, " "+singular+" ") {
-			found = append(found, d)
+		for kind := range strings.FieldsFuncSeq(name+" "+d.kinds, func(r rune) bool { return r == ' ' || r == '_' }) {
+			if kind == word || kind == singular {
+				from, _ := slices.BinarySearch(c.ids, name+".")
+				to, _ := slices.BinarySearch(c.ids, name+"/") // the next character
+				found = append(found, span{from, to})
+			}
 		}
 	}
 	return found
@@ -47,7 +53,7 @@ func (v *view) search(text string, keep func(*record) bool, limit int) (found []
 		x.match(word, best)
 		for _, slot := range v.renamed {
 			best[slot] = 0
-			for _, t := range v.records[slot].allTerms() {
+			for _, t := range slices.Concat(v.records[slot].terms, v.records[slot].placeTerms()) {
 				best[slot] = max(best[slot], likeness([]rune(word), []rune(t.word.Value()))*t.weight)
 			}
 		}
@@ -61,11 +67,13 @@ func (v *view) search(text string, keep func(*record) bool, limit int) (found []
 	}
 	exact := called(queryKey)
 	// In "entry lock" the last word is the kind of thing, and the rest may be its name.
-	var heads []*domain
+	var heads []span
 	if len(query) > 0 {
-		heads = domainsCalled(query[len(query)-1])
+		heads = v.catalog.domainsCalled(query[len(query)-1])
 	}
-	isHead := func(slot int) bool { return len(heads) > 0 && slices.Contains(heads, v.records[slot].kind()) }
+	isHead := func(slot int) bool {
+		return slices.ContainsFunc(heads, func(s span) bool { return s.from <= slot && slot < s.to })
+	}
 	if len(query) > 1 && len(heads) > 0 {
 		exact = append(exact, slices.DeleteFunc(called(key(strings.Join(query[:len(query)-1], " "))), func(slot int) bool { return !isHead(slot) })...)
 	}
