@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -151,6 +153,37 @@ func TestNewTokenInFileIsUsed(t *testing.T) {
 		r.call("turn_on_lamp1", `{}`).ok("confirmed")
 		if n := r.ha.FailedLogins(); n != 1 || !r.client.Status().Live {
 			r.Errorf("%d failed logins, %+v", n, r.client.Status())
+		}
+	})
+}
+
+// The requests are those of docs/home.md.
+func TestSimulatedHomeServesTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/home.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		home, err := Open(Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer home.Close()
+		session := connect(t, home)
+		defer session.Close()
+		time.Sleep(2 * day)
+		callTool(t, session, "ha_control", `{"targets":["input_boolean.open_front_door"],"action":"turn_on"}`).ok("confirmed")
+		calls := regexp.MustCompile("`(ha_\\w+)({\".*})`").FindAllStringSubmatch(string(manual), -1)
+		for _, call := range calls {
+			// One of the lights is unplugged.
+			if p := callTool(t, session, call[1], call[2]); p.isError && !strings.Contains(p.text, "unavailable: light.garage") || strings.Contains(p.text, "Not reached") {
+				t.Errorf("%s: %s", call[0], p.text)
+			} else {
+				t.Logf("%s\n%s", call[0], p.text)
+			}
+		}
+		if len(calls) < 8 {
+			t.Errorf("found %d calls", len(calls))
 		}
 	})
 }
