@@ -171,7 +171,7 @@ func TestSimulatedHomeServesTheManual(t *testing.T) {
 		defer home.Close()
 		session := connect(t, home)
 		defer session.Close()
-		time.Sleep(2 * day)
+		time.Sleep(day)
 		callTool(t, session, "ha_control", `{"targets":["input_boolean.open_front_door"],"action":"turn_on"}`).ok("confirmed")
 		calls := regexp.MustCompile("`(ha_\\w+)({\".*})`").FindAllStringSubmatch(string(manual), -1)
 		for _, call := range calls {

@@ -39,7 +39,7 @@ func init() {
 			setting("select_sound_mode", 65536, choice("sound_mode", "sound_mode", "sound_mode_list")),
 			setting("shuffle_set", 32768, flag("shuffle", "shuffle")),
 			setting("repeat_set", 262144, oneOf("repeat", "off", "one", "all")),
-			{name: "search_media", feature: searches, params: []param{query, classes}, repeatable: true, adjust: adjustSearch},
+			{name: "search_media", feature: searches, params: []param{query, classes, freeText("media_content_id").optional(0)}, repeatable: true, adjust: adjustSearch},
 			{name: "play_media", feature: 512, in: states{"playing"}, moving: states{"buffering"}, adjust: adjustPlayMedia, prepare: findMedia, params: []param{
 				freeText("media_content_id").optional(0), freeText("media_content_type").optional(0), query.optional(searches), classes.optional(searches),
 				param{name: "enqueue", kind: kindText, among: []string{"play", "next", "add", "replace"}}.optional(2097152), flag("announce", "").optional(1048576),

@@ -67,6 +67,7 @@ var actsOnOthers = regexp.MustCompile(`^(script|automation)\.|buzzer|bulb|^input
 var shortfalls = map[string]string{
 	`^vacuum.* (locate|clean_spot|clean_area)$|^remote.* send_command$|^camera.* turn_off$|^switch.decorative`: "unknown",
 	`^(vacuum|lawn_mower).* dock$|^script.slow run$`:                                                           "pending",
+	`^media_player.browse search_media$`:                                                                       "failed",  // it searches only within a folder
 	`^media_player.group (play_media|join|unjoin)$`:                                                            "failed",  // it claims more than it implements
 	`^media_player.lounge_room previous$`:                                                                      "pending", // the second time it is at its first episode
 	`^lock.poorly_installed_door lock$|^script.(broken|slow) run$|^text.text_with.* clear$`:                    "failed",
@@ -267,7 +268,7 @@ func (b *backend) look(t *testing.T, id string) (e snapshot) {
 		}
 		_, text := request(t, b.URL+"/api/services/"+e.domain()+"/"+query[0]+"?return_response", b.token, `{"entity_id":"`+id+`"`+query[1]+`}`)
 		check(t, json.Unmarshal([]byte(text), &answer))
-		e.Items = append(answer.Response[id].Items, answer.Response[id].Events...)
+		e.Items = slices.Concat(answer.Response[id].Items, answer.Response[id].Events)
 	}
 	return e
 }
