@@ -1,6 +1,7 @@
 package mcpkit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/instance"
 )
@@ -69,6 +71,9 @@ func (s *Site) Own(c io.Closer) { s.closers = append(s.closers, c) }
 func (h *Host) Run(ctx context.Context) error {
 	if h.Addr == "" && !h.Stdio {
 		return errors.New("mcpkit.Run: there is nothing to serve: set an address or stdio")
+	}
+	if n := cmp.Or(h.Options, &Options{}).MaxNameLength; n != 0 && (n < toolname.MinLength || n > toolname.MaxLength) {
+		return fmt.Errorf("mcpkit.Run: the longest name can have from %d to %d characters, not %d", toolname.MinLength, toolname.MaxLength, n)
 	}
 	if err := h.run(ctx); err != nil {
 		return fmt.Errorf("mcpkit.Run: %w", err)
@@ -157,6 +162,9 @@ func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listene
 		if err := h.Setup(site); err != nil {
 			return err
 		}
+	}
+	if _, err := site.Config.unread(); err != nil { // it may be meant for a toolset
+		return fmt.Errorf("%s%w", site.Config.where(), err)
 	}
 	ended := make(chan error, 2)
 	if l != nil {

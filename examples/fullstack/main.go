@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -14,16 +15,17 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/oauth"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
@@ -32,8 +34,9 @@ var (
 	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
 	stdio      = flag.Bool("stdio", false, "serve standard input and output as well")
 	configPath = flag.String("config", "", "a `file` with servers, and optional home, game, vision and browser sections")
-	stateDir   = flag.String("state", defaultStateDir(), "the `folder` for tokens, logs and saved settings")
+	stateDir   = login.StateDir
 	workDir    = flag.String("dir", ".", "change to this `folder` first")
+	nameLength = flag.Int("max-name-length", 64, "shorten tools' names to this `length`, from 24, for a client that adds a prefix")
 	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls")
 	takeTour   = flag.Bool("tour", false, "walk through every part as an MCP client, print what happens, and exit")
 )
@@ -46,6 +49,7 @@ type system struct {
 	*mcpkit.Site
 	ctx     context.Context
 	metrics *metrics.Metrics
+	tokens  *oauth.Store
 	model   *openai.Client // nil without OPENAI_MODEL
 	log     *slog.Logger
 }
@@ -76,7 +80,12 @@ func run(ctx context.Context) (err error) {
 	if err := os.Chdir(*workDir); err != nil {
 		return err
 	}
+	if login.Asked() {
+		return login.Run(ctx, *configPath)
+	}
 	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(stderr, nil))}
+	s.tokens = login.NewStore(*configPath, s.log)
+	defer s.tokens.Close()
 	if s.model, err = openai.FromEnv(&openai.Options{Logger: s.log}); err != nil && !errors.Is(err, openai.ErrNoModel) {
 		return err
 	}
@@ -87,7 +96,7 @@ func run(ctx context.Context) (err error) {
 			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
 			Public: []string{"/", "/console/assets/*", "/webmcp", "/demo/*"},
 		},
-		Options: &mcpkit.Options{Logger: s.log, LogPayloads: *payloads},
+		Options: &mcpkit.Options{Logger: s.log, LogPayloads: *payloads, MaxNameLength: *nameLength, Authorizer: s.tokens},
 	}
 	return host.Run(ctx)
 }
@@ -95,11 +104,13 @@ func run(ctx context.Context) (err error) {
 func (s *system) setup(site *mcpkit.Site) error {
 	s.Site, s.metrics = site, metrics.New(site.Hub)
 	s.Mux.Handle("GET /metrics", s.metrics.Handler())
+	s.Mux.Handle("/oauth/", s.tokens.Handler(s.Hub))
 	for _, add := range []func() error{s.addVision, s.addHome, s.addGame, s.addBrowser, s.addConsole} {
 		if err := add(); err != nil {
 			return err
 		}
 	}
+	s.renameClashes()
 	if err := s.Hub.Load(s.Config); err != nil {
 		s.log.Error("some servers were not loaded", "error", err)
 	}
@@ -110,10 +121,15 @@ func (s *system) setup(site *mcpkit.Site) error {
 	return nil
 }
 
-func defaultStateDir() string {
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return ""
+// renameClashes lets the config have a server named like a toolset, as "browser" often is.
+// Its tools keep their names.
+func (s *system) renameClashes() {
+	for _, toolset := range s.Hub.Status() {
+		for i := range s.Config.Servers {
+			if c := &s.Config.Servers[i]; c.Name == toolset.Name {
+				c.Name, c.Prefix = "config-"+c.Name, cmp.Or(c.Prefix, &toolset.Name)
+				s.log.Info("a toolset has the name of a server of the config", "name", toolset.Name, "server", c.Name)
+			}
+		}
 	}
-	return filepath.Join(dir, "go-mcpkit")
 }
