@@ -70,8 +70,12 @@ func (h *Home) excluded(v *view, names []string) (map[string]bool, error) {
 // narrow turns a selection into the entities to send an action to. It splits a
 // group whose own call would reach what is excluded, would be unsafe for a
 // member that may only be secured, or would do something twice to a member.
-func (v *view) narrow(records []*record, excluded map[string]bool, once bool) (kept []*record, left int, err error) {
+func (v *view) narrow(records []*record, excluded map[string]bool, o order) (kept []*record, left int, err error) {
 	records, left = v.ungroup(records, nil)
+	once := o.action == "toggle" || hasStep(o.params) || slices.ContainsFunc(records, func(r *record) bool {
+		a := findAction(r, o.action)
+		return a != nil && !a.repeatable
+	})
 	reached := map[string]int{}
 	for _, r := range records {
 		if reached[r.id]++; r.isGroup() {

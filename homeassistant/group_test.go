@@ -82,3 +82,12 @@ func TestExcludeAndLabels(t *testing.T) {
 		r.wantCalls(calls)
 	})
 }
+
+func TestStepThroughOverlappingGroupsIsSentOnce(t *testing.T) {
+	wholeHomeWith(Policy{}).run(t, func(r *rig) {
+		r.add("media_player.all", "on", object{"entity_id": []string{"media_player.speaker"}, "supported_features": 4})
+		r.add("group.audio", "on", object{"entity_id": []string{"media_player.all", "media_player.speaker"}})
+		r.do("group.audio", "volume_up", ``).ok("confirmed")
+		r.wantCalls(1)
+	})
+}

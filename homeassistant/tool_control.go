@@ -76,11 +76,7 @@ func (h *Home) control(ctx context.Context, args *arguments) (*answer, error) {
 	}
 	o := order{action: action, params: params, lookUp: v.record, wary: v.onlySecures}
 	o.among = len(records) > 1 || targets[0].name == "" || records[0].isGroup() && len(exclude) > 0 || records[0].domain() == "group"
-	once := action == "toggle" || hasStep(params) || slices.ContainsFunc(records, func(r *record) bool {
-		a := findAction(r, action)
-		return a != nil && !a.repeatable
-	})
-	records, left, err := v.narrow(records, excluded, once)
+	records, left, err := v.narrow(records, excluded, o)
 	switch {
 	case err != nil:
 		return nil, err
