@@ -172,8 +172,12 @@ func (j *job) prepare(ctx context.Context, c *Client, r *record, o order) (toSen
 	if a != nil && a.offeredBy(r) && r.isGroup() && (a.relative || hasStep(o.params)) {
 		// Each member steps from where it is, and not from the group's average.
 		j.plan = &plan{action: a, before: r, baseline: r}
-		if err := j.planMembers(o); j.members == nil {
-			return nil, cmp.Or(err, errors.New("none of its members is available"))
+		unable := j.planMembers(o)
+		if j.members == nil {
+			return nil, cmp.Or(append(unable, errors.New("none of its members is available"))...)
+		}
+		if unable != nil {
+			j.notes = append(j.notes, fmt.Sprintf("nothing was sent to %d of its %d members: %s", len(unable), len(unable)+len(j.members)+j.absent, plain(unable[0])))
 		}
 		return j.members, nil
 	}
@@ -197,8 +201,8 @@ func (j *job) prepare(ctx context.Context, c *Client, r *record, o order) (toSen
 	return []*plan{j.plan}, nil
 }
 
-// planMembers plans a group's action for each member, and returns why one of them cannot follow.
-func (j *job) planMembers(o order) (why error) {
+// planMembers plans a group's action for each member, and returns an error for each that cannot follow.
+func (j *job) planMembers(o order) (unable []error) {
 	leaves, missing := j.before.leaves(o.lookUp)
 	j.absent = missing
 	for _, m := range leaves {
@@ -210,11 +214,13 @@ func (j *job) planMembers(o order) (why error) {
 		if err != nil && j.service != "" { // the group's call reaches it all the same
 			p, err = newPlan(m, j.name, nil, true)
 		}
-		if why = cmp.Or(why, err); err == nil {
+		if err != nil {
+			unable = append(unable, err)
+		} else {
 			j.members = append(j.members, p)
 		}
 	}
-	return why
+	return unable
 }
 
 // A verifier reads back whether an effect has come about.

@@ -91,3 +91,11 @@ func TestStepThroughOverlappingGroupsIsSentOnce(t *testing.T) {
 		r.wantCalls(1)
 	})
 }
+
+func TestGroupSaysWhichMembersTookNoStep(t *testing.T) {
+	wholeHomeWith(Policy{}).run(t, func(r *rig) {
+		r.add("media_player.radio", "off", object{"supported_features": 4})
+		r.add("media_player.all", "on", object{"entity_id": []string{"media_player.radio", "media_player.speaker"}, "supported_features": 4})
+		r.do("media_player.all", "volume_up", `"volume_step":0.1`).ok("confirmed", "nothing was sent to 1 of its 2 members: it shows no volume")
+	})
+}
