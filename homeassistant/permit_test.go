@@ -168,3 +168,18 @@ func TestNothingRevealsAHiddenEntity(t *testing.T) {
 		r.call("ha_wait", `{"targets":["Entrance"],"state":"on"}`).fails("policy").lacks(secrets...)
 	})
 }
+
+func TestPasswordStaysHiddenWhileItsDeviceIsUnavailable(t *testing.T) {
+	wholeHomeWith(Policy{}).run(t, func(r *rig) {
+		r.add("text.keypad", "", object{"mode": "password"})
+		for _, state := range []string{"sesame", "unavailable"} {
+			r.pass(time.Minute)
+			r.ha.SetState("text.keypad", state)
+		}
+		r.pass(time.Minute)
+		r.call("ha_get", `{"targets":["text.keypad"],"history_hours":1}`).ok("| unavailable").lacks("sesame")
+		r.call("ha_history", `{"targets":["text.keypad"]}`).fails("password").lacks("sesame")
+		r.call("ha_history", `{}`).ok().lacks("sesame")
+		r.call("ha_find", `{"state":"unavailable"}`).ok("text.keypad")
+	})
+}

@@ -72,7 +72,7 @@ func (r *record) leaves(lookUp func(string) *record) (found []*record, missing i
 
 // shownState is the state with its unit, unless it is a password.
 func (r *record) shownState() string {
-	if r.secret() {
+	if r.showsSecret() {
 		return concealed
 	}
 	if _, numeric := toNumber(r.state); numeric {
@@ -81,4 +81,7 @@ func (r *record) shownState() string {
 	return cmp.Or(clip(r.state, 255), `""`) // Home Assistant's own limit
 }
 
-func (r *record) secret() bool { return r.text("mode") == "password" && r.state != "unavailable" }
+// secret reports whether r's states, past ones too, are passwords.
+func (r *record) secret() bool { return r.text("mode") == "password" }
+
+func (r *record) showsSecret() bool { return r.secret() && r.state != "unavailable" }

@@ -80,7 +80,7 @@ func (h *Home) find(ctx context.Context, args *arguments) (*answer, error) {
 	}
 	goal := readCondition(wantState)
 	found, total, partial := v.search(cmp.Or(h.opts.Lights[text], text), func(r *record) bool {
-		return within(r) && (wantState == "" || goal.holds(r) && !r.secret())
+		return within(r) && (wantState == "" || goal.holds(r) && !r.showsSecret())
 	}, limit)
 
 	a.data["entities"], a.data["total"] = v.rows(found), total
