@@ -136,6 +136,8 @@ func (b *logbook) cause(e logEntry) (text string, by *record) {
 		}
 		by = scripts[0]
 		text = "by " + named(by)
+	case e.ByService != "" && b.mayHaveCalledHidden(e):
+		text = "by a call"
 	case e.ByService != "":
 		text = "by a call of " + show(service)
 	case e.ByDomain != "": // its message may name any entity
@@ -145,6 +147,16 @@ func (b *logbook) cause(e logEntry) (text string, by *record) {
 		text = strings.TrimSpace(text + " from " + b.userName(e.ByUser))
 	}
 	return text, by
+}
+
+// mayHaveCalledHidden reports whether the call behind a change may have been
+// for a hidden entity, which the changed one follows as a group or a template does.
+func (b *logbook) mayHaveCalledHidden(e logEntry) bool {
+	v, r := b.view, b.view.recordOrBlank(e.EntityID)
+	if r.domain() == e.ByDomain {
+		return slices.ContainsFunc(v.reach(r), func(m *record) bool { return !v.sees(m) })
+	}
+	return v.census.hiding[e.ByDomain]
 }
 
 func (b *logbook) userName(id string) string {

@@ -169,6 +169,21 @@ func TestNothingRevealsAHiddenEntity(t *testing.T) {
 	})
 }
 
+func TestCauseNamesNoServiceOfAHiddenEntity(t *testing.T) {
+	wholeHomeWith(Policy{Deny: []string{"input_boolean.open_front_door", "light.hall"}}).run(t, func(r *rig) {
+		r.add("light.pair", "off", object{"entity_id": []string{"light.hall", "light.bedroom"}})
+		r.pass(time.Minute)
+		for service, id := range map[string]string{"input_boolean.turn_on": "input_boolean.open_front_door", "light.turn_on": "light.pair"} {
+			if err := r.client.Call(r.Context(), service, object{"entity_id": id}); err != nil {
+				r.Fatal(err)
+			}
+		}
+		r.pass(time.Minute)
+		r.call("ha_history", `{"targets":["binary_sensor.front_door","light.pair"]}`).ok("on; by a call from a user").lacks("input_boolean", "light.turn_on")
+		r.call("ha_history", `{"targets":["light.bedroom"]}`).ok("by a call of light.turn_on")
+	})
+}
+
 func TestPasswordStaysHiddenWhileItsDeviceIsUnavailable(t *testing.T) {
 	wholeHomeWith(Policy{}).run(t, func(r *rig) {
 		r.add("text.keypad", "", object{"mode": "password"})

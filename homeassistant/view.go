@@ -27,6 +27,7 @@ type census struct {
 	domains  map[string]int
 	classes  map[string]int
 	tags     map[*tag]int
+	hiding   map[string]bool // the domains that have a hidden entity
 }
 
 // view reads the whole home. Only a view for reading may be stale.
@@ -55,7 +56,10 @@ func (h *Home) view(ctx context.Context, forReading bool) (*view, error) {
 }
 
 func (v *view) count() *census {
-	c := &census{catalog: v.catalog, exposure: v.exposure, places: map[*place]int{}, domains: map[string]int{}, classes: map[string]int{}, tags: map[*tag]int{}}
+	c := &census{
+		catalog: v.catalog, exposure: v.exposure,
+		places: map[*place]int{}, domains: map[string]int{}, classes: map[string]int{}, tags: map[*tag]int{}, hiding: map[string]bool{},
+	}
 	for slot, r := range v.records {
 		if v.sees(r) {
 			c.slots = append(c.slots, slot)
@@ -65,6 +69,8 @@ func (v *view) count() *census {
 			for _, t := range r.tags() {
 				c.tags[t]++
 			}
+		} else {
+			c.hiding[r.domain()] = true
 		}
 	}
 	delete(c.places, nil)
