@@ -75,16 +75,21 @@ func localTime(text string, zone *time.Location) string {
 	return text
 }
 
-func midnight(t time.Time, days int) time.Time {
-	return time.Date(t.Year(), t.Month(), t.Day()+days, 0, 0, 0, 0, t.Location())
+// at returns a time of day, some days after the day of t.
+func at(clock, t time.Time, days int) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), 0, t.Location())
 }
+
+func midnight(t time.Time, days int) time.Time { return at(time.Time{}, t, days) }
 
 // parseMoment reads a date with a time. One without an offset is in zone.
 func parseMoment(text string, zone *time.Location) (time.Time, bool) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return t, true
+	for _, clock := range []string{"T15:04:05", "T15:04"} {
+		for _, offset := range []string{"", "Z07:00", "Z0700", " Z07:00", " Z0700"} {
+			if t, err := time.ParseInLocation(time.DateOnly+clock+offset, text, zone); err == nil {
+				return t, true
+			}
 		}
 	}
 	return time.Time{}, false
@@ -111,7 +116,7 @@ func parseWhen(text string, now time.Time, direction time.Duration) (t time.Time
 		rest = text
 	}
 	if clock, ok := parseClock(rest); ok {
-		return time.Date(now.Year(), now.Month(), now.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location()), false, true
+		return at(clock, now, days), false, true
 	}
 	if named && rest == "" {
 		return midnight(now, days), true, true
@@ -136,13 +141,18 @@ func parseWhen(text string, now time.Time, direction time.Duration) (t time.Time
 	return t, false, ok
 }
 
-// parseSpan is time.ParseDuration with days.
+var unitWord = regexp.MustCompile(`(s)ec(?:ond)?s?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?|(w)eeks?`)
+
+// parseSpan is time.ParseDuration with days and weeks, and with units in words.
 func parseSpan(text string) (time.Duration, bool) {
-	if number, ok := strings.CutSuffix(text, "d"); ok {
-		days, ok := toNumber(number)
-		return time.Duration(days * float64(day)), ok && math.Abs(days) < 1e5
+	text = strings.ReplaceAll(unitWord.ReplaceAllString(strings.ToLower(text), "$1$2$3$4$5"), " ", "")
+	for suffix, unit := range map[string]time.Duration{"d": day, "w": 7 * day} {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			n, ok := toNumber(number)
+			return time.Duration(n * float64(unit)), ok && math.Abs(n) < 1e4
+		}
 	}
-	d, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	d, err := time.ParseDuration(text)
 	return d, err == nil
 }
 
@@ -177,6 +187,15 @@ func readWindow(start, end string, now time.Time, usual time.Duration) (w window
 	}
 	parse("start", start, &w.start, &startIsDay)
 	parse("end", end, &w.end, &endIsDay)
+	if clock, ok := parseClock(start); ok && usual < 0 && w.start.After(now) { // "since 22:00", asked in the morning
+		w.start = at(clock, now, -1)
+	}
+	if clock, ok := parseClock(end); ok && start != "" { // the first such time after the start
+		from := w.start.In(now.Location())
+		if w.end = at(clock, from, 0); !w.end.After(from) {
+			w.end = at(clock, from, 1)
+		}
+	}
 	switch {
 	case err != nil:
 		return w, err
