@@ -132,3 +132,19 @@ func FuzzTools(f *testing.F) {
 		})
 	})
 }
+
+func TestTraditionalAndSimplifiedAreOneName(t *testing.T) {
+	for traditional, simple := range map[string]string{"動作偵測": "动作侦测", "剩餘電量": "剩余电量", "濾網壽命": "滤网寿命", "觸控面板": "触控面板"} {
+		if key(traditional) != key(simple) {
+			t.Errorf("%s is not %s", traditional, simple)
+		}
+	}
+	if pairs := len([]rune(hanziPairs)) / 2; len(hanzi) != pairs {
+		t.Errorf("%d pairs give %d characters", pairs, len(hanzi))
+	}
+	for from, to := range hanzi {
+		if from == to || simplified(to) != to {
+			t.Errorf("%c gives %c, which is not its last form", from, to)
+		}
+	}
+}

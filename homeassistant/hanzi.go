@@ -1,7 +1,8 @@
 package homeassistant
 
 // hanziPairs are traditional characters, each before its simplified form: those
-// that name rooms, devices, readings and the people of a household.
+// that name rooms, devices, readings and the people of a household, and the
+// commonest in Home Assistant's own names.
 const hanziPairs = "" +
 	"廳厅臥卧廚厨衛卫間间書书陽阳臺台檯台颱台樓楼層层門门關关車车庫库園园廁厕儲储過过飯饭牆墙頂顶閣阁" +
 	"區区戶户內内側侧邊边後后裡里裏里東东號号個个組组場场館馆辦办會会議议廠厂倉仓棟栋燈灯帶带條条飾饰" +
@@ -14,7 +15,13 @@ const hanziPairs = "" +
 	"賓宾傭佣訪访專专屬属腳脚頭头雙双對对兩两萬万舊旧寬宽圓圆曬晒澆浇灑洒噴喷漿浆滲渗霧雾雲云陰阴預预" +
 	"週周誕诞慶庆劇剧聽听頻频顯显螢萤盤盘碼码題题訊讯擴扩聯联絡络譜谱麥麦麵面凍冻鮮鲜廢废髒脏潔洁護护" +
 	"療疗藥药韌韧軟软樞枢紐纽繼继驅驱鐵铁鋼钢銅铜銀银鋁铝請请將将這这為为與与於于從从點点嗎吗麼么樣样" +
-	"幾几實实際际當当現现義义選选擇择認认記记憶忆執执"
+	"幾几實实際际當当現现義义選选擇择認认記记憶忆執执" +
+	"載载結结餘余負负類类偵侦變变資资誤误壽寿遲迟錯错稅税達达衝冲縮缩頁页額额饋馈圖图躍跃詢询靈灵階阶" +
+	"輔辅遠远處处臨临蹤踪緩缓匯汇脈脉觸触鹽盐別别訂订稱称擊击卻却紙纸輛辆誌志簡简積积適适檢检觀观評评" +
+	"迴回許许輪轮問问劑剂驟骤細细補补遞递況况緊紧閃闪種种沖冲試试範范軸轴繞绕滿满敗败覽览語语維维製制" +
+	"愛爱駛驶絕绝參参郵邮遺遗導导見见證证暢畅駕驾業业擾扰籃篮帳帐詳详國国還还極极針针張张規规揮挥隱隐" +
+	"刪删識识擋挡喚唤異异滌涤僅仅優优恆恒養养說说顆颗佈布經经纜缆佔占幣币疊叠鳴鸣編编雜杂貨货爍烁絲丝" +
+	"尋寻據据診诊洩泄買买驗验鑰钥權权輻辐趨趋災灾廣广順顺塊块貼贴飽饱盞盏燭烛藝艺獨独陳陈劉刘"
 
 var hanzi = func() map[rune]rune {
 	m, pairs := map[rune]rune{}, []rune(hanziPairs)
