@@ -19,7 +19,7 @@ func init() {
 	when := func(name, like string) param { return param{name: name, kind: kindText, like: like} }
 	define("calendar", domain{kinds: "agenda events schedule 日历 日程", states: onOff, prose: true, queries: []string{"get_events"}, read: readCalendar, actions: []action{
 		{name: "create_event", feature: 1, prepare: prepareEvent, params: []param{
-			freeText("summary"), when("start_date_time", "YYYY-MM-DD HH:MM"), when("end_date_time", ""), when("start_date", "YYYY-MM-DD"), when("end_date", ""),
+			freeText("summary"), when("start_date_time", "YYYY-MM-DD HH:MM"), when("end_date_time", ""), when("start_date", "YYYY-MM-DD"), when("end_date", "exclusive"),
 			freeText("description").optional(0), freeText("location").optional(0),
 		}},
 	}})
@@ -105,8 +105,12 @@ func prepareEvent(ctx context.Context, c *Client, p *plan) error {
 	case !w.end.After(w.start):
 		return fmt.Errorf("%s must be after %s", end, start)
 	}
-	p.data[end] = w.end.Format(layout)
-	p.notes = append(p.notes, fmt.Sprintf("event %q from %s to %s", show(p.data["summary"]), p.data[start], p.data[end]))
+	until := "its last day, " + midnight(w.end, -1).Format(layout)
+	if p.data[end] = w.end.Format(layout); layout == time.RFC3339 {
+		// Home Assistant wants one offset for both, even if the clocks change in between.
+		until, p.data[end] = stampIn(w.end, zone), stampIn(w.end, time.FixedZone(w.start.Zone()))
+	}
+	p.notes = append(p.notes, fmt.Sprintf("event %q from %s to %s", show(p.data["summary"]), p.data[start], until))
 
 	same := func(e calendarEvent) bool {
 		return strings.TrimSpace(e.Summary) == strings.TrimSpace(p.data["summary"].(string)) && localTime(e.Start, zone) == p.data[start]

@@ -188,3 +188,12 @@ func TestWaitReportsProgress(t *testing.T) {
 		}
 	})
 }
+
+func TestEventsThatLastForDays(t *testing.T) {
+	wholeHomeWith(Policy{}).run(t, func(r *rig) {
+		// The clocks go forward on 2 April 2000.
+		r.do("Family", "create_event", `"summary":"Ski","start_date_time":"2000-04-01 18:00","end_date_time":"2000-04-03 18:00"`).ok("confirmed", "to 2000-04-03T18:00:00-07:00")
+		r.do("Family", "create_event", `"summary":"Fair","start_date":"2000-04-01","end_date":"2000-04-04"`).ok("confirmed", "from 2000-04-01 to its last day, 2000-04-03")
+		r.call("ha_get", `{"targets":["Family"],"start":"2000-04-02"}`).ok("Ski | start 2000-04-01T18:00:00-08:00 | end 2000-04-03T18:00:00-07:00", "last_day 2000-04-03")
+	})
+}

@@ -127,8 +127,12 @@ func getEvents(e *Entity, data object) (any, *failure) {
 
 func createEvent(e *Entity, data object) *failure {
 	event := object{"start": cmp.Or(data["start_date_time"], data["start_date"]), "end": cmp.Or(data["end_date_time"], data["end_date"])}
-	if start := moment(event["start"], data); start.IsZero() || !moment(event["end"], data).After(start) {
+	start, end := moment(event["start"], data), moment(event["end"], data)
+	if start.IsZero() || !end.After(start) {
 		return malformed("Expected a start, and an end after it")
+	}
+	if _, err := time.Parse(time.RFC3339, fmt.Sprint(event["start"])); err == nil && start.Format("-0700") != end.Format("-0700") {
+		return malformed("Expected all values to have the same timezone")
 	}
 	for _, field := range []string{"summary", "description", "location"} {
 		if value, ok := data[field]; ok {

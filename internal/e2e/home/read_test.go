@@ -22,6 +22,9 @@ func testReading(t *testing.T, b *backend) {
 	expect(t, writer, "ha_control", control("Chores", "add_item", `"item":"Mop","due_datetime":"2031-07-01 09:00"`), "confirmed")
 	expect(t, writer, "ha_control", control("Chores", "complete_item", `"item":"mop"`), "confirmed")
 	expect(t, writer, "ha_control", control("Family", "create_event", `"summary":"Holiday","start_date":"2031-07-01"`), "confirmed")
+	// The clocks go forward on 9 March.
+	expect(t, writer, "ha_control", control("Family", "create_event", `"summary":"Ski","start_date_time":"2031-03-08 18:00","end_date_time":"2031-03-10 18:00"`), "confirmed")
+	expect(t, writer, "ha_get", `{"targets":["Family"],"start":"2031-03-09"}`, "Ski | start 2031-03-08T18:00:00-08:00 | end 2031-03-10T18:00:00-07:00")
 	expect(t, writer, "ha_control", control("media_player.search", "search_media", `"search_query":"result"`), "confirmed", `"media_content_id":"search_result_id"`)
 
 	for _, restOnly := range []bool{false, true} {
