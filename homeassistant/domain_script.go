@@ -143,10 +143,14 @@ func prepareScript(ctx context.Context, c *Client, p *plan) error {
 	for _, q := range fields {
 		var err error
 		switch given, usual := variables[q.name], script.Fields[q.name].Default; {
+		case absent(given) && q.required && usual != nil: // Home Assistant leaves defaults to its own forms
+			variables[q.name] = usual
+		case len(p.extra) == 0: // "variables" alone go as they are, as in Home Assistant
+			if q.required && absent(given) {
+				p.notes = append(p.notes, fmt.Sprintf("it got no %s, which it lists as required", q.name))
+			}
 		case !absent(given):
 			variables[q.name], err = q.read(p.before, given)
-		case q.required && usual != nil: // Home Assistant leaves defaults to its own forms
-			variables[q.name] = usual
 		case q.required:
 			err = fmt.Errorf("%s is missing from params: run%s", q.name, describeParams(p.before, fields))
 		}

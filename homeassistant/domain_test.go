@@ -95,7 +95,6 @@ func TestRefusalsOfAWholeHome(t *testing.T) {
 			{"Family", "create_event", `"summary":"x","start_date":"2000-01-05","end_date":"2000-01-01"`, "must be after"},
 			{"Kitchen Speaker", "play_media", `"search_query":"polka"`, "finds nothing"},
 			{"Kitchen Speaker", "play_media", `"media_content_id":"x"`, "with its type"},
-			{"Water Plants", "run", ``, "minutes is missing"},
 			{"Water Plants", "run", `"minutes":99`, "1-30"},
 			{"Water Plants", "run", `"minutes":5,"hours":1`, "no field hours"},
 			{"Hall Light", "turn_on", `"brightness_step_pct":-10`, "does not support"},
@@ -129,6 +128,8 @@ func TestScripts(t *testing.T) {
 		if call := r.ha.Calls()[0]; fmt.Sprint(call) != "{script.water_plants [] map[minutes:5]}" {
 			r.Errorf("sent %v", call)
 		}
+		r.do("Water Plants", "run", ``).ok("confirmed", "it got no minutes")
+		r.do("Water Plants", "run", `"variables":{"minutes":99}`).ok("confirmed")
 		r.change("script.good_night", func(e *hatest.Entity) { e.Sequence = []hatest.Call{{Service: "notify.x"}} })
 		r.ha.HandleService("notify.x", func(hatest.Call) (any, error) { return nil, errors.New("lock.front_door is jammed") })
 		r.do("Good Night", "run", ``).fails("failed", "is jammed").lacks("front_door")
