@@ -128,7 +128,9 @@ func TestScripts(t *testing.T) {
 		if call := r.ha.Calls()[0]; fmt.Sprint(call) != "{script.water_plants [] map[minutes:5]}" {
 			r.Errorf("sent %v", call)
 		}
+		time.Sleep(time.Second)
 		r.do("Water Plants", "run", ``).ok("confirmed", "it got no minutes")
+		time.Sleep(time.Second)
 		r.do("Water Plants", "run", `"variables":{"minutes":99}`).ok("confirmed")
 		r.change("script.good_night", func(e *hatest.Entity) { e.Sequence = []hatest.Call{{Service: "notify.x"}} })
 		r.ha.HandleService("notify.x", func(hatest.Call) (any, error) { return nil, errors.New("lock.front_door is jammed") })
