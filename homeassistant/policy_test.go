@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 )
 
@@ -14,9 +16,9 @@ func withPolicy(p Policy) setup { return setup{Config: Config{Policy: p}} }
 
 func TestToolList(t *testing.T) {
 	for want, policy := range map[string]Policy{
-		"ha_control ha_find ha_get turn_off_lamp1 turn_on_lamp1":                 {},
-		"ha_call_service ha_control ha_find ha_get turn_off_lamp1 turn_on_lamp1": {Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)},
-		"ha_find ha_get": {ReadOnly: true, Services: []string{"*"}},
+		"ha_control ha_find ha_get ha_history ha_wait turn_off_lamp1 turn_on_lamp1":                 {},
+		"ha_call_service ha_control ha_find ha_get ha_history ha_wait turn_off_lamp1 turn_on_lamp1": {Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)},
+		"ha_find ha_get ha_history ha_wait":                                                         {ReadOnly: true, Services: []string{"*"}},
 	} {
 		withPolicy(policy).run(t, func(r *rig) {
 			list, err := r.session.ListTools(r.Context(), nil)
@@ -32,6 +34,26 @@ func TestToolList(t *testing.T) {
 				r.Errorf("want %s, in under 6000 bytes", want)
 			}
 		})
+	}
+}
+
+// The longest list: every tool, a long allow-list and the note on simulation.
+func TestToolListFitsItsBudget(t *testing.T) {
+	home, err := Open(Config{Policy: Policy{Services: slices.Repeat([]string{"notify.mobile_app_with_a_long_name"}, 500)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer home.Close()
+	session := connect(t, home)
+	defer session.Close()
+	list, err := session.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	list.Tools = slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool { return !strings.HasPrefix(tool.Name, "ha_") })
+	data, _ := json.Marshal(list)
+	if t.Logf("%d bytes", len(data)); len(list.Tools) != 6 || len(data) >= 6000 {
+		t.Errorf("%d tools in %d bytes", len(list.Tools), len(data))
 	}
 }
 
@@ -168,4 +190,45 @@ func TestCallService(t *testing.T) {
 		r.call("ha_call_service", `{"service":"light.toggle","targets":["lamp1"]}`).fails("outcome unknown").lacks("Nothing was done")
 		r.wantCalls(6)
 	})
+}
+
+func TestRenamedScriptIsKnownByItsService(t *testing.T) {
+	s := withPolicy(Policy{Services: []string{"script.*"}, Deny: []string{"script.secret"}})
+	s.prepare = func(ha *hatest.Server) {
+		// The harmless script has since taken the denied one's first id.
+		ha.Add(hatest.Entity{ID: "script.secret", UniqueID: "let_in", State: "off", Attributes: object{"friendly_name": "Let In"}})
+		ha.Add(hatest.Entity{ID: "script.let_in", UniqueID: "chime", State: "off", Attributes: object{"friendly_name": "Chime"}})
+	}
+	s.both(t, func(r *rig) {
+		for _, service := range []string{"script.let_in", "script.secret", "script.missing"} {
+			r.call("ha_call_service", `{"service":"`+service+`"}`).fails("Nothing was done", "policy")
+		}
+		r.wantCalls(0)
+	})
+}
+
+func TestSwitchIsAsSensitiveAsWhatItIsShownAs(t *testing.T) {
+	prepare := func(ha *hatest.Server) {
+		buzzer := object{"friendly_name": "Buzzer"}
+		ha.Add(hatest.Entity{ID: "switch.relay", State: "off", Attributes: buzzer})
+		ha.Add(hatest.Entity{ID: "lock.buzzer", State: "locked", Attributes: buzzer, Wraps: "switch.relay"})
+		ha.Add(hatest.Entity{ID: "switch.all", State: "off", Attributes: object{"entity_id": []string{"switch.relay"}}})
+		ha.Add(hatest.Entity{ID: "scene.come_in", State: "unknown", Attributes: object{"entity_id": []string{"switch.relay"}}})
+	}
+	s := setup{Config: Config{Policy: Policy{Services: []string{"*"}}, Lights: map[string]string{"relay": "switch.relay"}}, prepare: prepare}
+	s.both(t, func(r *rig) {
+		for _, id := range []string{"switch.relay", "switch.all", "scene.come_in"} {
+			r.do(id, "turn_on", ``).fails("allow_sensitive")
+			r.call("ha_call_service", `{"service":"homeassistant.turn_on","targets":["`+id+`"]}`).fails("allow_sensitive")
+		}
+		r.call("turn_on_relay", `{}`).fails("allow_sensitive")
+		r.wantCalls(0)
+	})
+	s.run(t, func(r *rig) {
+		r.ha.Add(hatest.Entity{ID: "light.relay", State: "off", Wraps: "switch.relay"})
+		r.pass(time.Second)
+		r.do("light.relay", "turn_on", ``).fails("allow_sensitive")
+	})
+	s.Policy.AllowSensitive = []string{"lock.buzzer"}
+	s.both(t, func(r *rig) { r.do("switch.relay", "turn_on", ``).ok("confirmed") })
 }
