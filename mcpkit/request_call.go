@@ -36,6 +36,10 @@ func (v *View) CallTool(ctx context.Context, params *mcp.CallToolParams) (*mcp.C
 	if raw {
 		ctx = rpc.WithRawContent(ctx, false) // for the calls that a handler makes
 	}
+	if ask := rpc.AskerOf(ctx); ask != nil {
+		req.Peer.Ask, req.Peer.Capabilities = ask, rawjson.Object{{Key: "elicitation", Value: json.RawMessage(`{"form":{},"url":{}}`)}}
+		ctx = rpc.WithAsker(ctx, nil)
+	}
 	result, err := v.serve(ctx, req)
 	if err != nil {
 		return nil, fmt.Errorf("mcpkit.CallTool: %w", err)

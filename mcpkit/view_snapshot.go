@@ -21,7 +21,7 @@ const maxEncoded = 32
 // A snapshot is one published list of tools, with what is derived from it.
 type snapshot struct {
 	tools []*registry.Tool
-	index func() *toolsearch.Index
+	index func() *toolsearch.Index[*registry.Tool]
 
 	mu      sync.Mutex
 	encoded map[listKey]json.RawMessage
@@ -42,7 +42,11 @@ func (v *View) current(ctx context.Context) (*snapshot, error) {
 	snap := v.hub.snapshot.Load()
 	if snap == nil || len(snap.tools) != len(tools) || len(tools) > 0 && &snap.tools[0] != &tools[0] {
 		snap = &snapshot{tools: tools, encoded: map[listKey]json.RawMessage{}}
-		snap.index = sync.OnceValue(func() *toolsearch.Index { return toolsearch.New(tools) })
+		snap.index = sync.OnceValue(func() *toolsearch.Index[*registry.Tool] {
+			return toolsearch.New(tools, func(t *registry.Tool) toolsearch.Doc {
+				return toolsearch.Doc{Name: t.Original, Server: t.Source, Definition: t.JSON}
+			})
+		})
 		v.hub.snapshot.Store(snap)
 	}
 	return snap, nil

@@ -15,10 +15,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
 var (
@@ -26,12 +27,13 @@ var (
 	servers    = flag.String("servers", "", "use only the servers of these `names`, separated by commas (default all)")
 	textCalls  = flag.Bool("text-calls", false, "for a model without native tool calls")
 	yes        = flag.Bool("yes", false, "approve every call")
-	savePath   = flag.String("transcript", "", "continue the conversation in this `file`, and save it there")
+	window     = flag.Int("context", 0, "the model's context in `tokens`, near which older turns are summarised (default when it overflows)")
+	savePath   = flag.String("transcript", "", "continue the conversation in this `file`, and save it there around every call")
 )
 
 func main() {
 	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, "Usage: agent [flags] [prompt]\n\nOPENAI_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY name the model.\n\n")
+		fmt.Fprint(os.Stderr, "Usage: agent [flags] [prompt]\n\nMCPKIT_MODEL names the model, as openai/NAME or anthropic/NAME, with that provider's usual variables.\n\n")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -44,8 +46,11 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	if login.Asked() {
+		return login.Run(ctx, *configPath)
+	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	model, err := openai.FromEnv(&openai.Options{Logger: log})
+	llm, err := model.FromEnv(log, nil)
 	if err != nil {
 		return err
 	}
@@ -53,7 +58,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hub := mcpkit.NewHub(&mcpkit.Options{Logger: log})
+	hub := mcpkit.NewHub(&mcpkit.Options{Logger: log, Authorizer: login.NewStore(*configPath, log)})
 	defer hub.Close()
 	if err := hub.Load(cfg); err != nil {
 		log.Error("some servers were not loaded", "error", err)
@@ -69,7 +74,10 @@ func run(ctx context.Context) error {
 	fmt.Fprintf(os.Stderr, "%d tools.\n", len(tools))
 
 	term := newTerminal()
-	a := &agent.Agent{Model: model, Tools: view, TextCalls: *textCalls, OnEvent: term.show}
+	a := &agent.Agent{
+		Model: llm, Tools: view, TextCalls: *textCalls, ContextTokens: *window, OnEvent: term.show, Elicit: term.elicit,
+		Checkpoint: func(_ context.Context, t *agent.Transcript) error { return save(t) },
+	}
 	if !*yes {
 		a.Approve = term.approve
 	}

@@ -3,9 +3,12 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,10 +55,42 @@ func (t *terminal) approve(ctx context.Context, call agent.Call, _ *mcp.Tool) er
 	switch answer, ok := t.ask(ctx, fmt.Sprintf("Run %s? [y/N] ", call.Name)); {
 	case !ok:
 		return errors.New("nobody is there to approve it (the user can start the chat with -yes)")
-	case !strings.EqualFold(answer, "y") && !strings.EqualFold(answer, "yes"):
+	case !isYes(answer):
 		return errors.New("the user declined it")
 	}
 	return nil
+}
+
+// elicit asks whether to answer a server, and then for each field of its form.
+func (t *terminal) elicit(ctx context.Context, call agent.Call, question *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+	if answer, _ := t.ask(ctx, plain(fmt.Sprintf("%s asks: %s %s\nGo on? [y/N] ", call.Name, question.Message, question.URL))); !isYes(answer) {
+		return &mcp.ElicitResult{Action: "decline"}, nil
+	}
+	form, _ := question.RequestedSchema.(map[string]any)
+	fields, _ := form["properties"].(map[string]any)
+	content := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		field, _ := fields[name].(map[string]any)
+		about, _ := json.Marshal(field) // it was decoded from JSON
+		text, ok := t.ask(ctx, plain(fmt.Sprintf("%s %s: ", name, about)))
+		var value any = text
+		switch {
+		case !ok:
+			return &mcp.ElicitResult{Action: "cancel"}, nil
+		case text == "":
+			continue
+		case field["type"] == "boolean":
+			value = isYes(text) || text == "true"
+		case field["type"] != "string" && json.Valid([]byte(text)):
+			value = json.RawMessage(text)
+		}
+		content[name] = value
+	}
+	return &mcp.ElicitResult{Action: "accept", Content: content}, nil
+}
+
+func isYes(answer string) bool {
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
 func (t *terminal) show(e agent.Event) {
@@ -70,8 +105,10 @@ func (t *terminal) show(e agent.Event) {
 		fmt.Fprintln(os.Stderr, plain(fmt.Sprintf("→ %s %s", e.Call.Name, e.Call.Args)))
 	case e.Result != nil:
 		fmt.Fprintf(os.Stderr, "← %.500s\n", plain(e.Result.Text))
-	default:
-		fmt.Fprintln(os.Stderr, "The model is asked to write its call again:", plain(e.Retry))
+	case e.Usage != nil:
+		fmt.Fprintf(os.Stderr, "(%d tokens in, %d of them cached; %d out)\n", e.Usage.Input, e.Usage.Cached, e.Usage.Output)
+	case e.Retry != "":
+		fmt.Fprintln(os.Stderr, "The model is asked again:", plain(e.Retry))
 	}
 }
 

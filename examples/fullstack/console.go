@@ -1,13 +1,12 @@
 package main
 
-import "github.com/gomcpkit/go-mcpkit/mcpkit/console"
+import (
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
+)
 
 func (s *system) addConsole() error {
-	var opts console.Options
-	if s.model != nil {
-		opts.Agent.Model = s.model
-	}
-	page := console.New(s.Hub.View, &opts)
+	page := console.New(s.Hub.View, &console.Options{Agent: agent.Agent{Model: s.model}})
 	s.Mux.Handle("GET /{$}", page)
 	s.Mux.Handle("/console/", page)
 	return nil

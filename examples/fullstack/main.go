@@ -1,8 +1,8 @@
 // Fullstack serves everything in go-mcpkit from one hub: the screen, a home, a
 // game, browser tabs, and the servers of a config file. It needs no set-up.
 //
-// It reads HA_URL, HA_TOKEN and HA_LIGHTS for the home; OPENAI_MODEL,
-// OPENAI_BASE_URL and OPENAI_API_KEY for the model; and MCPKIT_TOKEN and
+// It reads HA_URL, HA_TOKEN and HA_LIGHTS for the home; MCPKIT_MODEL and its
+// provider's usual variables for the model; and MCPKIT_TOKEN and
 // MCPKIT_BRIDGE_TOKEN.
 package main
 
@@ -21,12 +21,13 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/oauth"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
 var (
@@ -50,7 +51,7 @@ type system struct {
 	ctx     context.Context
 	metrics *metrics.Metrics
 	tokens  *oauth.Store
-	model   *openai.Client // nil without OPENAI_MODEL
+	model   model.Model // nil if no variable names one
 	log     *slog.Logger
 }
 
@@ -86,7 +87,8 @@ func run(ctx context.Context) (err error) {
 	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(stderr, nil))}
 	s.tokens = login.NewStore(*configPath, s.log)
 	defer s.tokens.Close()
-	if s.model, err = openai.FromEnv(&openai.Options{Logger: s.log}); err != nil && !errors.Is(err, openai.ErrNoModel) {
+	count := func(u agent.Usage) { s.metrics.ModelUsage(u.Input, u.Output, u.Cached, u.Reasoning) }
+	if s.model, err = model.FromEnv(s.log, count); err != nil && !errors.Is(err, model.ErrNone) {
 		return err
 	}
 	host := mcpkit.Host{

@@ -12,7 +12,7 @@ import (
 
 var (
 	interval   = flag.Duration("vision-interval", 0, "watch the screen at this `interval` (default off)")
-	analyzer   = flag.String("analyzer", "", "what reads the screen: `model|ocr|none` (default the model if OPENAI_MODEL is set, else OCR if installed)")
+	analyzer   = flag.String("analyzer", "", "what reads the screen: `model|ocr|none` (default the model if there is one, else OCR if installed)")
 	screenFile = flag.String("screen", "", "an image `file`, read at each capture, in place of the display")
 )
 
@@ -29,7 +29,7 @@ func (s *system) addVision() error {
 	case *analyzer == "ocr", *analyzer == "" && cfg.OCR != vision.OCROptions{}:
 		return err
 	case *analyzer != "" && *analyzer != "none":
-		return fmt.Errorf("-analyzer %s: use ocr, none, or model with OPENAI_MODEL set", *analyzer)
+		return fmt.Errorf("-analyzer %s: use ocr, none, or model with MCPKIT_MODEL set", *analyzer)
 	}
 	if cfg.Logger = s.log; *screenFile != "" {
 		cfg.Capturer = vision.ImageFile(*screenFile)

@@ -1,7 +1,7 @@
 // Gateway serves the MCP servers of a config file as one, and reloads the file
 // when it changes. MCPKIT_TOKEN, if set, is the bearer token that clients need.
-// The console at / chats with the model that OPENAI_MODEL, OPENAI_BASE_URL and
-// OPENAI_API_KEY name.
+// The console at / chats with the model that MCPKIT_MODEL names as openai/NAME.
+// Anthropic's SDK is left out, to keep the program small.
 package main
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
@@ -74,10 +75,14 @@ func run(ctx context.Context, log *slog.Logger) error {
 		*addr = "127.0.0.1:8003"
 	}
 	var chat console.Options
-	if model, err := openai.FromEnv(&openai.Options{Logger: log}); err == nil {
+	var counters *metrics.Metrics
+	count := func(u agent.Usage) { counters.ModelUsage(u.Input, u.Output, u.Cached, u.Reasoning) }
+	if model, err := openai.FromEnv(&openai.Options{Logger: log, OnUsage: count}); err == nil {
 		chat.Agent.Model = model
 	} else if !errors.Is(err, openai.ErrNoModel) {
 		return err
+	} else if os.Getenv("MCPKIT_MODEL") != "" {
+		log.Warn("the console has no chat: gateway has only openai/ models, and fullstack has both")
 	}
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio,
@@ -87,7 +92,8 @@ func run(ctx context.Context, log *slog.Logger) error {
 		},
 		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads, MaxNameLength: *nameLength, Authorizer: tokens},
 		Setup: func(site *mcpkit.Site) error {
-			site.Mux.Handle("GET /metrics", metrics.New(site.Hub).Handler())
+			counters = metrics.New(site.Hub)
+			site.Mux.Handle("GET /metrics", counters.Handler())
 			site.Mux.Handle("/oauth/", tokens.Handler(site.Hub))
 			page := console.New(site.Hub.View, &chat)
 			site.Mux.Handle("GET /{$}", page)

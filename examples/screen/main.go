@@ -2,12 +2,13 @@
 // look it resets the timer of a scheduler in another process, such as fullstack.
 //
 // MCPKIT_TOKEN, if set, is the bearer token that clients need, and is sent to
-// the scheduler. With OPENAI_MODEL set, a model answers; otherwise a look
+// the scheduler. With MCPKIT_MODEL set, a model answers; otherwise a look
 // returns the image.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -16,8 +17,8 @@ import (
 	"syscall"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 	"github.com/gomcpkit/go-mcpkit/vision"
 )
 
@@ -66,12 +67,9 @@ func setUp(site *mcpkit.Site, token string, log *slog.Logger) error {
 	if *screenFile != "" {
 		opts.Capturer = vision.ImageFile(*screenFile)
 	}
-	if os.Getenv("OPENAI_MODEL") != "" {
-		model, err := openai.FromEnv(nil)
-		if err != nil {
-			return err
-		}
-		opts.Analyzer = model
+	var err error
+	if opts.Analyzer, err = model.FromEnv(log, nil); err != nil && !errors.Is(err, model.ErrNone) {
+		return err
 	}
 	if *scheduler != "" {
 		notifier, err := vision.NewNotifier(*scheduler, &vision.NotifierOptions{Token: token, Logger: log})

@@ -27,13 +27,15 @@ func goTool(t *testing.T, args ...string) string {
 func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 	// What a package may link, besides the SDK's own dependencies and internal packages.
 	const hub = "mcpkit registry hujson toml yaml ini.v1 snowball x/text"
+	const search = "snowball x/text"
 	allowed := map[string]string{
 		"registry":                   "",
 		"registry/webmcp":            "registry websocket",
 		"registry/webmcp/webmcptest": "websocket",
 		"mcpkit":                     hub,
-		"mcpkit/agent":               "",
-		"mcpkit/openai":              "mcpkit/agent",
+		"mcpkit/agent":               search,
+		"mcpkit/openai":              search + " mcpkit/agent",
+		"mcpkit/anthropic":           search + " mcpkit/agent anthropic-sdk-go tidwall invopop pb33f bahlo buger yaml standard-webhooks go.opentelemetry.io go-logr xxhash",
 		"mcpkit/console":             hub + " mcpkit/agent",
 		"mcpkit/oauth":               hub + " flock",
 		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg",
@@ -64,7 +66,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 				continue
 			}
 			if !slices.ContainsFunc(strings.Fields(list+" "+everywhere), func(name string) bool {
-				return own == name || !isOwn && strings.Contains(dep+"/", "/"+name+"/")
+				return own == name || !isOwn && strings.Contains("/"+dep+"/", "/"+name+"/")
 			}) {
 				t.Errorf("%s links %s", pkg, dep)
 			}

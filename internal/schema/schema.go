@@ -5,7 +5,9 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -45,8 +47,8 @@ func Rewrite(s any, f func(map[string]any) any) any {
 		}
 		for _, key := range mapKeywords {
 			subs, _ := s[key].(map[string]any)
-			for name, sub := range subs {
-				subs[name] = Rewrite(sub, f)
+			for _, name := range slices.Sorted(maps.Keys(subs)) { // f may have a budget
+				subs[name] = Rewrite(subs[name], f)
 			}
 		}
 		return f(s)

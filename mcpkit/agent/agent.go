@@ -1,13 +1,10 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,14 +16,9 @@ import (
 const (
 	DefaultMaxSteps       = 20
 	DefaultMaxResultBytes = 32 << 10
+	DefaultMaxTools       = 128 // what OpenAI takes
 	DefaultTimeout        = 30 * time.Minute
 	DefaultCallTimeout    = 10 * time.Minute
-)
-
-// Ways in which a run ends without a whole answer. Its transcript can be continued.
-var (
-	ErrMaxSteps  = errors.New("the model used all its steps without answering")
-	ErrTruncated = errors.New("the answer was cut off at the model's token limit")
 )
 
 // An Agent is a model with tools. It holds no conversation, so one Agent can
@@ -46,13 +38,31 @@ type Agent struct {
 	// tool as it is at that moment, in search mode the real one, and the call is
 	// refused if that tool or its server changes before it is sent.
 	Approve func(ctx context.Context, call Call, tool *mcp.Tool) error
+	// Elicit, if set, answers the questions that a hub's server asks during a
+	// call, one at a time. A session has a handler of its own.
+	Elicit func(ctx context.Context, call Call, question *mcp.ElicitParams) (*mcp.ElicitResult, error)
+	// BeforeTurn, if set, may edit each request, also one for a summary. Its two
+	// slices are copies, so the transcript stays as it is. An error ends the run.
+	BeforeTurn func(context.Context, *Request) error
+	// Checkpoint, if set, is to store the transcript, which it must not keep or
+	// modify. It is called when that has grown, and before each call, which runs only
+	// if it returns nil. An error ends the run.
+	Checkpoint func(context.Context, *Transcript) error
 	// OnEvent, if set, is told of a run's progress, one event at a time.
 	OnEvent func(Event)
 
 	MaxSteps       int           // turns of the model in one run
+	MaxTokens      int           // of input and output in one run, after which no turn begins; zero is no limit
 	MaxResultBytes int           // of one result's text; the middle of a longer one is cut
-	Timeout        time.Duration // of one run
-	CallTimeout    time.Duration // of one call
+	Timeout        time.Duration // of one run, without its waits for Approve and Elicit
+	CallTimeout    time.Duration // of one call, likewise
+
+	// ContextTokens is the size of the model's context. Near it, older turns are
+	// summarised. Without it, they are when the provider refuses a request.
+	ContextTokens int
+	// Past MaxTools tools, or MaxToolBytes of their definitions if that is set,
+	// the model gets a search, and the tools that it has found.
+	MaxTools, MaxToolBytes int
 }
 
 // An Event is a step of a run. Exactly one field is set.
@@ -60,7 +70,8 @@ type Event struct {
 	Text   string   `json:"text,omitempty"`   // more of the model's reply
 	Call   *Call    `json:"call,omitempty"`   // a call, before its approval
 	Result *Message `json:"result,omitempty"` // what came of a call
-	Retry  string   `json:"retry,omitempty"`  // why the model is asked to write its call again
+	Retry  string   `json:"retry,omitempty"`  // why the model is asked again
+	Usage  *Usage   `json:"usage,omitempty"`  // of one request, if the provider reports it
 }
 
 // Run starts a conversation. The transcript is never nil, even with an error.
@@ -69,91 +80,24 @@ func (a *Agent) Run(ctx context.Context, prompt string) (*Transcript, error) {
 }
 
 // Continue is [Agent.Run] for an earlier conversation, which it does not modify.
-// With an empty prompt the model goes on from where a failed run stopped.
+// With an empty prompt the model goes on from where a run stopped or was suspended.
+// A call that had begun and has no result is closed with the outcome "unknown".
 func (a *Agent) Continue(ctx context.Context, earlier *Transcript, prompt string) (*Transcript, error) {
-	t := &Transcript{slices.Clone(cmp.Or(earlier, &Transcript{}).Messages)}
-	if prompt != "" {
-		t.Messages = append(t.Messages, Message{Role: RoleUser, Text: prompt})
-	}
-	if err := a.loop(ctx, t); err != nil {
-		return t, fmt.Errorf("agent.Run: %w", err)
-	}
-	return t, nil
+	return a.ContinueWithImages(ctx, earlier, prompt)
 }
 
-func (a *Agent) loop(ctx context.Context, t *Transcript) error {
-	if a.Model == nil {
-		return errors.New("the agent has no model")
+// ContinueWithImages is [Agent.Continue] for a prompt with pictures. earlier may be nil.
+func (a *Agent) ContinueWithImages(ctx context.Context, earlier *Transcript, prompt string, images ...Image) (*Transcript, error) {
+	r := a.newRun(earlier)
+	resumes := prompt == "" && len(images) == 0
+	r.t.Messages = closeOpenCalls(r.t.Messages, resumes)
+	if !resumes {
+		r.t.Messages = append(r.t.Messages, Message{Role: RoleUser, Text: prompt, Images: slices.Clone(images)})
 	}
-	if len(t.Messages) == 0 {
-		return errors.New("the prompt is empty")
+	if err := r.loop(ctx); err != nil {
+		return r.t, fmt.Errorf("agent.Run: %w", err)
 	}
-	timeout := cmp.Or(a.Timeout, DefaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the run took over %v: %w", timeout, context.DeadlineExceeded))
-	defer cancel()
-	var unsure doubts
-	for step := range cmp.Or(a.MaxSteps, DefaultMaxSteps) {
-		offer, err := a.listTools(ctx)
-		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
-		if step == 0 {
-			unsure = a.recallDoubts(ctx, offer, t.Messages)
-		}
-		reply, err := a.turn(ctx, t.Messages, offer)
-		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
-		if a.TextCalls && len(offer.tools) > 0 && len(reply.Calls) == 0 {
-			if reply.Calls, err = parseCalls(reply.Text); err != nil {
-				a.emit(Event{Retry: err.Error()})
-				t.Messages = append(t.Messages, reply, Message{Role: RoleUser, Text: fmt.Sprintf(retryPrefix+"%v. Write the call again, as\n%s", err, callForm)})
-				continue
-			}
-		}
-		reply.Calls = storable(reply.Calls)
-		t.Messages = append(t.Messages, reply)
-		if len(reply.Calls) == 0 {
-			if reply.Truncated {
-				return ErrTruncated
-			}
-			return nil
-		}
-		t.Messages = append(t.Messages, a.dispatch(ctx, offer, reply.Calls, &unsure)...)
-	}
-	return cmp.Or(context.Cause(ctx), ErrMaxSteps)
-}
-
-func (a *Agent) turn(ctx context.Context, history []Message, o offer) (Message, error) {
-	if ctx.Err() != nil {
-		return Message{}, context.Cause(ctx)
-	}
-	req, system := &Request{Messages: slices.Clip(history), Tools: o.tools}, a.System
-	if o.instructions != "" {
-		system = strings.TrimSpace(system + "\n\nThe servers of your tools describe their use as follows.\n\n" + o.instructions)
-	}
-	if a.TextCalls {
-		req.Messages, req.Tools = asText(history), nil
-		system = strings.TrimSpace(system + "\n\n" + Prompt(o.tools))
-	}
-	if system != "" {
-		req.Messages = slices.Concat([]Message{{Role: RoleSystem, Text: system}}, req.Messages)
-	}
-	streamed := false
-	if a.OnEvent != nil {
-		req.OnText = func(text string) {
-			if text != "" {
-				streamed = true
-				a.emit(Event{Text: text})
-			}
-		}
-	}
-	reply, err := a.Model.Chat(ctx, req)
-	if err == nil && !streamed && reply.Text != "" {
-		a.emit(Event{Text: reply.Text})
-	}
-	reply.Role = RoleAssistant
-	return reply, err
+	return r.t, nil
 }
 
 // storable gives each call an id of its own, and arguments that encode.
@@ -165,7 +109,7 @@ func storable(calls []Call) []Call {
 		if seen[c.ID] {
 			c.ID = rand.Text()[:9] // the only form that Mistral accepts
 		}
-		seen[c.ID] = true
+		seen[c.ID], c.Pending, c.Shown = true, false, ""
 		if len(c.Args) == 0 {
 			c.Args = []byte("{}")
 		} else if rawjson.Check(c.Args) != nil {

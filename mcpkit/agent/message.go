@@ -3,8 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -32,6 +30,7 @@ type Message struct {
 	Calls     []Call          `json:"calls,omitempty"`
 	Truncated bool            `json:"truncated,omitempty"` // the model ran out of tokens
 	Extra     json.RawMessage `json:"extra,omitempty"`     // what its provider needs to be sent back
+	Model     string          `json:"model,omitempty"`     // who wrote it, as "openai/NAME"
 
 	// Of a tool:
 	CallID  string `json:"call_id,omitempty"`
@@ -39,6 +38,27 @@ type Message struct {
 	IsError bool   `json:"is_error,omitempty"`
 	// Outcome is empty in a transcript from before it was recorded.
 	Outcome Outcome `json:"outcome,omitempty"`
+	// Whole is the text before it was cut, for the model to page through.
+	Whole string `json:"whole,omitempty"`
+	// Found names the tools that a search has found, which are offered from then on.
+	Found []string `json:"found,omitempty"`
+
+	// Usage is what it cost to make the message, or its Summary.
+	Usage Usage `json:"usage,omitzero"`
+	// Summary, if set, is sent in place of all the messages before this one.
+	Summary string `json:"summary,omitempty"`
+}
+
+// Usage counts tokens, as the provider reports them.
+type Usage struct {
+	Input     int `json:"input"`
+	Output    int `json:"output"`
+	Cached    int `json:"cached,omitempty"`    // the part of Input that was read from a cache
+	Reasoning int `json:"reasoning,omitempty"` // the part of Output that was thought
+}
+
+func (u *Usage) add(more Usage) {
+	*u = Usage{u.Input + more.Input, u.Output + more.Output, u.Cached + more.Cached, u.Reasoning + more.Reasoning}
 }
 
 // An Outcome is how a call ended: "ok", "error", "unknown", "not_sent" or
@@ -59,6 +79,10 @@ type Call struct {
 	Args  json.RawMessage `json:"args,omitempty"`
 	ID    string          `json:"id,omitempty"`
 	Extra json.RawMessage `json:"extra,omitempty"` // as in [Message]
+	// Pending marks a call in a transcript that is known not to have begun.
+	Pending bool `json:"pending,omitempty"`
+	// Shown is a digest of the tool that a suspended call was to be approved for.
+	Shown string `json:"shown,omitempty"`
 }
 
 // A Request is one turn for a model, which must not modify it.
@@ -67,6 +91,11 @@ type Request struct {
 	Tools    []*mcp.Tool
 	// OnText, if set, wants the reply's text piece by piece.
 	OnText func(string)
+	// ToolChoice is "auto", "none", "required", or the name of the tool that
+	// must be called. Empty leaves it to the model's options.
+	ToolChoice string
+	// Schema, if set, is a JSON Schema that the answer's text is to follow.
+	Schema json.RawMessage
 }
 
 // A Model continues a conversation with one assistant message.
@@ -84,48 +113,4 @@ func (f ModelFunc) Chat(ctx context.Context, req *Request) (Message, error) { re
 type Tools interface {
 	ListTools(context.Context, *mcp.ListToolsParams) (*mcp.ListToolsResult, error)
 	CallTool(context.Context, *mcp.CallToolParams) (*mcp.CallToolResult, error)
-}
-
-// A Transcript is a conversation without its system prompt. Its JSON form has a
-// version, and later releases read it.
-type Transcript struct {
-	Messages []Message
-}
-
-// Text returns the model's answer, or "" if the conversation does not end in one.
-func (t *Transcript) Text() string {
-	if n := len(t.Messages); n > 0 && t.Messages[n-1].Role == RoleAssistant && len(t.Messages[n-1].Calls) == 0 {
-		return t.Messages[n-1].Text
-	}
-	return ""
-}
-
-// String returns [Transcript.Text].
-func (t *Transcript) String() string { return t.Text() }
-
-const transcriptVersion = 1
-
-type storedTranscript struct {
-	Version  int       `json:"version"`
-	Messages []Message `json:"messages"`
-}
-
-// MarshalJSON writes the transcript with its format's version.
-func (t Transcript) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedTranscript{transcriptVersion, t.Messages})
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote, in this release or an earlier one.
-func (t *Transcript) UnmarshalJSON(data []byte) error {
-	var s storedTranscript
-	switch err := json.Unmarshal(data, &s); {
-	case s.Version > transcriptVersion:
-		return fmt.Errorf("agent.Transcript: format version %d is from a later release; this one reads %d", s.Version, transcriptVersion)
-	case err != nil:
-		return fmt.Errorf("agent.Transcript: %w", err)
-	case s.Version < 1:
-		return errors.New("agent.Transcript: not a transcript: it has no version")
-	}
-	t.Messages = s.Messages
-	return nil
 }

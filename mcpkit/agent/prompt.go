@@ -9,6 +9,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/callparse"
 )
 
 const callForm = "```json\n" + `{"action":"call_tool","tool":"TOOL_NAME","args":{"ARGUMENT":"value"}}` + "\n```"
@@ -51,7 +52,7 @@ func asText(history []Message) []Message {
 			m = Message{Role: RoleUser, Text: fmt.Sprintf("%s %s:\n%s", heading, m.Name, m.Text), Images: m.Images}
 		}
 		if len(m.Calls) > 0 {
-			if written, _ := parseCalls(m.Text); len(written) == 0 { // they were native
+			if written, _ := callparse.Text(m.Text, nil); len(written) == 0 { // they were native
 				for _, c := range m.Calls {
 					m.Text += fmt.Sprintf("\n```json\n"+`{"action":"call_tool","tool":%s,"args":%s}`+"\n```", rawjson.Quote(c.Name), c.Args)
 				}

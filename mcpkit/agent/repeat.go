@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -37,7 +36,7 @@ func (a *Agent) recallDoubts(ctx context.Context, o offer, history []Message) (d
 	for _, m := range slices.Backward(history) {
 		switch m.Role {
 		case RoleUser:
-			if !strings.HasPrefix(m.Text, retryPrefix) {
+			if isRequest(m) {
 				return d
 			}
 		case RoleTool:

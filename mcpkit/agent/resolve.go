@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
@@ -26,6 +28,11 @@ type offer struct {
 	tools        []*mcp.Tool
 	mode         string // of the hub that lists them; empty if they come from elsewhere
 	instructions string // of their servers
+
+	shown      []*mcp.Tool // what the model is told of
+	builtIns   []builtIn   // the agent's own among those
+	mayNotCall bool        // the request asked for an answer alone
+	dropped    int         // calls of the reply that were too many
 }
 
 func (a *Agent) listTools(ctx context.Context) (o offer, _ error) {
@@ -60,30 +67,50 @@ func sorted(tools []*mcp.Tool) []*mcp.Tool {
 	return slices.CompactFunc(tools, func(a, b *mcp.Tool) bool { return a.Name == b.Name })
 }
 
-// find also takes a name without its server's prefix, if only one tool has it.
-func (o offer) find(name string) (*mcp.Tool, error) {
-	var names []string
+// lookUp also takes a name without its server's prefix, if only one tool has it. It returns nil for none.
+func (o offer) lookUp(name string) *mcp.Tool {
+	if i := slices.IndexFunc(o.builtIns, func(b builtIn) bool { return b.tool.Name == name }); i >= 0 {
+		return o.builtIns[i].tool
+	}
 	var matches []*mcp.Tool
 	for _, t := range o.tools {
 		if t.Name == name {
-			return t, nil
+			return t
 		}
 		if _, bare, ok := strings.Cut(t.Name, "__"); ok && bare == name {
 			matches = append(matches, t)
 		}
-		names = append(names, t.Name)
 	}
 	if len(matches) == 1 {
-		return matches[0], nil
+		return matches[0]
+	}
+	return nil
+}
+
+func (o offer) find(name string) (*mcp.Tool, error) {
+	if tool := o.lookUp(name); tool != nil {
+		return tool, nil
+	}
+	var names []string
+	for _, t := range o.tools {
+		names = append(names, t.Name)
 	}
 	return nil, fmt.Errorf("unknown tool %.128q; %s", name, toolname.Suggest(name, names))
 }
 
 // A target is what a model's call would really run.
 type target struct {
-	tool   *mcp.Tool
-	args   json.RawMessage
-	params *mcp.CallToolParams // which run it
+	tool    *mcp.Tool
+	args    json.RawMessage
+	params  *mcp.CallToolParams               // which run it
+	builtIn func(args rawjson.Object) Message // or the agent does
+}
+
+// digest is the same for as long as the tool's definition is.
+func (t *target) digest() string {
+	definition, _ := json.Marshal(t.tool) // it was decoded from JSON
+	sum := schema.Digest(definition)
+	return hex.EncodeToString(sum[:16])
 }
 
 // resolve finds a call's target. From a hub it gets the tool as it is now, also
@@ -96,8 +123,10 @@ func (a *Agent) resolve(ctx context.Context, o offer, call Call) (*target, error
 	if rawjson.Kind(call.Args) != '{' {
 		return nil, fmt.Errorf("the arguments are not one whole JSON object: %.500s", cmp.Or(rawjson.String(call.Args), string(call.Args)))
 	}
-	t := &target{tool, call.Args, &mcp.CallToolParams{Name: tool.Name, Arguments: call.Args}}
-	switch {
+	t := &target{tool: tool, args: call.Args, params: &mcp.CallToolParams{Name: tool.Name, Arguments: call.Args}}
+	switch i := slices.IndexFunc(o.builtIns, func(b builtIn) bool { return b.tool == tool }); {
+	case i >= 0:
+		t.builtIn = o.builtIns[i].run
 	case o.mode == rpc.ModePlain:
 		if err = a.bind(ctx, t, tool.Name); isUnknownTool(err) {
 			// It is gone, or it belongs to something that stands between the agent and the hub.

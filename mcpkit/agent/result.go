@@ -4,14 +4,20 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
 )
 
 const (
 	maxImages     = 4 // in one result
 	maxImageBytes = 4 << 20
+	maxWhole      = 4 << 20 // bytes of a result that are kept for paging
 )
 
 // readable turns a result into what a chat model can take, and names what it leaves out.
@@ -23,10 +29,10 @@ func readable(res *mcp.CallToolResult) Message {
 		case *mcp.TextContent:
 			texts = append(texts, c.Text)
 		case *mcp.ImageContent:
-			if len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
-				m.Images = append(m.Images, Image{c.MIMEType, c.Data})
+			if kind := picture.Type(c.MIMEType, c.Data); kind != "" && len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
+				m.Images = append(m.Images, Image{kind, c.Data})
 			} else {
-				texts = append(texts, fmt.Sprintf("[an image of %d bytes was left out]", len(c.Data)))
+				texts = append(texts, picture.Note(c.MIMEType, c.Data))
 			}
 		case *mcp.ResourceLink:
 			texts = append(texts, fmt.Sprintf("[%s](%s)", c.Name, c.URI))
@@ -38,11 +44,56 @@ func readable(res *mcp.CallToolResult) Message {
 			texts = append(texts, "[audio or other content was left out]")
 		}
 	}
-	if data, err := json.Marshal(res.StructuredContent); len(texts) == 0 && res.StructuredContent != nil && err == nil {
-		texts = append(texts, string(data))
-	}
 	m.Text = strings.Join(texts, "\n")
+	if res.StructuredContent != nil {
+		if data := schema.Encode(res.StructuredContent); m.Text == "" {
+			m.Text = string(data)
+		} else if !(&teller{text: m.Text}).tells("", data) && !slices.ContainsFunc(texts, func(text string) bool {
+			return rawjson.Check([]byte(text)) == nil && schema.Equal([]byte(text), data) // with other escapes
+		}) {
+			m.Text += "\n" + string(data)
+		}
+	}
 	return m
+}
+
+// A teller finds out whether a result's text has every value of its structured content.
+type teller struct {
+	text     string
+	at       int // where the last value was found; the next mostly follows
+	restarts int
+}
+
+const maxRestarts = 100 // keeps the search linear
+
+func (t *teller) tells(key string, value json.RawMessage) bool {
+	switch rawjson.Kind(value) {
+	case '{':
+		return !slices.ContainsFunc(rawjson.Split(value), func(m rawjson.Member) bool { return !t.tells(m.Key, m.Value) })
+	case '[':
+		return !slices.ContainsFunc(rawjson.Items(value), func(item json.RawMessage) bool { return !t.tells(key, item) })
+	case '"':
+		return t.has(rawjson.String(value)) || t.has(string(value))
+	case 't', 'f':
+		return t.has(key) || t.has(string(value))
+	case 'n':
+		return true
+	}
+	return t.has(string(value))
+}
+
+func (t *teller) has(word string) bool {
+	i := strings.Index(t.text[t.at:], word)
+	if i >= 0 {
+		t.at += i
+		return true
+	}
+	if t.restarts++; t.restarts > maxRestarts {
+		return false
+	}
+	i = strings.Index(t.text, word)
+	t.at = max(i, 0)
+	return i >= 0
 }
 
 // cut keeps the start and the end of a long text, within limit bytes.
@@ -50,7 +101,14 @@ func cut(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	note := fmt.Sprintf("\n[cut from %d bytes]\n", len(text))
-	room := max(limit-len(note), 0)
-	return strings.ToValidUTF8(text[:room-room/4], "") + note + strings.ToValidUTF8(text[len(text)-room/4:], "")
+	head := headOf(text, limit)
+	return text[:head] + cutNote(text) + strings.ToValidUTF8(text[len(text)-max(limit-len(cutNote(text)), 0)/4:], "")
 }
+
+// headOf returns how much of a long text's start [cut] keeps.
+func headOf(text string, limit int) int {
+	room := max(limit-len(cutNote(text)), 0)
+	return runeStart(text, room-room/4)
+}
+
+func cutNote(text string) string { return fmt.Sprintf("\n[cut from %d bytes]\n", len(text)) }

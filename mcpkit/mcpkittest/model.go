@@ -64,9 +64,10 @@ func (t Turn) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// A Model is an [agent.Model] that follows a script. It is safe for concurrent use.
+// A Model is an [agent.Model] that follows a script, or rules. It is safe for concurrent use.
 type Model struct {
 	script []Turn
+	byRule T // if set, the script's turns are rules, and this hears of a request that none matches
 
 	mu       sync.Mutex
 	requests []agent.Request
@@ -92,6 +93,11 @@ func NewModel(t T, script ...Turn) *Model {
 	})
 	return m
 }
+
+// NewRuleModel returns a model that answers each request with the first of the
+// rules whose [Turn.Want] is in it, any number of times. One with no Want matches
+// all. A request that no rule matches fails the test.
+func NewRuleModel(t T, rules ...Turn) *Model { return &Model{script: rules, byRule: t} }
 
 // Chat plays the next turn. An unexpected one is an error.
 func (m *Model) Chat(_ context.Context, req *agent.Request) (agent.Message, error) {
@@ -119,7 +125,14 @@ func (m *Model) next(req *agent.Request) Turn {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n := len(m.requests)
-	m.requests = append(m.requests, agent.Request{Messages: slices.Clone(req.Messages), Tools: slices.Clone(req.Tools)})
+	m.requests = append(m.requests, agent.Request{Messages: slices.Clone(req.Messages), Tools: slices.Clone(req.Tools), ToolChoice: req.ToolChoice, Schema: req.Schema})
+	if m.byRule != nil {
+		if i := slices.IndexFunc(m.script, func(rule Turn) bool { return strings.Contains(told, rule.Want) }); i >= 0 {
+			return m.script[i]
+		}
+		m.byRule.Errorf("mcpkittest.Model: no rule matches %q", told)
+		return Turn{Err: fmt.Errorf("mcpkittest.Model: no rule matches %q", told)}
+	}
 	if n < len(m.script) && strings.Contains(told, m.script[n].Want) {
 		m.played = append(m.played, m.script[n].String())
 		return m.script[n]

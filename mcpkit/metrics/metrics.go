@@ -28,6 +28,7 @@ type Metrics struct {
 	calls        *prometheus.CounterVec
 	latency      *prometheus.HistogramVec
 	homeFailures prometheus.Counter
+	tokens       *prometheus.CounterVec
 	visionSkips  *prometheus.CounterVec
 
 	mu     sync.Mutex
@@ -48,6 +49,7 @@ func New(hub *mcpkit.Hub) *Metrics {
 			Buckets: []float64{1, 5, 25, 100, 250, 1000, 2500, 10_000, 60_000},
 		}, []string{"name"}),
 		homeFailures: prometheus.NewCounter(prometheus.CounterOpts{Name: "ha_api_failures_total", Help: "Failed requests to Home Assistant."}),
+		tokens:       prometheus.NewCounterVec(prometheus.CounterOpts{Name: "model_tokens_total", Help: "Tokens of models. Cached ones are part of the input, and reasoning of the output."}, []string{"kind"}),
 		visionSkips:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "vision_checks_skipped_total", Help: "Screen checks that needed no analysis."}, []string{"reason"}),
 	}
 	hub.Observe(mcpkit.Observer{After: m.observe})
@@ -104,6 +106,13 @@ func (m *Metrics) HomeFailure(error) { m.homeFailures.Inc() }
 // VisionSkip counts a skipped check. It fits the OnSkip option of a vision scheduler.
 func (m *Metrics) VisionSkip(reason string) { m.visionSkips.WithLabelValues(reason).Inc() }
 
+// ModelUsage counts the tokens of a request. Call it from the OnUsage option of a model's client.
+func (m *Metrics) ModelUsage(input, output, cached, reasoning int) {
+	for kind, n := range map[string]int{"input": input, "output": output, "cached": cached, "reasoning": reasoning} {
+		m.tokens.WithLabelValues(kind).Add(float64(max(n, 0)))
+	}
+}
+
 // Handler serves these metrics and those of the process.
 func (m *Metrics) Handler() http.Handler {
 	registry := prometheus.NewRegistry()
@@ -112,7 +121,7 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 func (m *Metrics) parts() []prometheus.Collector {
-	return []prometheus.Collector{m.requests, m.calls, m.latency, m.homeFailures, m.visionSkips}
+	return []prometheus.Collector{m.requests, m.calls, m.latency, m.homeFailures, m.visionSkips, m.tokens}
 }
 
 // Describe implements [prometheus.Collector].

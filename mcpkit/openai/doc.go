@@ -1,5 +1,5 @@
-// Package openai is a client for chat endpoints in OpenAI's format: OpenAI's
-// own, Gemini, DeepSeek, Ollama, llama.cpp, vLLM and others.
+// Package openai is a client for OpenAI's Responses API, and for chat endpoints in
+// its format: Gemini, DeepSeek, Mistral, OpenRouter, Ollama, llama.cpp, vLLM and others.
 //
 // A [Client] is an [agent.Model], and an analyzer for package vision.
 //
@@ -9,5 +9,6 @@
 // One bad tool fails a whole request, so the client rewrites names and schemas
 // into what every provider accepts, and maps the names back. It sends tools and
 // keys in a fixed order, for prompt caches, and returns the fields that some
-// providers need to see again.
+// providers need to see again. Where an endpoint refuses a request for a reason
+// that the client knows, it asks again in another form, and keeps to that.
 package openai

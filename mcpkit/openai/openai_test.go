@@ -40,6 +40,10 @@ func streamed(items ...string) answer {
 	return answer{200, "Content-Type: text/event-stream; charset=utf-8", b.String()}
 }
 
+func events(data ...string) answer {
+	return answer{200, "Content-Type: text/event-stream", "data: " + strings.Join(data, "\n\ndata: ") + "\n\n"}
+}
+
 // A provider gives its answers in order.
 type provider struct {
 	answers []answer
@@ -60,6 +64,9 @@ func (p *provider) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func connect(t *testing.T, baseURL string, answers ...answer) (*openai.Client, *provider) {
 	p := &provider{answers: answers}
+	if baseURL == "" {
+		baseURL = "http://localhost/v1"
+	}
 	c, err := openai.NewClient("m", &openai.Options{BaseURL: baseURL, APIKey: "sk-secret-key\n", HTTPClient: &http.Client{Transport: p}})
 	if err != nil {
 		t.Fatal(err)
@@ -168,16 +175,22 @@ func TestRetries(t *testing.T) {
 		requests int
 		waited   time.Duration // 0 is any
 	}{
-		"Retry-After":  {[]answer{{429, "Retry-After: 7", ""}, ok}, "A cat.", 2, 7 * time.Second},
-		"as a date":    {[]answer{{503, "Retry-After: Sat, 01 Jan 2000 00:00:09 GMT", ""}, ok}, "A cat.", 2, 9 * time.Second},
-		"no route":     {[]answer{{}, ok}, "A cat.", 2, 0},
-		"for ever":     {[]answer{{502, "", "<h1>Bad\n Gateway</h1>"}}, "HTTP 502: <h1>Bad Gateway</h1>", 4, 0},
-		"too long":     {[]answer{{429, "Retry-After: 3600", `{"error":"slow down"}`}}, "slow down (retry after 1h0m0s)", 1, 0},
-		"no money":     {[]answer{{429, "", `{"error":{"code":"insufficient_quota","message":"Pay."}}`}}, "HTTP 429: Pay.", 1, 0},
-		"wrong key":    {[]answer{{401, "", `[{"error":{"message":"Bad key sk-secret-key."}}]`}}, "HTTP 401: Bad key [hidden].", 1, 0},
-		"inside a 200": {[]answer{{200, "Content-Type: text/event-stream", "data: {\"error\":{\"message\":\"Too long.\"}}\n\n"}}, "Too long.", 1, 0},
-		"a web page":   {[]answer{{200, "", "<html>"}}, "<html>", 1, 0},
-		"cut stream":   {[]answer{streamed(`{"content":"A c"}`), ok}, "A cat.", 2, 0},
+		"Retry-After":        {[]answer{{429, "Retry-After: 7", ""}, ok}, "A cat.", 2, 7 * time.Second},
+		"as a date":          {[]answer{{503, "Retry-After: Sat, 01 Jan 2000 00:00:09 GMT", ""}, ok}, "A cat.", 2, 9 * time.Second},
+		"no route":           {[]answer{{}, ok}, "A cat.", 2, 0},
+		"for ever":           {[]answer{{502, "", "<h1>Bad\n Gateway</h1>"}}, "HTTP 502: <h1>Bad Gateway</h1>", 4, 0},
+		"too long":           {[]answer{{429, "Retry-After: 3600", `{"error":"slow down"}`}}, "slow down (retry after 1h0m0s)", 1, 0},
+		"no money":           {[]answer{{429, "", `{"error":{"code":"insufficient_quota","message":"Pay."}}`}}, "HTTP 429: Pay.", 1, 0},
+		"wrong key":          {[]answer{{401, "", `[{"error":{"message":"Bad key sk-secret-key."}}]`}}, "HTTP 401: Bad key [hidden].", 1, 0},
+		"inside a 200":       {[]answer{{200, "Content-Type: text/event-stream", "data: {\"error\":{\"message\":\"Too long.\"}}\n\n"}}, "Too long.", 1, 0},
+		"a web page":         {[]answer{{200, "", "<html>"}}, "<html>", 1, 0},
+		"a 5xx in a stream":  {[]answer{events(`{"error":{"code":502,"message":"Gone."}}`), events(`{"error":{"type":"server_error"}}`), ok}, "A cat.", 3, 0},
+		"its status":         {[]answer{events(`{"error":{"code":503,"message":"Busy."}}`)}, "HTTP 503: Busy.", 4, 0},
+		"OpenRouter's cause": {[]answer{{400, "", `{"error":{"message":"Provider returned error","metadata":{"raw":"No such region."}}}`}}, "returned error: No such region.", 1, 0},
+		"a failed finish":    {[]answer{streamed("insufficient_system_resource"), streamed("function_call_filter: MALFORMED_FUNCTION_CALL"), ok}, "A cat.", 3, 0},
+		"a filter":           {[]answer{streamed("content_filter")}, "it was stopped: content_filter", 1, 0},
+		"no eyes":            {[]answer{{500, "", `{"error":{"message":"image input is not supported"}}`}}, "not supported", 1, 0},
+		"cut stream":         {[]answer{streamed(`{"content":"A c"}`), ok}, "A cat.", 2, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, p := connect(t, "", c.answers...)
@@ -209,6 +222,7 @@ func TestBaseURLs(t *testing.T) {
 		same(t, want, p.url)
 	}
 	t.Setenv("OPENAI_MODEL", "")
+	t.Setenv("MCPKIT_MODEL", "")
 	if _, err := openai.FromEnv(nil); !errors.Is(err, openai.ErrNoModel) {
 		t.Errorf("got %v", err)
 	}

@@ -18,8 +18,11 @@ func Settings(flags *flag.FlagSet) map[string]string {
 	}
 	// The host compares the first two itself, and the rest only say where things are.
 	ignored := []string{"-config", "MCPKIT_TOKEN", "-stdio", "-addr", "-state", "PATH", "XAUTHORITY"}
-	if settings["OPENAI_MODEL"] == "" {
-		ignored = append(ignored, "OPENAI_BASE_URL", "OPENAI_API_KEY")
+	if provider() != "openai" {
+		ignored = append(ignored, "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_API")
+	}
+	if provider() != "anthropic" {
+		ignored = append(ignored, "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 	}
 	// Each client has its own habits about the display and the folder: only a choice counts.
 	if settings["DISPLAY"] == "" {
@@ -33,6 +36,15 @@ func Settings(flags *flag.FlagSet) map[string]string {
 		delete(settings, name)
 	}
 	return settings
+}
+
+// provider returns that of the model which the variables name, or "".
+func provider() string {
+	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(os.Getenv("MCPKIT_MODEL"))), "/")
+	if name == "" && strings.TrimSpace(os.Getenv("OPENAI_MODEL")) != "" {
+		return "openai"
+	}
+	return name
 }
 
 var withDefault = regexp.MustCompile(`\$\{(?:env:)?(\w+):-`)

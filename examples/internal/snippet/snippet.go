@@ -15,8 +15,8 @@ import (
 
 // Variables that the program reads. The secret ones are never printed.
 var (
-	plainVars  = strings.Fields("PATH HA_URL HA_LIGHTS OPENAI_MODEL OPENAI_BASE_URL DISPLAY XAUTHORITY")
-	secretVars = strings.Fields("HA_TOKEN SUPERVISOR_TOKEN OPENAI_API_KEY MCPKIT_TOKEN MCPKIT_BRIDGE_TOKEN")
+	plainVars  = strings.Fields("PATH HA_URL HA_LIGHTS MCPKIT_MODEL OPENAI_MODEL OPENAI_BASE_URL OPENAI_API ANTHROPIC_BASE_URL DISPLAY XAUTHORITY")
+	secretVars = strings.Fields("HA_TOKEN SUPERVISOR_TOKEN OPENAI_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN MCPKIT_TOKEN MCPKIT_BRIDGE_TOKEN")
 	pathFlags  = []string{"config", "screen"}
 )
 
@@ -73,7 +73,7 @@ func desktopEntry(bound, stateDir string, flags *flag.FlagSet) (e entry, err err
 		if !slices.Contains(plainVars, name) || strings.HasSuffix(name, "_URL") && strings.ContainsAny(value, "@?") {
 			value = "<your " + name + ">"
 		}
-		if os.Getenv(name) != "" {
+		if os.Getenv(name) != "" && (!strings.HasPrefix(name, "ANTHROPIC_") || provider() == "anthropic") {
 			e.Env[name] = value
 		}
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/openai"
 )
 
 func (t *tour) agent(ctx context.Context) error {
@@ -44,9 +44,9 @@ func (t *tour) agent(ctx context.Context) error {
 			}
 		},
 	}
-	model, err := openai.FromEnv(nil)
-	if a.Model = model; errors.Is(err, openai.ErrNoModel) {
-		t.say("[stand-in] A script takes the place of a model, since OPENAI_MODEL is not set.")
+	var err error
+	if a.Model, err = model.FromEnv(nil, nil); errors.Is(err, model.ErrNone) {
+		t.say("[stand-in] A script takes the place of a model, since MCPKIT_MODEL is not set.")
 		a.Model, a.TextCalls = agent.ModelFunc(scriptedModel), true
 	} else if err != nil {
 		return err

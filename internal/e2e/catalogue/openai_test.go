@@ -30,7 +30,7 @@ func TestEveryToolMeetsTheProvidersRules(t *testing.T) {
 	defer web.Close()
 	model, err := openai.NewClient("any", &openai.Options{BaseURL: web.URL})
 	if err == nil {
-		_, err = (&agent.Agent{Model: model, Tools: catalogue(t)}).Run(t.Context(), "Hello")
+		_, err = (&agent.Agent{Model: model, Tools: catalogue(t), MaxTools: 1000}).Run(t.Context(), "Hello")
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -63,7 +63,7 @@ func (p *Process) Output() string {
 // Environ returns the environment plus extra, without the variables that would
 // point an example at the developer's own home, model or screen.
 func Environ(extra ...string) []string {
-	private := []string{"HA_", "SUPERVISOR_", "OPENAI_", "MCPKIT_TOKEN=", "MCPKIT_BRIDGE_TOKEN=", "DISPLAY=", "WAYLAND_DISPLAY=", "XDG_SESSION_TYPE="}
+	private := []string{"HA_", "SUPERVISOR_", "OPENAI_", "ANTHROPIC_", "MCPKIT_MODEL=", "MCPKIT_TOKEN=", "MCPKIT_BRIDGE_TOKEN=", "DISPLAY=", "WAYLAND_DISPLAY=", "XDG_SESSION_TYPE="}
 	return append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return slices.ContainsFunc(private, func(p string) bool { return strings.HasPrefix(v, p) })
 	}), extra...)

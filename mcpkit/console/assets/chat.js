@@ -69,7 +69,7 @@ class Run {
       this.#cards.get(result.call_id).finish(result);
       this.#cards.delete(result.call_id);
     }
-    if (retry) note(`The model is asked to write its call again: ${retry}`);
+    if (retry) note(`The model is asked again: ${retry}`);
     if (end) this.#end(end);
     if (text || result) this.#silent = !text;
   }

@@ -51,3 +51,19 @@ func WithRawContent(ctx context.Context, raw bool) context.Context {
 
 // WantsRawContent reads what [WithRawContent] has set.
 func WantsRawContent(ctx context.Context) bool { return ctx.Value(rawKey{}) == true }
+
+type askerKey struct{}
+
+// An Asker answers a server's request for elicitation.
+type Asker func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
+
+// WithAsker sets who answers the questions of the call that a view's CallTool makes, if anyone.
+func WithAsker(ctx context.Context, ask Asker) context.Context {
+	return context.WithValue(ctx, askerKey{}, ask)
+}
+
+// AskerOf reads what [WithAsker] has set.
+func AskerOf(ctx context.Context) Asker {
+	ask, _ := ctx.Value(askerKey{}).(Asker)
+	return ask
+}

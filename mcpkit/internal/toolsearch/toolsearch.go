@@ -4,13 +4,13 @@ package toolsearch
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
-	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 // BM25's usual constants.
@@ -38,8 +38,8 @@ const (
 var weights = [numFields]float64{name: 3, server: 1, summary: 1, details: 0.3, parameters: 0.3}
 
 // An Index is immutable, and safe for concurrent use.
-type Index struct {
-	tools    []*registry.Tool
+type Index[Tool any] struct {
+	tools    []Tool
 	postings map[string][]posting
 }
 
@@ -48,17 +48,23 @@ type posting struct {
 	score float64
 }
 
+// A Doc is what a tool is found by.
+type Doc struct {
+	Name, Server string // the tool's own, and its server's
+	Definition   json.RawMessage
+}
+
 // New indexes tools.
-func New(tools []*registry.Tool) *Index {
+func New[Tool any](tools []Tool, describe func(Tool) Doc) *Index[Tool] {
 	docs := make([][numFields][]string, len(tools))
 	var average [numFields]float64
 	for i, t := range tools {
-		for f, text := range fields(t) {
+		for f, text := range fields(describe(t)) {
 			docs[i][f] = terms(text)
 			average[f] += float64(len(docs[i][f])) / float64(len(tools))
 		}
 	}
-	ix := &Index{tools: tools, postings: map[string][]posting{}}
+	ix := &Index[Tool]{tools: tools, postings: map[string][]posting{}}
 	for i, doc := range docs {
 		frequency := map[string]float64{}
 		for f, words := range doc {
@@ -82,9 +88,9 @@ func New(tools []*registry.Tool) *Index {
 // sentenceEnd separates the steps of a query, and a description's first sentence from the rest.
 var sentenceEnd = regexp.MustCompile(`[.!?;]\s+|[\n。！？；]+`)
 
-func fields(t *registry.Tool) (text [numFields]string) {
-	def := rawjson.Split(t.JSON)
-	text[name], text[server] = t.Original+" "+def.String("title"), t.Source
+func fields(t Doc) (text [numFields]string) {
+	def := rawjson.Split(t.Definition)
+	text[name], text[server] = t.Name+" "+def.String("title"), t.Server
 	description := sentenceEnd.Split(strings.TrimSpace(def.String("description")), 2)
 	copy(text[summary:details+1], description)
 	for _, p := range def.Object("inputSchema").Object("properties") {
@@ -98,7 +104,7 @@ func fields(t *registry.Tool) (text [numFields]string) {
 // A query of several sentences asks for several things. A tool is ranked by the
 // sentence that it serves best as well as by the whole, so that the tools for one
 // wordy step do not crowd out those for the others.
-func (ix *Index) Search(query string, limit int, allow func(*registry.Tool) bool) []*registry.Tool {
+func (ix *Index[Tool]) Search(query string, limit int, allow func(Tool) bool) []Tool {
 	query = query[:min(len(query), maxQuery)]
 	allowed := make([]bool, len(ix.tools))
 	for i, t := range ix.tools {
@@ -121,7 +127,7 @@ func (ix *Index) Search(query string, limit int, allow func(*registry.Tool) bool
 	slices.SortFunc(ranked, func(a, b int) int {
 		return cmp.Or(cmp.Compare(total[b]+best[b], total[a]+best[a]), cmp.Compare(a, b))
 	})
-	var found []*registry.Tool
+	var found []Tool
 	for _, i := range ranked[:min(len(ranked), limit)] {
 		found = append(found, ix.tools[i])
 	}
@@ -133,7 +139,7 @@ func distinctTerms(text string) []string {
 }
 
 // steps returns the known terms of each sentence that asks for something new.
-func (ix *Index) steps(query string) (steps [][]string) {
+func (ix *Index[Tool]) steps(query string) (steps [][]string) {
 	for _, sentence := range sentenceEnd.Split(query, -1) {
 		step := slices.DeleteFunc(distinctTerms(sentence), func(w string) bool { return ix.postings[w] == nil })
 		if len(step) > 0 && len(steps) < maxSteps && !slices.ContainsFunc(steps, func(s []string) bool { return slices.Equal(s, step) }) {
@@ -144,7 +150,7 @@ func (ix *Index) steps(query string) (steps [][]string) {
 }
 
 // score sets each tool's score for the words, relative to the best.
-func (ix *Index) score(scores []float64, words []string, allowed []bool) {
+func (ix *Index[Tool]) score(scores []float64, words []string, allowed []bool) {
 	clear(scores)
 	top := math.SmallestNonzeroFloat64
 	for _, w := range words {

@@ -8,13 +8,13 @@ import (
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
-func index(n int) *Index {
+func index(n int) *Index[*registry.Tool] {
 	var tools []*registry.Tool
 	for i := range n {
 		name := fmt.Sprint("get_file_", i)
 		tools = append(tools, &registry.Tool{Name: name, Original: name, JSON: []byte(`{"description":"Read a file."}`)})
 	}
-	return New(tools)
+	return New(tools, func(t *registry.Tool) Doc { return Doc{Name: t.Original, Definition: t.JSON} })
 }
 
 func lines(n int) string {

@@ -1,4 +1,4 @@
-package openai
+package provider
 
 import (
 	"encoding/json"
@@ -8,12 +8,14 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 )
 
+type object = map[string]any
+
 // maxInlined bounds a schema's growth, since references can nest exponentially.
 const maxInlined = 64 << 10
 
-// parameters rewrites an input schema into the subset that every provider
+// Parameters rewrites an input schema into the subset that every provider
 // accepts. It may allow more than the original; the tool still checks its input.
-func parameters(input any) json.RawMessage {
+func Parameters(input any) json.RawMessage {
 	in := inliner{root: schema.Object(input), room: maxInlined}
 	root, _ := in.inline(schema.Object(input), []string{"#"}).(object)
 	root = flatten(root)
@@ -65,7 +67,7 @@ func flatten(s object) object {
 	for _, key := range []string{"allOf", "anyOf", "oneOf"} {
 		branches, _ := s[key].([]any)
 		delete(s, key)
-		count := map[string]int{}
+		count, choices := map[string]int{}, map[string]*alternatives{}
 		for _, b := range branches {
 			branch, ok := b.(object)
 			if !ok {
@@ -73,10 +75,15 @@ func flatten(s object) object {
 			}
 			branch = flatten(branch)
 			for name, prop := range branch["properties"].(object) {
-				if props[name] == nil {
+				if key != "allOf" && own[name] == nil {
+					if choices[name] == nil {
+						choices[name] = new(alternatives)
+						choices[name].add(props[name])
+					}
+					choices[name].add(prop)
+					props[name] = choices[name].schema()
+				} else if props[name] == nil {
 					props[name] = prop
-				} else if key != "allOf" && own[name] == nil && !slices.Equal(schema.Encode(props[name]), schema.Encode(prop)) {
-					props[name] = object{"anyOf": []any{props[name], prop}}
 				}
 			}
 			for _, name := range schema.Required(branch) {
@@ -89,6 +96,36 @@ func flatten(s object) object {
 	s["properties"] = props
 	setRequired(s, required)
 	return s
+}
+
+// alternatives are the different schemas that the branches of a union give one property.
+type alternatives struct {
+	list []any
+	seen map[string]bool
+}
+
+func (a *alternatives) add(s any) {
+	if o, _ := s.(object); len(o) == 1 && o["anyOf"] != nil {
+		nested, _ := o["anyOf"].([]any)
+		for _, one := range nested {
+			a.add(one)
+		}
+	} else if key := string(schema.Encode(s)); s != nil && !a.seen[key] {
+		if a.seen == nil {
+			a.seen = map[string]bool{}
+		}
+		a.list, a.seen[key] = append(a.list, s), true
+	}
+}
+
+func (a *alternatives) schema() any {
+	switch len(a.list) {
+	case 0:
+		return object{}
+	case 1:
+		return a.list[0]
+	}
+	return object{"anyOf": a.list}
 }
 
 // complete adds what providers insist on, and drops what is malformed.
