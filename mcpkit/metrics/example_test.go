@@ -32,6 +32,7 @@ func Example() {
 	}
 	m.HomeFailure(errors.New("timeout"))
 	m.VisionSkip("unchanged")
+	m.ModelUsage(900, 40, 800, 25)
 
 	resp, err := http.Get(server.URL)
 	if err != nil {
@@ -39,7 +40,7 @@ func Example() {
 	}
 	defer resp.Body.Close()
 	page, _ := io.ReadAll(resp.Body)
-	for _, line := range regexp.MustCompile(`(?m)^(ha|mcp|vision)_\w*(total|count|up)\b.*`).FindAll(page, -1) {
+	for _, line := range regexp.MustCompile(`(?m)^(ha|mcp|model|vision)_\w*(total|count|up)\b.*`).FindAll(page, -1) {
 		fmt.Printf("%s\n", line)
 	}
 	// Output:
@@ -50,5 +51,9 @@ func Example() {
 	// mcp_tool_calls_total{name="dim",status="error"} 1
 	// mcp_tool_calls_total{name="dim",status="ok"} 2
 	// mcp_tool_latency_ms_count{name="dim"} 3
+	// model_tokens_total{kind="cached"} 800
+	// model_tokens_total{kind="input"} 900
+	// model_tokens_total{kind="output"} 40
+	// model_tokens_total{kind="reasoning"} 25
 	// vision_checks_skipped_total{reason="unchanged"} 1
 }

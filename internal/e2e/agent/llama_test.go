@@ -34,9 +34,9 @@ func TestLlamaCpp(t *testing.T) {
 		params := object{"temperature": 0, "max_tokens": maxTokens, "parallel_tool_calls": false}
 		var err error
 		if api == "messages" {
-			c, err = anthropic.NewClient("smollm2", &anthropic.Options{BaseURL: "http://" + addr, APIKey: key, Retries: -1, Params: params})
+			c, err = anthropic.NewClient("smollm2", &anthropic.Options{BaseURL: "http://" + addr, APIKey: key, Params: params})
 		} else {
-			c, err = openai.NewClient("smollm2", &openai.Options{BaseURL: "http://" + addr, API: api, APIKey: key, Retries: -1, Params: params})
+			c, err = openai.NewClient("smollm2", &openai.Options{BaseURL: "http://" + addr, API: api, APIKey: key, Params: params})
 		}
 		if err != nil {
 			t.Fatal(err)

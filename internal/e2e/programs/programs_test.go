@@ -51,7 +51,7 @@ func publish(t *testing.T) []string {
 func TestFromOutside(t *testing.T) {
 	env, dir, bin := publish(t), t.TempDir(), t.TempDir()
 	env = append(env, "GOBIN="+bin)
-	for _, name := range []string{"homeserver", "ownloop", "teamhub"} {
+	for _, name := range []string{"errand", "homeserver", "ownloop", "teamhub"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(name)); err != nil {
 			t.Fatal(err)
 		}

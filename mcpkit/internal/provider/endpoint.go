@@ -149,7 +149,7 @@ func (e *Endpoint) try(ctx context.Context, attempt func(context.Context) (agent
 	defer cancel()
 	reply, err := attempt(ctx)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = Broken{failed.Err} // its URL may hold a key
+		err = Broken{fmt.Errorf("no answer from %s: %w", e.URL.Host, failed.Err)} // the whole URL may hold a key
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
