@@ -97,7 +97,7 @@ func TestFullstackCountsTheTokensOfClaude(t *testing.T) {
 	defer claude.Close()
 	display, _ := testenv.Xvfb(t, "800x600")
 	s := testenv.Fullstack(t, []string{"DISPLAY=" + display, "MCPKIT_MODEL=anthropic/any", "ANTHROPIC_API_KEY=key", "ANTHROPIC_BASE_URL=" + claude.URL})
-	if text, _ := testenv.Call(t, s.Connect(t, ""), "look_screen", object{"message": "What is open?"}); !strings.Contains(text, "A bare desktop.") {
+	if text, _ := testenv.Call(t, s.Connect(t, nil), "look_screen", object{"message": "What is open?"}); !strings.Contains(text, "A bare desktop.") {
 		t.Errorf("the look gave %q", text)
 	}
 	resp, err := http.Get(s.URL + "/metrics")
