@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The syntaxes in which markup names a tool, and its arguments follow.
@@ -18,13 +19,13 @@ const (
 )
 
 type form struct {
-	starts string         // so that most text needs no pattern
-	head   *regexp.Regexp // up to the arguments, with the tool's name as its group
+	starts string                // so that most text needs no pattern
+	head   func() *regexp.Regexp // up to the arguments, with the tool's name as its group; compiled when needed
 	args   func(s *scanner, tool, text string) (args json.RawMessage, length int, err error)
 }
 
 func newForm(starts, rest string, args func(*scanner, string, string) (json.RawMessage, int, error)) form {
-	return form{starts, regexp.MustCompile(`^` + regexp.QuoteMeta(starts) + rest), args}
+	return form{starts, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + regexp.QuoteMeta(starts) + rest) }), args}
 }
 
 var forms = []form{
@@ -61,7 +62,7 @@ func findForm(text string) (_ *form, tool string, start int) {
 		if !strings.HasPrefix(text, f.starts) {
 			continue
 		}
-		if m := f.head.FindStringSubmatchIndex(text[:min(len(text), head)]); m != nil {
+		if m := f.head().FindStringSubmatchIndex(text[:min(len(text), head)]); m != nil {
 			if start = m[1]; len(m) > 4 && m[4] >= 0 { // a second group is their first part
 				start = m[4]
 			}
