@@ -37,7 +37,7 @@ var (
 
 // encode returns a request, and the digest of the conversation in it.
 func (c *Client) encode(req *agent.Request, tools provider.Toolset, quirks provider.Quirks) (p sdk.MessageNewParams, prefix string) {
-	p.Model, p.MaxTokens = sdk.Model(c.endpoint.Model), DefaultMaxTokens
+	p.Model, p.MaxTokens = c.endpoint.Model, DefaultMaxTokens
 	past := sha256.New()
 	digest := func() string { return hex.EncodeToString(past.Sum(nil)[:12]) }
 	for _, t := range tools.Tools {

@@ -58,7 +58,7 @@ func (c *Client) post(ctx context.Context, path string, body object, x *exchange
 	if c.opts.APIKey != "" {
 		req.Header.Set("Authorization", "Bearer "+c.opts.APIKey)
 	}
-	resp, err := c.opts.HTTPClient.Do(req)
+	resp, err := c.opts.HTTPClient.Do(req) //nolint:bodyclose // it is, below
 	if err != nil {
 		return agent.Message{}, err
 	}

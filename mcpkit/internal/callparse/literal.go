@@ -65,7 +65,7 @@ type literal struct {
 
 var (
 	bareKey  = regexp.MustCompile(`^[\pL_$][\pL\d_$.-]*`)
-	scalar   = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|[Tt]rue|[Ff]alse|None|null)\b`)
+	scalar   = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|True|false|False|None|null)\b`)
 	unquoted = strings.NewReplacer("True", "true", "False", "false", "None", "null")
 )
 
