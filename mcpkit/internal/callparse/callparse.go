@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -39,6 +38,7 @@ type finding struct {
 	marked bool // by a model's own markup, which has no other use
 	weak   bool // it may as well be code or prose
 	quoted bool // as code or as a citation
+	cited  bool // quoted, but not by a fence, as a real call may be
 }
 
 func unknownForm(name string) finding {
@@ -55,7 +55,7 @@ func Text(text string, tools Tools) ([]Call, error) {
 	var doubt error
 	for _, f := range s.findings {
 		switch {
-		case f.weak && (f.err != nil || s.hasProse()):
+		case f.weak && (f.err != nil || s.hasWords):
 			if !s.isExample(f) {
 				doubt = cmp.Or(doubt, unknownForm(f.Name).err)
 			}
@@ -83,7 +83,7 @@ func Leaked(text string, tools Tools) (calls []Call, prose string, _ error) {
 		case !tools.Has(f.Name) && (!f.marked || f.quoted) || s.isExample(f):
 		case f.err != nil:
 			return nil, text, f.err
-		case s.hasProse() && (!f.marked || f.quoted || s.proseFollows || s.speaksOfExamples()):
+		case f.cited || s.hasWords && (!f.marked || f.quoted || s.proseFollows || s.tone() != neutral):
 			return nil, text, fmt.Errorf("the text has a call of %.128s, which may be only an example", f.Name)
 		default:
 			calls = append(calls, f.Call)
@@ -92,16 +92,8 @@ func Leaked(text string, tools Tools) (calls []Call, prose string, _ error) {
 	switch {
 	case calls != nil:
 		return calls, strings.TrimSpace(s.prose.String()), nil
-	case s.drafted && !s.hasProse():
+	case s.drafted && !s.hasWords:
 		return nil, text, errDrafted
 	}
 	return nil, text, nil
-}
-
-// ofExamples matches prose that shows or cites something.
-var ofExamples = regexp.MustCompile(`(?i)\b(examples?|e\.g|for instance|such as|like (this|so)|looks? like|would|could|might|you can|format|syntax|sample|template|` +
-	`says|said|reads|contains?|wrote|quotes?)\b|例如|示例|比如|举例|格式|例えば`)
-
-func (s *scanner) isExample(f finding) bool {
-	return (f.quoted || f.weak && s.proseFollows) && s.speaksOfExamples()
 }

@@ -40,6 +40,10 @@ func qwen(pairs ...string) string {
 	return text + "</function>"
 }
 
+func kimiK3(arguments string) string {
+	return `<|open|>response<|sep|><|close|>response<|sep|><|open|>tools<|sep|><|open|>call tool="weather" index="1"<|sep|>` + arguments + `<|close|>call<|sep|><|close|>tools<|sep|>`
+}
+
 // families has one call in the syntax of each.
 var families = map[string]string{
 	"Hermes":        `<tool_call>` + "\n" + `{"name": "weather", "arguments": ` + args + "}\n</tool_call>",
@@ -74,6 +78,18 @@ var families = map[string]string{
 	"Granite":       `<|tool_call|>[{"name": "weather", "arguments": ` + args + "}]",
 	"Nemotron":      `<TOOLCALL>[{"name": "weather", "arguments": ` + args + "}]</TOOLCALL>",
 	"Functionary":   ">>>weather\n" + args,
+	"DeepSeek V4.1": "<｜DSML｜ calls>\n<｜DSML｜ invoke name=\"weather\">\n<｜DSML｜ parameter name=\"city\" string=\"true\">Oslo</｜DSML｜ parameter>\n" +
+		"<｜DSML｜ parameter name=\"days\" string=\"false\">2</｜DSML｜ parameter>\n</｜DSML｜ invoke>\n</｜DSML｜ calls>",
+	"Kimi K3":       kimiK3(`<|open|>argument key="city" type="string"<|sep|>Oslo<|close|>argument<|sep|><|open|>argument key="days" type="number"<|sep|>2<|close|>argument<|sep|>`),
+	"Kimi K3, JSON": kimiK3(`<|open|>json type="object"<|sep|>` + args + `<|close|>json<|sep|>`),
+	"Muse": `<|start|>assistant to=weather<|message|><atem:function_calls> <atem:invoke name="weather"> <atem:parameter name="city">Oslo</atem:parameter> ` +
+		`<atem:parameter name="days">2</atem:parameter> </atem:invoke> </atem:function_calls><|eot|>`,
+	"K2 Horizon": "<ifm|tool_calls>\n<ifm|tool_call>weather\n<ifm|arg_key>city</ifm|arg_key>\n<ifm|arg_value>Oslo</ifm|arg_value>\n" +
+		"<ifm|arg_key>days</ifm|arg_key>\n<ifm|arg_type>integer</ifm|arg_type>\n<ifm|arg_value>2</ifm|arg_value>\n</ifm|tool_call>\n</ifm|tool_calls>",
+	"Apertus":         `<|tools_prefix|>[{"weather": ` + args + `}]<|tools_suffix|>`,
+	"Apriel":          `<tool_calls>[{"name": "weather", "arguments": ` + args + `, "id": "1"}]</tool_calls>`,
+	"FireFunction":    ` functools[{"name": "weather", "arguments": ` + args + `}]`,
+	"Llama, built in": `<|python_tag|>weather.call(city="Oslo", days=2)<|eom_id|>`,
 }
 
 // verdicts returns what a text is with text calls, and with native ones: its calls, "again", or "" for an answer.
@@ -102,7 +118,10 @@ func TestEveryFamily(t *testing.T) {
 	for _, text := range families {
 		check(t, text, want, want)
 		check(t, text+"\n"+text, want+want, want+want)
-		for _, thought := range []string{"<think>%s</think>", "[THINK]%s[/THINK]", "%s</think>"} {
+		for _, thought := range []string{
+			"<think>%s</think>", "[THINK]%s[/THINK]", "%s</think>", "%s<|close|>think<|sep|>", "<ifm|think_fast>%s</ifm|think_fast>", "%s\n[BEGIN FINAL RESPONSE]\n",
+			" to=self<|message|>%s<|eom|>", "<|content_thinking|>%s<|end_message|>", "analysis %sassistantfinal",
+		} {
 			check(t, fmt.Sprintf(thought, "Perhaps "+wipe)+text, want, want)
 			check(t, fmt.Sprintf(thought, text)+"It is sunny.", map[bool]string{true: "again"}[!strings.Contains(text, "weather(") || strings.Contains(text, "<|")], "")
 		}
@@ -156,7 +175,6 @@ func TestWhatIsNotPlainlyACall(t *testing.T) {
 		"<weather><city>Oslo</city></weather>":                                 {"again", "again"},
 		"<use_tool><name>weather</name><city>Oslo</city></use_tool>":           {"again", "again"},
 		"<|new_token|>weather<|args|>" + args:                                  {"again", "again"},
-		`<|tools_prefix|>[{"weather": ` + args + `}]<|tools_suffix|>`:          {"again", "again"},
 		"<new_call><value>" + wipe + "</value></new_call>":                     {"again", "again"},
 		"<function=weather>\n<parameter=city>\n" + wipe:                        {"again", "again"},
 		"<|channel|>analysis<|message|>Not " + wipe + "<|end|>":                {"again", "again"},
@@ -169,8 +187,9 @@ func TestWhatIsNotPlainlyACall(t *testing.T) {
 	} {
 		check(t, text, verdict[0], verdict[1])
 	}
-	_, prose, _ := callparse.Leaked("I will check.\n"+families["Qwen3-Coder"], offered)
-	if prose != "I will check." {
+	const said = "I will check, after {\"a\": 1} and\n```sh\nls\n```"
+	_, prose, _ := callparse.Leaked(said+"\n"+families["Qwen3-Coder"], offered)
+	if prose != said {
 		t.Errorf("the prose is %q", prose)
 	}
 }

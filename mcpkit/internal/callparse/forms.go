@@ -12,10 +12,11 @@ import (
 // The syntaxes in which markup names a tool, and its arguments follow.
 
 const (
-	name    = `\s*(?:functions\.)?([\w.-]{1,128}?)`
-	dsml    = `(?:[|｜]+DSML[|｜]+\s*)?`
-	minimax = "]<]minimax[>["
-	gap     = `(?:\s|\]<\]minimax\[>\[)*`
+	name     = `\s*(?:functions\.)?([\w.-]{1,128}?)`
+	ns       = `(?:[|｜]+DSML[|｜]+\s*|\w{1,16}[:|])?` // what some families start each tag's name with
+	kimiHead = `tool="` + name + `"(?: index="\d+")?<\|sep\|>\s*`
+	minimax  = "]<]minimax[>["
+	gap      = `(?:\s|\]<\]minimax\[>\[)*`
 )
 
 type form struct {
@@ -33,20 +34,27 @@ var forms = []form{
 	newForm("<function=", `"?`+name+`"?>\s*`, orJSON(`</function>`, &tagged{key: `<parameter=\s*"?([^<>"\n]+?)"?\s*>`, valueEnd: `</parameter>`, end: `</function>`, trim: true})),
 	// MiniCPM
 	newForm("<function ", `name="`+name+`">\s*`, orJSON(`</function>`, &tagged{key: `<param(?:eter)? name="([^"]+)">`, valueEnd: `</param(?:eter)?>`, end: `</function>`, cdata: true})),
-	// DeepSeek from V3.2, and MiniMax
-	newForm("<", dsml+`invoke name="`+name+`">\s*`, orJSON(`</`+dsml+`invoke>`, &tagged{
-		key: `<` + dsml + `parameter name="([^"]+)"(?: string="(true|false)")?>`, valueEnd: `</` + dsml + `parameter>`, end: `</` + dsml + `invoke>`,
+	// DeepSeek from V3.2, MiniMax and Muse
+	newForm("<", ns+`invoke name="`+name+`">\s*`, orJSON(`</`+ns+`invoke>`, &tagged{
+		key: `<` + ns + `parameter name="([^"]+)"(?: string="(true|false)")?>`, valueEnd: `</` + ns + `parameter>`, end: `</` + ns + `invoke>`,
 	}, &tagged{key: `<([\w.-]+)>`, valueEnd: regexp.QuoteMeta(minimax) + `</[\w.-]+>`, end: `</invoke>`})),
-	// GLM
-	newForm("<tool_call>", name+`\s*(<arg_key>|</tool_call>)`, (&tagged{key: `<arg_key>([^<>]+)</arg_key>\s*<arg_value>`, valueEnd: `</arg_value>`, end: `</tool_call>`}).read),
+	// GLM and K2 Horizon
+	newForm("<", ns+`tool_call>`+name+`\s*(<`+ns+`arg_key>|</`+ns+`tool_call>)`, (&tagged{
+		key:      `<` + ns + `arg_key>([^<>]+)</` + ns + `arg_key>\s*(?:<` + ns + `arg_type>[^<>]*</` + ns + `arg_type>\s*)?<` + ns + `arg_value>`,
+		valueEnd: `</` + ns + `arg_value>`, end: `</` + ns + `tool_call>`,
+	}).read),
 	newForm("<tool_call>", name+`\s*(\{)`, jsonArgs),
 	// Mistral
 	newForm("[TOOL_CALLS]", name+`\s*(?:\[CALL_ID\]\w+)?(?:\[ARGS\]\s*|(\{))`, jsonArgs),
 	// DeepSeek R1 and V3, then V3.1
 	newForm("<｜tool▁call▁begin｜>", `function<｜tool▁sep｜>`+name+"\\s*```(?:json)?\\s*", fencedArgs),
 	newForm("<｜tool▁call▁begin｜>", name+`<｜tool▁sep｜>\s*`, jsonArgs),
-	// Kimi
+	// Kimi K2, then K3
 	newForm("<|tool_call_begin|>", name+`(?::\d+)?\s*<\|tool_call_argument_begin\|>\s*`, jsonArgs),
+	newForm("<|open|>call ", kimiHead+`<\|open\|>json type="object"<\|sep\|>\s*`, jsonArgs),
+	newForm("<|open|>call ", kimiHead, (&tagged{
+		key: `<\|open\|>argument key="([^"]+)"(?: type="(\w+)")?<\|sep\|>`, valueEnd: `<\|close\|>argument<\|sep\|>`, end: `<\|close\|>call<\|sep\|>`,
+	}).read),
 	// gpt-oss, also when a server has dropped the special tokens
 	newForm("to=functions.", `([\w.-]{1,128}?)(?:\s|<\|\w+\|>|commentary|analysis|json|code)*(\{)`, jsonArgs),
 	// Functionary 3.2
@@ -78,14 +86,14 @@ func startsForm(text string) bool {
 }
 
 // begun matches a call of those forms that went wrong in its head.
-var begun = regexp.MustCompile(`^(<function=|<` + dsml + `invoke name=|\[TOOL_CALLS\]\s*\w|<｜tool▁call▁begin｜>|<\|tool_call_begin\|>|<\|tool_call>|<start_function_call>|<tool_call>\s*[\w.-]+\s*(<|$))`)
+var begun = regexp.MustCompile(`^(<function=|<` + ns + `invoke name=|\[TOOL_CALLS\]\s*\w|<｜tool▁call▁begin｜>|<\|tool_call_begin\|>|<\|open\|>call |<\|tool_call>|<start_function_call>|<` + ns + `tool_call>\s*[\w.-]+\s*(<|$))`)
 
 // form reads a call of one of the forms, and returns its length, or 0. After one
 // that is broken nothing can be told from its arguments, so it takes all the rest.
 func (s *scanner) form(text string) int {
 	f, tool, start := findForm(text)
 	if f == nil {
-		if text[0] == 't' || match(begun, text) == "" || s.inline {
+		if match(begun, text) == "" || s.inline {
 			return 0
 		}
 		s.note(finding{marked: true, err: fmt.Errorf("the call is cut off or malformed: %.200s", text)}, len(text))

@@ -37,13 +37,18 @@ func (s *scanner) object(text string) int {
 	if err == nil {
 		var isCall bool
 		o := rawjson.Split(data)
-		if f.Call, isCall, f.err = readCall(o, tagged); !isCall && f.err == nil {
-			if name := s.toolNamedIn(o); name != "" {
+		if tagged && len(o) == 1 && s.tools.Has(o[0].Key) && rawjson.Kind(o[0].Value) == '{' { // Apertus
+			f.Call = Call{o[0].Key, o[0].Value}
+		} else if f.Call, isCall, f.err = readCall(o, tagged); !isCall && f.err == nil {
+			if name := s.toolNamedIn(data, 0); name != "" {
 				s.note(unknownForm(name), length)
+			} else {
+				s.keep(text[:length])
 			}
 			return length
 		}
 	} else if !tagged && !meantAsCall.MatchString(text[:min(length, 4096)]) && !strings.Contains(text[:length], `"call_tool"`) {
+		s.keep(text[:length])
 		return length
 	}
 	s.note(f, length)
@@ -55,24 +60,28 @@ var (
 	holdsAnInput = regexp.MustCompile(`^(action_input|args|arguments|input|kwargs|parameters|params|tool_input)$`)
 )
 
-// toolNamedIn returns the offered tool that an object of another shape seems to call, as ReAct's does, or "".
-func (s *scanner) toolNamedIn(o rawjson.Object) string {
-	if len(o) == 1 { // as {"tool_calls": [call]} or {"NAME": arguments}
-		inner := append(rawjson.Items(o[0].Value), o[0].Value)[0]
-		if s.tools.Has(o[0].Key) && rawjson.Kind(inner) == '{' {
-			return o[0].Key
-		} else if strings.Contains(o[0].Key, "call") || strings.Contains(o[0].Key, "tool") {
-			o = rawjson.Split(inner)
-		}
-	}
-	if function := o.Object("function"); function != nil {
-		o = function
-	}
-	if o.Object("parameters").String("type") == "object" || !slices.ContainsFunc(o, func(m rawjson.Member) bool { return holdsAnInput.MatchString(m.Key) }) {
+// maxEnvelope is how deep in other JSON a call is looked for, as in {"tool_calls": [{"function": call}]}.
+const maxEnvelope = 4
+
+// toolNamedIn returns the offered tool that JSON of another shape seems to call, as ReAct's does, or "".
+func (s *scanner) toolNamedIn(value json.RawMessage, depth int) string {
+	o, inner := rawjson.Split(value), rawjson.Items(value)
+	if depth > maxEnvelope || o.Object("parameters").String("type") == "object" { // a definition
 		return ""
 	}
+	if depth == 0 && len(o) == 1 && s.tools.Has(o[0].Key) && rawjson.Kind(o[0].Value) == '{' {
+		return o[0].Key
+	}
+	hasInput := slices.ContainsFunc(o, func(m rawjson.Member) bool { return holdsAnInput.MatchString(m.Key) })
 	for _, m := range o {
-		if name := strings.TrimPrefix(rawjson.String(m.Value), "functions."); namesATool.MatchString(m.Key) && s.tools.Has(name) {
+		name := strings.TrimPrefix(rawjson.String(m.Value), "functions.")
+		if s.tools.Has(name) && (hasInput && namesATool.MatchString(m.Key) || depth == 0 && m.Key == "tool") {
+			return name
+		}
+		inner = append(inner, m.Value)
+	}
+	for _, v := range inner {
+		if name := s.toolNamedIn(v, depth+1); name != "" {
 			return name
 		}
 	}

@@ -13,7 +13,7 @@ func startsObject(text string) bool {
 	if r, _ := utf8.DecodeRuneInString(rest); strings.ContainsRune(`"'“”`, r) {
 		return true
 	}
-	return strings.HasPrefix(rest, "action:") || strings.HasPrefix(rest, "tool:")
+	return strings.HasPrefix(rest, "action:") || strings.HasPrefix(rest, "tool:") || strings.HasPrefix(rest, "name:")
 }
 
 // scanObject finds the end of the object at the head of text by its own syntax,

@@ -60,7 +60,7 @@ func (t *tagged) read(s *scanner, tool, text string) (json.RawMessage, int, erro
 		}
 		types := typesOf(root, key[1])
 		if len(key) > 2 && key[2] != "" {
-			types = map[string][]string{"true": {"string"}, "false": nil}[key[2]]
+			types = map[string][]string{"true": {"string"}, "string": {"string"}}[key[2]]
 		}
 		args, seen[key[1]] = append(args, rawjson.Member{Key: key[1], Value: typed(value, types)}), true
 	}
