@@ -207,3 +207,21 @@ func TestArgumentsThatWereCutOffAreNoCall(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalOfTheRequestsFormIsMended(t *testing.T) {
+	for words, want := range map[string]string{
+		"This model does not support assistant message prefill.":        `"text":"Go on.","type":"text"}],"role":"user"}]`,
+		"Thinking may not be enabled when tool_choice forces tool use.": "!adaptive",
+	} {
+		client, p := connect(t, refusal(400, "invalid_request_error", words), stream("end_turn", text("Done.")))
+		chat(t, client, &agent.Request{Messages: []agent.Message{{Role: agent.RoleUser, Text: "Count."}, {Role: agent.RoleAssistant, Text: "1, 2", Truncated: true}}})
+		has(t, p.bodies[1], want)
+	}
+}
+
+func TestAnErrorsImageLeavesANote(t *testing.T) {
+	client, p, req := converse(t)
+	req.Messages[3].IsError = true
+	chat(t, client, req)
+	has(t, p.bodies[1], "an image of 6 bytes was left out", "!base64")
+}

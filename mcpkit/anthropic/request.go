@@ -15,6 +15,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/provider"
 )
 
@@ -22,13 +23,15 @@ import (
 const (
 	onlyBoundThinking provider.Quirks = 1 << iota // send the blocks whose past is as it was
 	noEarlierThinking
-	noThinking // which cannot be on after a call that has no block
+	noThinking // which cannot be on after a call that has no block, nor when a call is forced
+	inTurns    // later models do not go on with a reply of their own
 )
 
 var (
 	validID  = regexp.MustCompile(`^[\w-]{1,128}$`)
 	remedies = []provider.Remedy{
-		{Quirk: noThinking, Refusal: regexp.MustCompile(`(?i)expected .?thinking|must start with a thinking block`), Once: true},
+		{Quirk: noThinking, Refusal: regexp.MustCompile(`(?i)expected .?thinking|must start with a thinking block|thinking.{0,40}tool_choice`), Once: true},
+		{Quirk: inTurns, Refusal: regexp.MustCompile(`(?i)prefill|must end with a user|final assistant content`)},
 		{Quirk: onlyBoundThinking, Refusal: aboutABlock},
 		{Quirk: noEarlierThinking, Refusal: aboutABlock, Once: true},
 	}
@@ -48,7 +51,11 @@ func (c *Client) encode(req *agent.Request, tools provider.Toolset, quirks provi
 		}
 		p.Tools = append(p.Tools, sdk.ToolUnionParam{OfTool: &tool})
 	}
-	for _, m := range provider.Messages(req.Messages, validID, true) {
+	history := provider.Messages(req.Messages, validID, true)
+	if quirks&inTurns != 0 {
+		history = provider.InTurns(history)
+	}
+	for _, m := range history {
 		switch m.Role {
 		case agent.RoleSystem:
 			if strings.TrimSpace(m.Text) != "" {
@@ -116,12 +123,16 @@ func userBlocks(m agent.Message) (blocks []sdk.ContentBlockParamUnion) {
 }
 
 func resultBlock(m agent.Message) sdk.ContentBlockParamUnion {
+	if m.IsError { // an error may have only text
+		for _, image := range m.Images {
+			m.Text += "\n" + picture.Note(image.MIMEType, image.Data)
+		}
+		m.Images = nil
+	}
 	m.Text = strings.TrimSpace(m.Text)
 	result := &sdk.ToolResultBlockParam{ToolUseID: m.CallID, Content: []sdk.ToolResultBlockParamContentUnion{{OfText: &sdk.TextBlockParam{Text: provider.ResultText(m)}}}}
 	for _, image := range m.Images {
-		if !m.IsError { // an error may have only text
-			result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfImage: imageBlock(image).OfImage})
-		}
+		result.Content = append(result.Content, sdk.ToolResultBlockParamContentUnion{OfImage: imageBlock(image).OfImage})
 	}
 	if m.IsError {
 		result.IsError = sdk.Bool(true)

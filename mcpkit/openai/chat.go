@@ -25,9 +25,17 @@ func (c *Client) chatBody(req *agent.Request, tools provider.Toolset, quirks pro
 	if quirks&shortIDs != 0 {
 		validID = mistralID
 	}
+	history := withImagesAfterResults(provider.Messages(req.Messages, validID, false), quirks&inTurns != 0)
+	if quirks&inTurns != 0 {
+		history = provider.InTurns(history)
+	}
 	messages := []object{}
-	for _, m := range withImagesAfterResults(provider.Messages(req.Messages, validID, false), quirks&bridgeAfterTools != 0) {
-		messages = append(messages, chatMessage(m, quirks))
+	for _, m := range history {
+		if m.Model != "" && m.Model != c.endpoint.Label { // another's reasoning is signed for that one
+			messages = append(messages, chatMessage(m, quirks|noEchoes))
+		} else {
+			messages = append(messages, chatMessage(m, quirks))
+		}
 	}
 	if body["messages"] = messages; body["stream"] == true && body["stream_options"] == nil && quirks&noStreamOptions == 0 {
 		body["stream_options"] = object{"include_usage": true}

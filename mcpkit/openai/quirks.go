@@ -10,7 +10,7 @@ import (
 const (
 	needsResponses   provider.Quirks = 1 << iota
 	noStreamOptions                  // Mistral
-	bridgeAfterTools                 // Mistral takes no user's message straight after a tool's
+	inTurns                          // Mistral and Gemma, which also take no user's message straight after a tool's
 	shortIDs                         // Mistral
 	needsReasoning                   // DeepSeek, also in turns that another model took
 	needsSignature                   // Gemini, likewise
@@ -25,7 +25,7 @@ var (
 	}
 	chatRemedies = []provider.Remedy{
 		{Quirk: noStreamOptions, Refusal: regexp.MustCompile(`stream_options|include_usage`)},
-		{Quirk: bridgeAfterTools, Refusal: regexp.MustCompile(`(?i)role.*user.*tool|user.*after.*tool|message.order|roles must alternate`)},
+		{Quirk: inTurns, Refusal: regexp.MustCompile(`(?i)role.*user.*tool|user.*after.*tool|message.order|roles must alternate|expected last role|prefill|assistant messages at the end`)},
 		{Quirk: shortIDs, Refusal: regexp.MustCompile(`(?i)tool.call.ids?\b.*(length|alphanumeric)`)},
 		{Quirk: needsReasoning, Refusal: regexp.MustCompile(`(?i)missing.{0,20}reasoning_content|reasoning_content.{0,60}(missing|must be passed|required)`)},
 		{Quirk: needsSignature, Refusal: regexp.MustCompile(`(?i)missing.{0,20}thought.?signature`)},

@@ -179,3 +179,34 @@ func TestLargeSchemasAreStableAndFlat(t *testing.T) {
 	same(t, 1, strings.Count(p.bodies[0], "anyOf"))
 	same(t, 300, strings.Count(p.bodies[0], "const"))
 }
+
+func TestAConversationWithFailedRunsTakesTurns(t *testing.T) {
+	c, p := connect(t, "", answer{500, "A: b", `{"error":{"message":"conversation roles must alternate user/assistant"}}`}, whole(`{"content":"Done."}`))
+	user, reply := agent.Message{Role: agent.RoleUser, Text: "U"}, agent.Message{Role: agent.RoleAssistant, Text: "A"}
+	chat(t, c, &agent.Request{Messages: []agent.Message{user, {Role: agent.RoleAssistant, Truncated: true}, user, reply, reply}})
+	const goesOn = `{"content":"A","role":"assistant"},{"content":"Go on.","role":"user"}`
+	has(t, p.bodies[1], `[{"content":"U\n\nU","role":"user"},`+goesOn+","+goesOn+"]")
+}
+
+func TestAnotherModelsReasoningIsNotSent(t *testing.T) {
+	for model, want := range map[string]string{"openai/m": "signed", "": "signed", "openai/other": "!signed"} {
+		c, p := connect(t, "", whole(`{"content":"Done."}`))
+		chat(t, c, &agent.Request{Messages: []agent.Message{{Role: agent.RoleAssistant, Text: "A", Model: model, Extra: []byte(`{"reasoning_details":[{"signature":"signed"}]}`)}}})
+		has(t, p.bodies[0], want)
+	}
+}
+
+func TestAStreamsErrorIsRetriedHoweverItNamesItsStatus(t *testing.T) {
+	for _, detail := range []string{`"status":503`, `"status_code":500`, `"code":"502"`, `"type":"service_unavailable_error"`} {
+		synctest.Test(t, func(t *testing.T) {
+			c, _ := connect(t, "", events(`{"error":{"message":"Later.",`+detail+`}}`), whole(`{"content":"Done."}`))
+			same(t, "Done.", chat(t, c, &agent.Request{}).Text)
+		})
+	}
+}
+
+func TestAReplyWithoutAnIDIsAPlainMessage(t *testing.T) {
+	c, p := connect(t, "http://localhost/v1/responses", answer{200, "A: b", `{"output":[]}`})
+	chat(t, c, &agent.Request{Messages: []agent.Message{{Role: agent.RoleAssistant, Text: "A"}}})
+	has(t, p.bodies[0], `"input":[{"content":"A","role":"assistant","type":"message"}]`)
+}

@@ -137,12 +137,12 @@ func outputItems(m agent.Message) (items []any) {
 		items, reasoning = append(append(items, reasoning...), item), nil
 	}
 	say := func(was rawjson.Object) {
-		item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": text, "annotations": []any{}}}}
+		item := object{"type": "message", "role": "assistant", "content": text}
 		if phase := was.String("phase"); phase != "" {
 			item["phase"] = phase
 		}
-		if place(item, was); item["id"] != nil {
-			item["status"] = "completed"
+		if place(item, was); item["id"] != nil { // only the form of an output has one
+			item["status"], item["content"] = "completed", []object{{"type": "output_text", "text": text, "annotations": []any{}}}
 		}
 		text = ""
 	}

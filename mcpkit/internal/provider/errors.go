@@ -28,6 +28,7 @@ func (b Broken) Unwrap() error { return b.Err }
 // The statuses that the codes of errors inside a stream stand for.
 var statusOfCode = map[string]int{
 	"server_error": 500, "api_error": 500, "internal_error": 500, "internal_server_error": 500, "unavailable": 503, "overloaded_error": 529,
+	"service_unavailable_error": 503, "server_is_overloaded": 503,
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "invalid_request_error": 400,
 }
 
@@ -65,11 +66,12 @@ func readDetails(e *agent.ModelError, body rawjson.Object) {
 	e.Message, e.Param = fmt.Sprintf("%.2000s", e.Message), detail.String("param")
 	e.Code = cmp.Or(detail.String("code"), detail.String("type"), detail.String("status"))
 	if e.Status == http.StatusOK {
-		code, _ := strconv.Atoi(strings.Trim(string(detail.Get("code")), `"`)) // most are words
-		if code < http.StatusBadRequest || code > 599 {
-			code = cmp.Or(statusOfCode[strings.ToLower(e.Code)], statusOfCode[detail.String("type")], e.Status)
+		e.Status = cmp.Or(statusOfCode[strings.ToLower(e.Code)], statusOfCode[detail.String("type")], e.Status)
+		for _, key := range []string{"status_code", "status", "code"} {
+			if code, _ := strconv.Atoi(strings.Trim(string(detail.Get(key)), `"`)); code >= http.StatusBadRequest && code <= 599 { // most are words
+				e.Status = code
+			}
 		}
-		e.Status = code
 	}
 }
 

@@ -75,10 +75,12 @@ func Arguments(c agent.Call) string {
 }
 
 // Messages returns a conversation that may have begun elsewhere as a provider can
-// take it. Images of other types become notes. The ids of calls that do not match
-// validID, or that repeat where they have to be unique, are replaced.
+// take it. Images of other types become notes, and a blank reply is left out. The ids
+// of calls that do not match validID, or that repeat where they have to be unique, are replaced.
 func Messages(messages []agent.Message, validID *regexp.Regexp, unique bool) []agent.Message {
-	messages = slices.Clone(messages)
+	messages = slices.DeleteFunc(slices.Clone(messages), func(m agent.Message) bool { // as when reasoning has used all its tokens
+		return m.Role == agent.RoleAssistant && len(m.Calls) == 0 && strings.TrimSpace(m.Text) == ""
+	})
 	seen, renamed := map[string]int{}, map[string]string{}
 	for i := range messages {
 		m := &messages[i]
@@ -100,6 +102,22 @@ func Messages(messages []agent.Message, validID *regexp.Regexp, unique bool) []a
 		}
 	}
 	return messages
+}
+
+// InTurns is for endpoints that have the user and the assistant take turns, the user last. A run
+// that failed leaves two prompts in a row, and one that goes on without a prompt two replies.
+func InTurns(messages []agent.Message) (out []agent.Message) {
+	for i, m := range messages {
+		if last := len(out) - 1; last >= 0 && m.Role == agent.RoleUser && out[last].Role == agent.RoleUser {
+			out[last].Text, out[last].Images = out[last].Text+"\n\n"+m.Text, slices.Concat(out[last].Images, m.Images)
+			continue
+		}
+		out = append(out, m)
+		if m.Role == agent.RoleAssistant && len(m.Calls) == 0 && (i+1 == len(messages) || messages[i+1].Role == agent.RoleAssistant) {
+			out = append(out, agent.Message{Role: agent.RoleUser, Text: "Go on."})
+		}
+	}
+	return out
 }
 
 // ResultText returns that of a tool's message, which providers refuse empty.
