@@ -61,8 +61,11 @@ func (r *run) dispatch(ctx context.Context, o offer, at int) error {
 		call := calls[n]
 		call.Pending, call.Shown = false, ""
 		r.emit(Event{Call: &call})
-		t, err := r.admit(ctx, o, calls[n], n)
-		if errors.Is(err, ErrSuspended) {
+		t, err := (*target)(nil), b.err // nobody is asked about a call that cannot be recorded
+		if err == nil {
+			t, err = r.admit(ctx, o, calls[n], n)
+		}
+		if t != nil && errors.Is(err, ErrSuspended) {
 			calls[n].Shown = t.digest()
 			b.collect(ctx)
 			return cmp.Or(b.err, r.checkpoint(ctx), err)

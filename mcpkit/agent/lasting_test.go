@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
@@ -59,8 +60,9 @@ func TestACrashAtAnyCheckpointRepeatsNoCall(t *testing.T) {
 }
 
 func TestACallThatCannotBeRecordedDoesNotRun(t *testing.T) {
-	a, home, _ := setUp(t, nil, calls("on", "{}"))
-	full := errors.New("the disk is full")
+	a, home, _ := setUp(t, nil, calls("on", "{}").And("on", "{}"))
+	full, asked := errors.New("the disk is full"), 0
+	a.Approve = func(context.Context, agent.Call, *mcp.Tool) error { asked++; return nil }
 	a.Checkpoint = func(_ context.Context, transcript *agent.Transcript) error {
 		if last := transcript.Messages[len(transcript.Messages)-1]; len(last.Calls) > 0 && !last.Calls[0].Pending {
 			return full
@@ -68,7 +70,7 @@ func TestACallThatCannotBeRecordedDoesNotRun(t *testing.T) {
 		return nil
 	}
 	transcript, err := a.Run(t.Context(), "Go")
-	same(t, "true 0 refused", fmt.Sprint(errors.Is(err, full), " ", len(home.Calls()), " ", transcript.Messages[2].Outcome))
+	same(t, "true 1 0 refused", fmt.Sprint(errors.Is(err, full), " ", asked, " ", len(home.Calls()), " ", transcript.Messages[2].Outcome))
 }
 
 func TestASuspendedRunIsResumedElsewhere(t *testing.T) {
@@ -161,4 +163,29 @@ func TestAFloodOfCallsIsCutFirst(t *testing.T) {
 	transcript := run(t, a, "Done.")
 	checkPairs(t, transcript.Messages)
 	same(t, 36, len(transcript.Messages))
+}
+
+func TestAReplyThatIsAskedAgainIsStored(t *testing.T) {
+	a, _, _ := setUp(t, nil, says("<function=on>"))
+	var stored *agent.Transcript
+	a.MaxSteps, a.Checkpoint = 1, func(_ context.Context, transcript *agent.Transcript) error {
+		stored = reopen(t, transcript)
+		return nil
+	}
+	transcript, _ := a.Run(t.Context(), "Go")
+	same(t, transcript, stored)
+}
+
+func TestALeakedCallHasTheNameThatTheProviderSent(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "s"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "files.read"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return nil, map[string]int{"lines": 3}, nil
+	})
+	near, far := mcp.NewInMemoryTransports()
+	_, serveErr := server.Connect(t.Context(), far, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "c"}, nil).Connect(t.Context(), near, nil)
+	same(t, nil, errors.Join(serveErr, err))
+	defer session.Close()
+	leaked := says(`{"name":"` + toolname.Join("", "files.read") + `","arguments":{}}`)
+	run(t, &agent.Agent{Tools: session, Model: mcpkittest.NewModel(t, leaked, says("Done.").After("lines"))}, "Done.")
 }

@@ -1,12 +1,14 @@
 package agent
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/callparse"
 )
@@ -42,13 +44,21 @@ func asCalls(written []callparse.Call) (calls []Call) {
 
 // readWrittenCalls gives a reply the calls that are in its text. Its error is for the model.
 func (r *run) readWrittenCalls(reply *Message, o offer) (err error) {
-	if len(reply.Calls) > 0 || len(o.tools) == 0 || o.mayNotCall {
+	if len(reply.Calls) > 0 || len(o.tools) == 0 {
 		return nil
 	}
+	if text := []byte(reply.Text); o.wantsJSON && rawjson.Check(text) == nil && rawjson.Split(text).String("action") != "call_tool" {
+		return nil // it is what was asked for, even if it names a tool
+	}
 	var calls []callparse.Call
-	if r.TextCalls {
+	switch {
+	case o.mayNotCall:
+		if calls, _, err := callparse.Leaked(reply.Text, newNames(o)); calls != nil || err != nil {
+			return errors.New("no tool may be called now")
+		}
+	case r.TextCalls:
 		calls, err = callparse.Text(reply.Text, newNames(o))
-	} else { // the calls leave the text, or the model would see each twice
+	default: // the calls leave the text, or the model would see each twice
 		calls, reply.Text, err = callparse.Leaked(reply.Text, newNames(o))
 	}
 	reply.Calls = asCalls(calls)
@@ -61,8 +71,8 @@ type names map[string]*mcp.Tool
 func newNames(o offer) *names {
 	n := names{}
 	for _, t := range slices.Concat(o.tools, o.shown) {
-		if _, bare, ok := strings.Cut(t.Name, "__"); ok && n[bare] == nil {
-			n[bare] = t
+		for _, alias := range aliases(t) {
+			n[alias] = cmp.Or(n[alias], t)
 		}
 		n[t.Name] = t
 	}

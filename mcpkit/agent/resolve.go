@@ -32,6 +32,7 @@ type offer struct {
 	shown      []*mcp.Tool // what the model is told of
 	builtIns   []builtIn   // the agent's own among those
 	mayNotCall bool        // the request asked for an answer alone
+	wantsJSON  bool        // or for one by a schema
 	dropped    int         // calls of the reply that were too many
 }
 
@@ -67,17 +68,23 @@ func sorted(tools []*mcp.Tool) []*mcp.Tool {
 	return slices.CompactFunc(tools, func(a, b *mcp.Tool) bool { return a.Name == b.Name })
 }
 
-// lookUp also takes a name without its server's prefix, if only one tool has it. It returns nil for none.
+// aliases are what else a model may call a tool: by its name without the prefix, or as a provider has sent it.
+func aliases(t *mcp.Tool) []string {
+	_, bare, _ := strings.Cut(t.Name, "__")
+	return []string{cmp.Or(bare, t.Name), toolname.Join("", t.Name)}
+}
+
+// lookUp also takes an alias, if only one tool has it. It returns nil for none.
 func (o offer) lookUp(name string) *mcp.Tool {
 	if i := slices.IndexFunc(o.builtIns, func(b builtIn) bool { return b.tool.Name == name }); i >= 0 {
 		return o.builtIns[i].tool
 	}
+	if i := slices.IndexFunc(o.tools, func(t *mcp.Tool) bool { return t.Name == name }); i >= 0 {
+		return o.tools[i]
+	}
 	var matches []*mcp.Tool
 	for _, t := range o.tools {
-		if t.Name == name {
-			return t
-		}
-		if _, bare, ok := strings.Cut(t.Name, "__"); ok && bare == name {
+		if slices.Contains(aliases(t), name) {
 			matches = append(matches, t)
 		}
 	}

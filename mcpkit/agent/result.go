@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -69,7 +70,16 @@ const maxRestarts = 100 // keeps the search linear
 func (t *teller) tells(key string, value json.RawMessage) bool {
 	switch rawjson.Kind(value) {
 	case '{':
-		return !slices.ContainsFunc(rawjson.Split(value), func(m rawjson.Member) bool { return !t.tells(m.Key, m.Value) })
+		members, rows := rawjson.Split(value), map[string]bool{}
+		for _, m := range members {
+			if rawjson.Kind(m.Value) == '[' {
+				rows[strconv.Itoa(len(rawjson.Items(m.Value)))] = true
+			}
+		}
+		return !slices.ContainsFunc(members, func(m rawjson.Member) bool {
+			countsRows := (m.Key == "total" || m.Key == "count") && rows[string(m.Value)] // which are there to be counted
+			return !countsRows && !t.tells(m.Key, m.Value)
+		})
 	case '[':
 		return !slices.ContainsFunc(rawjson.Items(value), func(item json.RawMessage) bool { return !t.tells(key, item) })
 	case '"':

@@ -70,13 +70,18 @@ func (r *run) steps(ctx context.Context) error {
 				r.t.Messages[len(r.t.Messages)-1].Usage.add(reply.Usage)
 				return fmt.Errorf("the model gave %d empty replies in a row", empty)
 			}
-			r.askAgain("the reply was empty", "Answer, or call a tool.", reply.Usage) // without the reply, which providers would refuse
+			// The reply is not kept, since providers would refuse it.
+			if err := r.askAgain(ctx, "the reply was empty", "Answer, or call a tool.", reply.Usage); err != nil {
+				return err
+			}
 			continue
 		}
 		empty = 0
 		broken := r.readWrittenCalls(&reply, o)
 		if r.t.Messages = append(r.t.Messages, reply); broken != nil {
-			r.askAgain(broken.Error(), r.howToCall(), Usage{})
+			if err := r.askAgain(ctx, broken.Error(), r.howToCall(o), Usage{}); err != nil {
+				return err
+			}
 			continue
 		}
 		if len(reply.Calls) == 0 {
@@ -92,16 +97,20 @@ func (r *run) steps(ctx context.Context) error {
 	return ErrMaxSteps
 }
 
-func (r *run) howToCall() string {
+func (r *run) howToCall(o offer) string {
+	if o.mayNotCall {
+		return "Answer with what you know."
+	}
 	if r.TextCalls {
 		return "Write the call again, as\n" + callForm
 	}
 	return "To call a tool, make a tool call with no text around it. To show one, say that it is an example, and put it into a code fence."
 }
 
-func (r *run) askAgain(why, remedy string, usage Usage) {
+func (r *run) askAgain(ctx context.Context, why, remedy string, usage Usage) error {
 	r.emit(Event{Retry: why})
 	r.t.Messages = append(r.t.Messages, Message{Role: RoleUser, Text: retryPrefix + why + ". " + remedy, Usage: usage})
+	return r.checkpoint(ctx)
 }
 
 // turn gets the model's next message, and makes the request smaller for as long as that is what is wrong with it.
@@ -129,7 +138,7 @@ func (r *run) turn(ctx context.Context, o *offer) (Message, error) {
 			}
 			r.calibrate(size, reply.Usage)
 			r.spend(reply.Usage)
-			o.mayNotCall = req.ToolChoice == "none" || req.Schema != nil
+			o.mayNotCall, o.wantsJSON = req.ToolChoice == "none", req.Schema != nil
 			return reply, nil
 		case streamed || refits == maxRefits:
 		case refusesTools(err) && len(o.shown) > minTools:

@@ -204,7 +204,7 @@ func TestWhatAModelCannotTakeBecomesANote(t *testing.T) {
 }
 
 func TestStructuredContentIsSeenOnce(t *testing.T) {
-	const rows = `{"rows":[{"name":"Zoë","age":31},{"name":"Bo","age":4}]}`
+	const rows = `{"rows":[{"name":"Zoë","age":31},{"name":"Bo","age":4}],"total":2}`
 	for text, want := range map[string]string{
 		"2 rows":                                "2 rows\n" + rows,
 		"Zoë is 31, Bo is 4":                    "Zoë is 31, Bo is 4",
@@ -217,11 +217,24 @@ func TestStructuredContentIsSeenOnce(t *testing.T) {
 }
 
 func TestBeforeTurnEditsOnlyWhatIsSent(t *testing.T) {
-	a, home, model := setUp(t, nil, says(on).After("Stop"))
+	a, home, model := setUp(t, nil, says(on).After("Stop"), says("Done.").After("no tool may be called now"))
 	a.BeforeTurn = func(_ context.Context, req *agent.Request) error {
 		req.Messages[0].Text, req.ToolChoice = "Stop", "none"
 		return nil
 	}
-	same(t, "Go", run(t, a, on).Messages[0].Text)
+	same(t, "Go", run(t, a, "Done.").Messages[0].Text)
 	same(t, "none 0", fmt.Sprint(model.Requests()[0].ToolChoice, " ", len(home.Calls())))
+}
+
+func TestASchemaForTheAnswerDoesNotMakeACallOne(t *testing.T) {
+	const plan = `{"tool":"home__on","args":{}}`
+	for _, textCalls := range []bool{false, true} {
+		a, home, _ := setUp(t, nil, says("<function=on></function>"), says(on), says(plan))
+		a.TextCalls, a.BeforeTurn = textCalls, func(_ context.Context, req *agent.Request) error {
+			req.Schema = []byte(`{"type":"object"}`)
+			return nil
+		}
+		run(t, a, plan)
+		same(t, 2, len(home.Calls()))
+	}
 }
