@@ -2,10 +2,8 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -49,61 +47,13 @@ func readable(res *mcp.CallToolResult) Message {
 	if res.StructuredContent != nil {
 		if data := schema.Encode(res.StructuredContent); m.Text == "" {
 			m.Text = string(data)
-		} else if !(&teller{text: m.Text}).tells("", data) && !slices.ContainsFunc(texts, func(text string) bool {
-			return rawjson.Check([]byte(text)) == nil && schema.Equal([]byte(text), data) // with other escapes
+		} else if !slices.ContainsFunc(texts, func(text string) bool {
+			return rawjson.Check([]byte(text)) == nil && schema.Equal([]byte(text), data) // perhaps with other escapes
 		}) {
-			m.Text += "\n" + string(data)
+			m.Text += untold(m.Text, data)
 		}
 	}
 	return m
-}
-
-// A teller finds out whether a result's text has every value of its structured content.
-type teller struct {
-	text     string
-	at       int // where the last value was found; the next mostly follows
-	restarts int
-}
-
-const maxRestarts = 100 // keeps the search linear
-
-func (t *teller) tells(key string, value json.RawMessage) bool {
-	switch rawjson.Kind(value) {
-	case '{':
-		members, rows := rawjson.Split(value), map[string]bool{}
-		for _, m := range members {
-			if rawjson.Kind(m.Value) == '[' {
-				rows[strconv.Itoa(len(rawjson.Items(m.Value)))] = true
-			}
-		}
-		return !slices.ContainsFunc(members, func(m rawjson.Member) bool {
-			countsRows := (m.Key == "total" || m.Key == "count") && rows[string(m.Value)] // which are there to be counted
-			return !countsRows && !t.tells(m.Key, m.Value)
-		})
-	case '[':
-		return !slices.ContainsFunc(rawjson.Items(value), func(item json.RawMessage) bool { return !t.tells(key, item) })
-	case '"':
-		return t.has(rawjson.String(value)) || t.has(string(value))
-	case 't', 'f':
-		return t.has(key) || t.has(string(value))
-	case 'n':
-		return true
-	}
-	return t.has(string(value))
-}
-
-func (t *teller) has(word string) bool {
-	i := strings.Index(t.text[t.at:], word)
-	if i >= 0 {
-		t.at += i
-		return true
-	}
-	if t.restarts++; t.restarts > maxRestarts {
-		return false
-	}
-	i = strings.Index(t.text, word)
-	t.at = max(i, 0)
-	return i >= 0
 }
 
 // cut keeps the start and the end of a long text, within limit bytes.

@@ -238,3 +238,16 @@ func TestASchemaForTheAnswerDoesNotMakeACallOne(t *testing.T) {
 		same(t, 2, len(home.Calls()))
 	}
 }
+
+func TestWhatATextLacksOfItsStructuredContentIsAdded(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Measured in 2025.", `{"celsius":20}`, `{"celsius":20}`},
+		{"Is it locked?", `{"locked":false}`, `{"locked":false}`},
+		{"Ceiling Light in the Living Room", `{"rows":[{"area":"Living Room","id":"l7","name":"Ceiling Light"}]}`, `rows[0].id: "l7"`},
+		{"Found 1 to 3.", `{"ids":[1,3,7]}`, `{"ids":[1,3,7]}`},
+	} {
+		a, _, _ := setUp(t, []tool{{Name: "query", Result: strings.TrimSuffix(mcpkittest.Text(c[0]), "}") + `,"structuredContent":` + c[1] + `}`}})
+		results, _ := a.Dispatch(t.Context(), agent.Call{Name: "query"})
+		same(t, c[0]+"\n"+c[2], results[0].Text)
+	}
+}
