@@ -75,7 +75,7 @@ var (
 	endsMarkup = regexp.MustCompile(`^\s*<(\w*[/|｜])`)
 	introduces = regexp.MustCompile(`\b(tool|function|recipient)(_name)?="?$`)
 	// bareArgs is what is left when a server drops Mistral's tokens, or a template has written Functionary's first.
-	bareArgs = regexp.MustCompile(`^(\[ARGS\]|\n)?\{`)
+	bareArgs = regexp.MustCompile(`^(\[ARGS\]|\n)?\{\s*["}]`)
 )
 
 // word reads a call that starts with the word of length n at the head of text, and returns its length, or 0.
@@ -89,7 +89,7 @@ func (s *scanner) word(text string, n int) int {
 	if !s.tools.Has(name) {
 		return 0
 	}
-	if start := len(match(bareArgs, rest)) - 1; start >= 0 && !s.hasWords {
+	if start := strings.IndexByte(match(bareArgs, rest), '{'); start >= 0 && !s.hasWords {
 		if args, length, err := readObject(rest[start:]); err == nil {
 			s.note(finding{Call: Call{name, args}, weak: true}, n)
 			return n + start + length
