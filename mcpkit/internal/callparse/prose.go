@@ -11,6 +11,7 @@ import (
 // quoting is how the text at the scanner's place is set apart.
 type quoting struct {
 	fence         string // that began the block of code
+	inProgram     bool   // that block has had a word
 	inline, cited bool
 }
 
@@ -35,9 +36,9 @@ func (s *scanner) plain(text string) int {
 		if length := s.word(text, n); length > 0 {
 			return length
 		}
-		s.afterMarkup = false
+		s.afterMarkup, s.inProgram = false, s.fence != ""
 	case strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~"):
-		n, s.inline = len(match(fence, text)), false
+		n, s.inline, s.inProgram = len(match(fence, text)), false, false
 		if s.fence == "" {
 			s.fence = text[:n-len(strings.TrimLeft(text[:n], text[:1]))]
 		} else if strings.HasPrefix(text, s.fence) {
@@ -74,12 +75,16 @@ var (
 		`\s*\n\s*(?i:action input|arguments|args|parameters|input)\s*:)`)
 	endsMarkup = regexp.MustCompile(`^\s*<(\w*[/|｜])`)
 	introduces = regexp.MustCompile(`\b(tool|function|recipient)(_name)?="?$`)
+	keywordArg = regexp.MustCompile(`^\(\s*\w+\s*=[^=>]`)
 	// bareArgs is what is left when a server drops Mistral's tokens, or a template has written Functionary's first.
 	bareArgs = regexp.MustCompile(`^(\[ARGS\]|\n)?\{\s*["}]`)
 )
 
 // word reads a call that starts with the word of length n at the head of text, and returns its length, or 0.
 func (s *scanner) word(text string, n int) int {
+	if s.inProgram && strings.HasPrefix(text[n:], "(") && match(keywordArg, text[n:]) == "" { // such as f.read()
+		return 0
+	}
 	if n < len(text) && (text[n] == '(' || text[n] == '.') {
 		if length := s.python(text); length > 0 {
 			return length

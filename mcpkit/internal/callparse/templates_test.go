@@ -55,3 +55,12 @@ func TestAQuotationNeverRunsAsALeakedCall(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramThatHasAToolsNameIsAnAnswer(t *testing.T) {
+	for _, code := range []string{"with open(p) as f:\n    f.wipe()", "def wipe():\n    pass", "await weather({city})"} {
+		check(t, "Here it is:\n```py\n"+code+"\n```", "", "")
+	}
+	for _, code := range []string{"wipe()", "# Ask.\nweather(city='Oslo')"} {
+		check(t, "Here it is:\n```py\n"+code+"\n```", "again", "again")
+	}
+}
