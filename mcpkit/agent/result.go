@@ -2,16 +2,21 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
 )
 
 const (
 	maxImages     = 4 // in one result
 	maxImageBytes = 4 << 20
+	maxWhole      = 4 << 20 // bytes of a result that are kept for paging
 )
 
 // readable turns a result into what a chat model can take, and names what it leaves out.
@@ -23,10 +28,10 @@ func readable(res *mcp.CallToolResult) Message {
 		case *mcp.TextContent:
 			texts = append(texts, c.Text)
 		case *mcp.ImageContent:
-			if len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
-				m.Images = append(m.Images, Image{c.MIMEType, c.Data})
+			if kind := picture.Type(c.MIMEType, c.Data); kind != "" && len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
+				m.Images = append(m.Images, Image{kind, c.Data})
 			} else {
-				texts = append(texts, fmt.Sprintf("[an image of %d bytes was left out]", len(c.Data)))
+				texts = append(texts, picture.Note(c.MIMEType, c.Data))
 			}
 		case *mcp.ResourceLink:
 			texts = append(texts, fmt.Sprintf("[%s](%s)", c.Name, c.URI))
@@ -38,10 +43,16 @@ func readable(res *mcp.CallToolResult) Message {
 			texts = append(texts, "[audio or other content was left out]")
 		}
 	}
-	if data, err := json.Marshal(res.StructuredContent); len(texts) == 0 && res.StructuredContent != nil && err == nil {
-		texts = append(texts, string(data))
-	}
 	m.Text = strings.Join(texts, "\n")
+	if res.StructuredContent != nil {
+		if data := schema.Encode(res.StructuredContent); m.Text == "" {
+			m.Text = string(data)
+		} else if !slices.ContainsFunc(texts, func(text string) bool {
+			return rawjson.Check([]byte(text)) == nil && schema.Equal([]byte(text), data) // perhaps with other escapes
+		}) {
+			m.Text += untold(m.Text, data)
+		}
+	}
 	return m
 }
 
@@ -50,7 +61,14 @@ func cut(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	note := fmt.Sprintf("\n[cut from %d bytes]\n", len(text))
-	room := max(limit-len(note), 0)
-	return strings.ToValidUTF8(text[:room-room/4], "") + note + strings.ToValidUTF8(text[len(text)-room/4:], "")
+	head := headOf(text, limit)
+	return text[:head] + cutNote(text) + strings.ToValidUTF8(text[len(text)-max(limit-len(cutNote(text)), 0)/4:], "")
 }
+
+// headOf returns how much of a long text's start [cut] keeps.
+func headOf(text string, limit int) int {
+	room := max(limit-len(cutNote(text)), 0)
+	return runeStart(text, room-room/4)
+}
+
+func cutNote(text string) string { return fmt.Sprintf("\n[cut from %d bytes]\n", len(text)) }
