@@ -96,7 +96,13 @@ func (t *trial) addSite(l *link, path, transport string, timeout time.Duration, 
 		web.Config.SetKeepAlivesEnabled(false)
 		web.Start()
 		t.Cleanup(func() { t.hub.Close(); web.CloseClientConnections(); web.Close() })
-		cfg.URL, t.stop = web.URL+path, func() { web.Listener.Close() }
+		cfg.URL, t.stop = web.URL+path, func() {
+			web.Listener.Close()
+			t.eventually("the port to refuse", func() bool { // which Wine's may not do at once
+				conn, err := net.Dial("tcp", web.Listener.Addr().String())
+				return err != nil || conn.Close() != nil
+			})
+		}
 	}
 	if t.fault.client != nil {
 		cfg.HTTPClient = t.fault.client(base)
