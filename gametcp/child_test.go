@@ -75,6 +75,14 @@ func runGame(addr string) {
 	})
 	on("hold", func(*Call) {})
 	on("crash", func(*Call) { fmt.Fprintln(os.Stderr, "out of luck"); os.Exit(7) })
+	on("leave", func(*Call) { os.Exit(0) })
+	on(`farewell (\d)`, func(c *Call) {
+		fmt.Fprintln(h, "Saved.\n"+lineEnded)
+		c.Respond()
+		time.Sleep(50 * time.Millisecond) // in which the next command must not reach it
+		os.Exit(int(c.Args[0][0] - '0'))
+	})
+	on("user_data", func(c *Call) { fmt.Fprintln(h, os.Getenv(userDataVariables()[0])); c.Respond() })
 	on("freeze", func(c *Call) { c.Respond(); time.Sleep(time.Hour) })
 	on("dawdle", func(c *Call) { c.Respond(); h.Close(); time.Sleep(300 * time.Millisecond) })
 	Define(h, "learn", "", func(c *Call, _ struct{}) error {

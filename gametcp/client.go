@@ -41,7 +41,8 @@ var (
 // ClientOptions configure a [Client].
 type ClientOptions struct {
 	// CommandTimeout bounds the wait for a reply, and the wait behind an
-	// earlier command. The default is [DefaultCommandTimeout].
+	// earlier command. The default is [DefaultCommandTimeout]. A command that
+	// runs a number of frames, such as game_step, gets 50 ms more for each.
 	CommandTimeout time.Duration
 	// Token is presented to the game. Leave it empty for a game that knows no
 	// tokens: such a game may never answer again.
@@ -163,13 +164,14 @@ func (c *Client) send(ctx context.Context, command string) (*Reply, error) {
 	if c.readOwn(); isClosed(f.done) {
 		return f.reply, f.err
 	}
-	timer := time.NewTimer(c.timeout)
+	timeout := c.timeout + runningTime(command)
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-f.done:
 		return f.reply, f.err
 	case <-timer.C:
-		err = fmt.Errorf("it timed out after %v", c.timeout)
+		err = fmt.Errorf("it timed out after %v", timeout)
 	case <-ctx.Done():
 		err = ctx.Err()
 	}

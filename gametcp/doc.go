@@ -9,7 +9,8 @@
 // [Handler.Listen], and call [Handler.Update] once a frame. A command ends at a
 // response point, [Handler.Respond], which may be many frames later.
 //
-// A Godot game uses the addon in the folder godot instead. For another engine,
+// A Godot game uses the addon instead, which [InstallAddon] puts into it, and a
+// game in C# the handler in the folder csharp. For another engine,
 // docs/game-protocol.md has all that a handler needs.
 //
 // # Beside the agent

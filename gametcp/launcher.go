@@ -52,8 +52,10 @@ func (l *Launcher) Launch(ctx context.Context) (*Reply, error) {
 }
 
 // Send is [Client.Send] for the running game. If that has exited, the error is
-// also an [*ExitError]. system_launch_program and game_quit do what Launch and
-// Quit do, so that a list of commands is a whole play-through.
+// also an [*ExitError]; but a game that exits with status 0 during the command,
+// as by its own Quit button, gives a reply that says so. system_launch_program
+// and game_quit do what Launch and Quit do, so that a list of commands is a
+// whole play-through.
 func (l *Launcher) Send(ctx context.Context, command string) (*Reply, error) {
 	reply, err := l.do(ctx, command, nil)
 	return reply, wrap("Send", err)

@@ -217,19 +217,59 @@ func TestLogIsBounded(t *testing.T) {
 		}
 		f.limit = 8
 		_, _ = f.WriteString("old text, the end")
-		if err := f.trim(); err != nil {
+		if err := f.keepUp(); err != nil {
 			t.Error(err)
 		}
 		_, _ = f.WriteString("new")
-		if got := readFile(t, f.Name()); got != "new" {
+		if got := readFile(t, f.path); got != "new" {
 			t.Errorf("got %q", got)
 		}
 		f.close()
-		if _, err := os.Stat(f.Name()); (err != nil) != (path == "") {
-			t.Errorf("%q after close: %v", path, err)
+		if _, err := os.Stat(f.Name()); err == nil {
+			t.Errorf("%s is left", f.Name())
 		}
 	}
-	if got := readFile(t, path+".1"); strings.TrimSpace(got) != "the end" {
-		t.Errorf("kept %q", got)
+	if old, now := readFile(t, path+".1"), readFile(t, path); old != " the end" || now != "new" {
+		t.Errorf("kept %q and %q", old, now)
+	}
+}
+
+func TestAGameEndsByItself(t *testing.T) {
+	t.Parallel()
+	l := launcherOf(t, LauncherOptions{})
+	for command, want := range map[string]string{
+		"leave":      "The game exited with status 0 before it replied.\nThe game ended.",
+		"farewell 0": "Saved.\nThe game ended.",
+	} {
+		play(t, l, CommandLaunch)
+		if got := play(t, l, command); got != want {
+			t.Errorf("%s: got %q", command, got)
+		}
+		if err := failure(t, l, "where"); !errors.Is(err, ErrNotRunning) || errors.Is(err, ErrOutcomeUnknown) {
+			t.Errorf("after %s: %v", command, err)
+		}
+	}
+	play(t, l, CommandLaunch)
+	if reply, err := l.Send(t.Context(), "farewell 4"); exitOf(t, err).Code != 4 || !strings.HasPrefix(reply.Text, "Saved.") {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestFreshUserData(t *testing.T) {
+	t.Parallel()
+	l := launcherOf(t, LauncherOptions{FreshUserData: true})
+	for range 2 {
+		play(t, l, CommandLaunch)
+		dir := play(t, l, "user_data")
+		if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 || dir == os.Getenv(userDataVariables()[0]) {
+			t.Fatalf("%q has %v, %v", dir, entries, err)
+		}
+		if err := os.WriteFile(filepath.Join(dir, "save"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		play(t, l, CommandQuit)
+		if _, err := os.Stat(dir); err == nil {
+			t.Errorf("%s is left", dir)
+		}
 	}
 }

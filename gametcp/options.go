@@ -30,13 +30,17 @@ type LauncherOptions struct {
 	Build []string `json:"build,omitempty"`
 	// Command is the game and its arguments, run without a shell. {port},
 	// here or in Env, stands for a free port on 127.0.0.1. If there is none,
-	// --port=N is appended.
+	// --port=N is appended. A Godot project is imported first if it never was,
+	// and with --lockstep its engine gets --fixed-fps.
 	Command []string `json:"command,omitempty"`
 	// Dir is the folder that both run in.
 	Dir string `json:"dir,omitempty"`
 	// Env adds to the environment of both, which is the host's without
 	// MCPKIT_TOKEN and MCPKIT_BRIDGE_TOKEN.
 	Env map[string]string `json:"env,omitempty"`
+	// FreshUserData gives each launch an empty folder for saves and settings,
+	// through the variables that name the user's, and removes it afterwards.
+	FreshUserData bool `json:"fresh_user_data,omitempty"`
 	// Attach is the host:port of a game that someone else starts.
 	Attach string `json:"attach,omitempty"`
 
@@ -58,8 +62,8 @@ type LauncherOptions struct {
 	CommandTimeout time.Duration `json:"command_timeout,omitempty"` // as in [ClientOptions]
 	QuitTimeout    time.Duration `json:"quit_timeout,omitempty"`    // until a game that does not exit is killed
 
-	// LogPath is the file for the game's stdout and stderr. The previous
-	// launch's is kept with ".1" added. The default is a temporary file.
+	// LogPath is a file that gets the game's stdout and stderr, without
+	// secrets. The previous launch's is kept with ".1" added.
 	LogPath string `json:"log_path,omitempty"`
 	// TranscriptPath is a file that records every command and its reply, for
 	// gametest.Replay. An earlier launcher's is kept with ".1" added.
@@ -87,8 +91,8 @@ func (o LauncherOptions) resolved() (LauncherOptions, error) {
 	switch {
 	case (len(o.Command) == 0) == (o.Attach == ""):
 		return o, errors.New("set either command, to start the game, or attach, for one that is running")
-	case o.Attach != "" && (len(o.Build) > 0 || o.RandomToken):
-		return o, errors.New("build and random_token need command, not attach")
+	case o.Attach != "" && (len(o.Build) > 0 || o.RandomToken || o.FreshUserData):
+		return o, errors.New("build, fresh_user_data and random_token need command, not attach")
 	case o.Token != "" && o.RandomToken:
 		return o, errors.New("set token or random_token, not both")
 	case !oneLine(o.Token) || strings.TrimSpace(o.Token) != o.Token:

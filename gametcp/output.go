@@ -3,11 +3,12 @@ package gametcp
 import (
 	"bytes"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
@@ -18,39 +19,50 @@ const (
 	copyBytes      = 1 << 20  // of the log, redacted at a time
 )
 
-// A logFile is a child's stdout and stderr. The child writes to the file
-// itself, not through a pipe: it never blocks on the host, and a handler whose
-// engine has no log hook can read back what it has just printed. So
-// secrets are hidden as the file is read, and in the file once the child has ended.
+// A logFile is a child's stdout and stderr. The child writes to a temporary
+// file itself, not through a pipe: it never blocks on the host, and a handler
+// whose engine has no log hook can read back what it has just printed. Secrets
+// are hidden as that file is read, and the log that stays is a copy.
 type logFile struct {
 	*os.File
-	temporary bool
-	limit     int64
-	redactor  redact.Redactor
+	path     string // by which the child can open it
+	limit    int64
+	redactor redact.Redactor
+
+	mu     sync.Mutex
+	kept   *os.File // the copy, or nil
+	copied int64    // of the child's file
+	closed bool
 }
 
-// openLog opens path afresh, or a temporary file if path is empty.
+// openLog starts a copy afresh at path, unless that is empty.
 func openLog(path string) (*logFile, error) {
-	temporary := path == ""
-	if temporary {
-		f, err := os.CreateTemp("", "gametcp-*.log")
-		if err != nil {
-			return nil, err
-		}
-		path = f.Name()
-		_ = f.Close() // reopened for appending
-	} else if err := setAside(path); err != nil {
-		return nil, err
-	}
-	path, err := filepath.Abs(path) // the child has a folder of its own
+	temp, err := os.CreateTemp("", "gametcp-*.log")
 	if err != nil {
 		return nil, err
 	}
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	_ = temp.Close() // reopened for appending
+	f := &logFile{path: temp.Name(), limit: maxLogBytes}
+	if f.File, err = os.OpenFile(f.path, os.O_RDWR|os.O_APPEND, 0); err == nil && path != "" {
+		f.kept, err = createLog(path)
+	}
 	if err != nil {
+		_ = f.Close()
+		return nil, errors.Join(err, os.Remove(f.path))
+	}
+	// Where an open file has a path without a name, no secret outlives a host that is killed.
+	nameless := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), f.Fd())
+	if _, err := os.Stat(nameless); err == nil && os.Remove(f.path) == nil {
+		f.path = nameless
+	}
+	return f, nil
+}
+
+func createLog(path string) (*os.File, error) {
+	if err := setAside(path); err != nil {
 		return nil, err
 	}
-	return &logFile{File: f, temporary: temporary, limit: maxLogBytes}, nil
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 }
 
 // setAside makes room for a new file at path, and keeps the old one as path.1.
@@ -82,29 +94,46 @@ func (f *logFile) read(from, n int64) string {
 	return f.redactor.Excerpt(string(b[:got]), min(int(before), got), min(int(before+n), got))
 }
 
-func (f *logFile) copyTo(w io.Writer, from, to int64) (err error) {
-	for ; from < to && err == nil; from += copyBytes {
-		_, err = io.WriteString(w, f.read(from, min(copyBytes, to-from)))
+// keepUp copies the whole lines that the child has added, and empties its file
+// if that has outgrown its bound. The copy then moves to path.1.
+func (f *logFile) keepUp() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil
+	}
+	size := f.size()
+	if size <= f.limit {
+		return f.copy(f.lineEnd(size))
+	}
+	err := f.copy(size)
+	if f.Truncate(0) != nil { // Windows refuses that on a handle for appending
+		err = errors.Join(err, os.Truncate(f.path, 0))
+	}
+	if f.copied = 0; f.kept != nil {
+		closing := f.kept.Close()
+		next, opening := createLog(f.kept.Name())
+		f.kept, err = next, errors.Join(err, closing, opening)
 	}
 	return err
 }
 
-// trim empties a file that has outgrown its bound, and keeps its end in path.1.
-func (f *logFile) trim() error {
-	size := f.size()
-	if size <= f.limit {
-		return nil
+// lineEnd returns where the last whole line ends. The rest may be the start of a secret.
+func (f *logFile) lineEnd(size int64) int64 {
+	from := max(f.copied, size-int64(f.redactor.Reach()))
+	if from >= size || f.kept == nil {
+		return size
 	}
-	var err error
-	if !f.temporary {
-		var old *os.File
-		if old, err = os.OpenFile(f.Name()+".1", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-			err = errors.Join(f.copyTo(old, size-f.limit, size), old.Close())
-		}
+	tail := make([]byte, size-from)
+	n, _ := f.ReadAt(tail, from) // what there is will do
+	return from + int64(bytes.LastIndexByte(tail[:n], '\n')+1)
+}
+
+func (f *logFile) copy(to int64) (err error) {
+	for from := max(f.copied, to-f.limit); f.kept != nil && from < to && err == nil; from += copyBytes {
+		_, err = f.kept.WriteString(f.read(from, min(copyBytes, to-from)))
 	}
-	if f.Truncate(0) != nil { // Windows refuses that on a handle for appending
-		err = errors.Join(err, os.Truncate(f.Name(), 0))
-	}
+	f.copied = to
 	return err
 }
 
@@ -124,18 +153,18 @@ func (f *logFile) excerpt(head bool) string {
 	return text
 }
 
-// close removes a temporary file, and takes the secrets out of one that stays.
+// close finishes the copy, and removes the child's file.
 func (f *logFile) close() {
-	if f.temporary {
-		_ = f.Close() // the host wrote nothing to it
-		_ = os.Remove(f.Name())
-		return
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+	if f.kept != nil {
+		_ = f.copy(f.size()) // a full disk has been logged before
+		_ = f.kept.Close()
 	}
-	defer f.Close()
-	var text bytes.Buffer
-	size := f.size()
-	if f.copyTo(&text, max(0, size-f.limit), size) == nil && bytes.Contains(text.Bytes(), []byte(redact.Hidden)) {
-		_ = os.WriteFile(f.Name(), text.Bytes(), 0o600) // it is its owner's alone in any case
+	_ = f.Close() // the host wrote nothing to it
+	if f.path == f.Name() {
+		_ = os.Remove(f.path)
 	}
 }
 

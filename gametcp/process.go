@@ -7,7 +7,9 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,7 +31,7 @@ type ExitError struct {
 	Code   int    // the exit code, or -1 after a signal
 	Status string // such as "exit status 2" or "signal: segmentation fault"
 	Killed bool   // the launcher ended it, because it did not exit by itself
-	Output string // the last 8 KiB of its stdout and stderr, without secrets
+	Output string // the last 8 KiB of its stdout and stderr, and of a failed launch the first, without secrets
 }
 
 func (e *ExitError) Error() string {
@@ -39,11 +41,65 @@ func (e *ExitError) Error() string {
 	return withOutput("the game exited ("+e.Status+")", e.Output)
 }
 
+func (e *ExitError) clean() bool { return e.Code == 0 && !e.Killed }
+
 // A process is a build or a game, with its output.
 type process struct {
 	*procgroup.Process
-	cmd *exec.Cmd
-	log *logFile
+	cmd      *exec.Cmd
+	log      *logFile
+	userData string // a folder to remove, or empty
+}
+
+// userDataVariables name the folders in which games keep saves and settings.
+func userDataVariables() []string {
+	switch runtime.GOOS {
+	case "windows":
+		return []string{"APPDATA", "LOCALAPPDATA"}
+	case "darwin":
+		return []string{"HOME"}
+	}
+	return []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME"}
+}
+
+// startGame builds and imports the game as need be, and starts it.
+func startGame(ctx context.Context, o *LauncherOptions, token string, progress func(string)) (*process, net.Addr, error) {
+	if len(o.Build) > 0 {
+		if err := prepare(ctx, o, o.Build, "build", progress); err != nil {
+			return nil, nil, err
+		}
+	}
+	argv := o.Command
+	if godot := findGodot(o); godot != nil {
+		argv = godot.command()
+		if importer := godot.importCommand(); importer != nil {
+			// What it leaves counts, not its status.
+			if err := prepare(ctx, o, importer, "import", progress); err != nil && (ctx.Err() != nil || godot.importCommand() != nil) {
+				return nil, nil, err
+			}
+		}
+	}
+	addr, err := freeAddr()
+	if err != nil {
+		return nil, nil, err
+	}
+	// An empty token is set too: the game must not inherit one that the client lacks.
+	env, userData := []string{envToken + "=" + token}, ""
+	if o.FreshUserData {
+		if userData, err = os.MkdirTemp("", "gametcp-user-"); err != nil {
+			return nil, nil, fmt.Errorf("fresh_user_data: %w", err)
+		}
+		for _, name := range userDataVariables() {
+			env = append(env, name+"="+userData)
+		}
+	}
+	p, err := startProcess(o, argv, o.LogPath, strconv.Itoa(addr.Port), env...)
+	if err != nil {
+		_ = os.RemoveAll(userData) // it is empty
+		return nil, nil, fmt.Errorf("the game did not start: %w", err)
+	}
+	p.userData = userData
+	return p, addr, nil
 }
 
 // startProcess starts argv. With a port it is the game, which gets env too.
@@ -71,7 +127,7 @@ func startProcess(o *LauncherOptions, argv []string, logPath, port string, env .
 		cmd.Env = append(cmd.Env, name+"="+fill(value))
 	}
 	if port != "" {
-		cmd.Env = append(append(cmd.Env, env...), envLog+"="+log.Name())
+		cmd.Env = append(append(cmd.Env, env...), envLog+"="+log.path)
 	}
 	log.redactor = redact.New(redact.Environ(slices.Concat(os.Environ(), cmd.Env))...)
 	p, err := procgroup.Start(cmd)
@@ -79,16 +135,18 @@ func startProcess(o *LauncherOptions, argv []string, logPath, port string, env .
 		log.close()
 		return nil, err
 	}
-	return &process{p, cmd, log}, nil
+	return &process{Process: p, cmd: cmd, log: log}, nil
 }
 
 // finish stops the process if it still runs, and reports how it ended.
-func (p *process) finish() *ExitError {
+// With head, the output has its start too.
+func (p *process) finish(head bool) *ExitError {
 	killed := !isClosed(p.Done())
 	p.Stop(stopGrace)
 	defer p.log.close()
+	_ = os.RemoveAll(p.userData) // what is left is among the system's temporary files
 	state := p.cmd.ProcessState
-	return &ExitError{Code: state.ExitCode(), Status: state.String(), Killed: killed, Output: p.log.excerpt(false)}
+	return &ExitError{Code: state.ExitCode(), Status: state.String(), Killed: killed, Output: p.log.excerpt(head)}
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -107,28 +165,29 @@ func (p *process) report(progress func(string), doing string, since time.Time) {
 		message += fmt.Sprintf(": %.200s", out[strings.LastIndexAny(out, "\r\n")+1:])
 	}
 	progress(message)
-	_ = p.log.trim() // a failure is logged once the game is up
+	_ = p.log.keepUp() // a failure is logged once the game is up
 }
 
-func build(ctx context.Context, o *LauncherOptions, progress func(string)) error {
-	p, err := startProcess(o, o.Build, "", "")
+// prepare runs the "build" or the "import" to its end.
+func prepare(ctx context.Context, o *LauncherOptions, argv []string, job string, progress func(string)) error {
+	p, err := startProcess(o, argv, "", "")
 	if err != nil {
-		return fmt.Errorf("the build did not start: %w", err)
+		return fmt.Errorf("the %s did not start: %w", job, err)
 	}
 	defer p.log.close()
 	defer p.Stop(stopGrace)
 	ctx, cancel := context.WithTimeoutCause(ctx, o.BuildTimeout, fmt.Errorf("it took more than %v (build_timeout)", o.BuildTimeout))
 	defer cancel()
 	for start := time.Now(); ; {
-		p.report(progress, "Building", start)
+		p.report(progress, strings.ToUpper(job[:1])+job[1:]+"ing", start)
 		select {
 		case <-time.After(tickInterval):
 		case <-ctx.Done():
-			return fmt.Errorf("the build was stopped: %w%s", context.Cause(ctx), withOutput("", p.log.excerpt(true)))
+			return fmt.Errorf("the %s was stopped: %w%s", job, context.Cause(ctx), withOutput("", p.log.excerpt(true)))
 		case <-p.Done():
 			if err := p.Wait(); err != nil {
 				// A compiler's first errors matter as much as its last.
-				return errors.New(withOutput("the build failed ("+err.Error()+")", p.log.excerpt(true)))
+				return errors.New(withOutput("the "+job+" failed ("+err.Error()+")", p.log.excerpt(true)))
 			}
 			return nil
 		}
@@ -160,7 +219,7 @@ func (p *process) connect(ctx context.Context, addr string, timeout time.Duratio
 		case <-tick.C:
 			p.report(progress, "Waiting for the game to listen", start)
 		case <-ctx.Done():
-			return nil, fmt.Errorf("the game was stopped: %w%s", context.Cause(ctx), withOutput("", p.log.excerpt(false)))
+			return nil, fmt.Errorf("the game was stopped: %w%s", context.Cause(ctx), withOutput("", p.log.excerpt(true)))
 		case <-p.Done():
 			return nil, errDisconnected
 		}

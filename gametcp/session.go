@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
@@ -20,6 +20,7 @@ type session struct {
 	done   chan struct{}           // closed when nothing of it is left, with exit set
 
 	client   *Client
+	log      *logFile        // nil unless a process was started
 	redactor redact.Redactor // of what a launched game inherited
 	err      error
 	exit     *ExitError // nil unless a process was started
@@ -39,7 +40,7 @@ func (s *session) run(ctx context.Context, progress func(string)) {
 		if errors.Is(err, errDisconnected) {
 			s.linger(ctx, p)
 		}
-		s.exit = p.finish()
+		s.exit = p.finish(err != nil)
 		s.opts.Logger.Info("game ended", "status", s.exit.Status, "killed", s.exit.Killed)
 	}
 	if err == nil {
@@ -67,24 +68,15 @@ func (s *session) start(ctx context.Context, progress func(string)) (p *process,
 			return nil, fmt.Errorf("no game to attach to; start it first: %w", err)
 		}
 	} else {
-		if len(o.Build) > 0 {
-			if err := build(ctx, o, progress); err != nil {
-				return nil, err
-			}
-		}
-		addr, err := freeAddr()
-		if err != nil {
-			return nil, err
-		}
 		if o.RandomToken {
 			token = rand.Text()
 		}
-		// An empty token is set too: the game must not inherit one that the client lacks.
-		if p, err = startProcess(o, o.Command, o.LogPath, strconv.Itoa(addr.Port), envToken+"="+token); err != nil {
-			return nil, fmt.Errorf("the game did not start: %w", err)
+		var addr net.Addr
+		if p, addr, err = startGame(ctx, o, token, progress); err != nil {
+			return nil, err
 		}
-		s.redactor = p.log.redactor
-		o.Logger.Info("game started", "pid", p.cmd.Process.Pid, "addr", addr, "log", p.log.Name())
+		s.log, s.redactor = p.log, p.log.redactor
+		o.Logger.Info("game started", "pid", p.cmd.Process.Pid, "addr", addr, "log", o.LogPath)
 		if conn, err = p.connect(ctx, addr.String(), o.StartTimeout, progress); err != nil {
 			return p, err
 		}
@@ -105,9 +97,7 @@ func (s *session) watch(ctx context.Context, p *process) {
 	for {
 		select {
 		case <-time.After(tickInterval):
-			if err := p.log.trim(); err != nil {
-				s.opts.Logger.Warn("trimming the game's log", "error", err)
-			}
+			s.keepLog()
 		case <-s.client.Done():
 			s.linger(ctx, p)
 			return
@@ -116,6 +106,12 @@ func (s *session) watch(ctx context.Context, p *process) {
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+func (s *session) keepLog() {
+	if err := s.log.keepUp(); err != nil {
+		s.opts.Logger.Warn("keeping the game's log", "error", err)
 	}
 }
 
@@ -135,6 +131,12 @@ func (s *session) ending() bool {
 
 func (s *session) send(ctx context.Context, command string) (*Reply, error) {
 	reply, err := s.client.send(ctx, command)
+	if s.log != nil && s.opts.LogPath != "" {
+		s.keepLog()
+	}
+	if err == nil && strings.HasSuffix("\n"+reply.Text, "\n"+lineEnded) {
+		return s.redact(reply), s.awaitEnd(ctx, reply)
+	}
 	if !errors.Is(err, errDisconnected) {
 		return s.redact(reply), err
 	}
@@ -150,10 +152,30 @@ func (s *session) send(ctx context.Context, command string) (*Reply, error) {
 		return nil, ErrNotRunning // how it ended was game_quit's to report
 	case errors.Is(err, errOversized):
 		return nil, errors.Join(err, s.exit)
+	case errors.Is(err, ErrOutcomeUnknown) && s.exit.clean() && command != CommandLaunch && command != commandList && !s.client.toldToQuit():
+		return &Reply{Command: command, Text: "The game exited with status 0 before it replied.\n" + lineEnded}, nil
 	case errors.Is(err, ErrOutcomeUnknown):
 		return nil, unanswered(command, s.exit)
 	}
 	return nil, fmt.Errorf("%w: %w", ErrNotRunning, s.exit)
+}
+
+// awaitEnd waits for a game that has said that it ended, so that whatever is
+// sent next finds it gone. One that keeps its connection only logged those words.
+func (s *session) awaitEnd(ctx context.Context, reply *Reply) error {
+	select {
+	case <-s.client.Done():
+	case <-time.After(stopGrace):
+		return nil
+	}
+	select {
+	case <-s.done:
+		if s.exit != nil && !s.exit.clean() && !reply.Failed {
+			return s.exit
+		}
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 // redact hides secrets in a reply, which is what the game logged.
@@ -178,7 +200,7 @@ func (s *session) quit() (*Reply, error) {
 	defer kill.Stop()
 	reply, err := s.send(context.Background(), CommandQuit)
 	<-s.done
-	if err == nil && s.exit != nil && (s.exit.Code != 0 || s.exit.Killed) {
+	if err == nil && s.exit != nil && !s.exit.clean() {
 		return reply, s.exit
 	}
 	return reply, err

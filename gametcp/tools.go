@@ -15,8 +15,12 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
-// maxDiscovered bounds the tools that a game can add.
-const maxDiscovered = 256
+const (
+	maxDiscovered  = 256       // tools that a game can add
+	maxResultBytes = 128 << 10 // of a reply's text, for a model
+)
+
+var nodeTreeCommand = Command{Name: CommandNodeTree, Description: "Show the running game's tree of nodes."}
 
 var standardCommands = []Command{
 	{Name: CommandLaunch, Description: "Start the game, building it first if need be, and return what it shows. Call this before any other game tool."},
@@ -25,7 +29,7 @@ var standardCommands = []Command{
 		Description: "Choose an option in the game's current dialogue or menu, and return what happens next.",
 		Params:      []Param{{Name: "option_index", Type: "integer", Description: "The option's index, from 0", Minimum: new(0.0)}},
 	},
-	{Name: CommandNodeTree, Description: "Show the running game's tree of nodes."},
+	nodeTreeCommand,
 	{Name: CommandQuit, Description: "Quit the game, even while it is busy with another command."},
 }
 
@@ -70,7 +74,9 @@ func (t *toolTable) discover(data string) (faults []error) {
 	for _, raw := range list.Commands {
 		var c Command
 		err := json.Unmarshal(raw, &c)
-		if hasCommand(standardCommands, c.Name) || hasCommand(t.launcher.opts.Commands, c.Name) || hasCommand(commands, c.Name) {
+		// The tree's command may gain parameters, if a call without any still works.
+		extendsTree := c.Name == CommandNodeTree && len(c.Params) > 0 && !slices.ContainsFunc(c.Params, func(p Param) bool { return !p.Optional })
+		if hasCommand(standardCommands, c.Name) && !extendsTree || hasCommand(t.launcher.opts.Commands, c.Name) || hasCommand(commands, c.Name) {
 			continue
 		}
 		if err != nil {
@@ -86,7 +92,11 @@ func (t *toolTable) discover(data string) (faults []error) {
 	defer t.mu.Unlock()
 	for _, server := range t.servers {
 		for _, old := range t.discovered {
-			if !hasCommand(commands, old.Name) {
+			switch {
+			case hasCommand(commands, old.Name):
+			case old.Name == CommandNodeTree:
+				t.add(server, nodeTreeCommand)
+			default:
 				server.RemoveTools(old.Name)
 			}
 		}
@@ -133,7 +143,9 @@ func (t *toolTable) mention(res *mcp.CallToolResult) {
 	defer t.mu.Unlock()
 	var names []string
 	for _, c := range t.discovered {
-		names = append(names, c.Name)
+		if c.Name != CommandNodeTree {
+			names = append(names, c.Name)
+		}
 	}
 	if len(names) > 0 {
 		res.Content = append(res.Content, &mcp.TextContent{Text: "The game also offers these tools: " + strings.Join(names, ", ")})
@@ -161,7 +173,7 @@ func result(late []*Reply, reply *Reply, err error) *mcp.CallToolResult {
 	show := func(heading string, r *Reply) {
 		switch {
 		case r.Text != "":
-			say(heading + r.Text)
+			say(heading + shorten(r.Text))
 		case r.Command == CommandQuit && err == nil:
 			say(heading + "The game has quit.")
 		case len(r.Images) == 0 || heading != "":
@@ -190,6 +202,18 @@ func result(late []*Reply, reply *Reply, err error) *mcp.CallToolResult {
 		protocol.Mark(res, protocol.OutcomeUnknown)
 	}
 	return res
+}
+
+// shorten bounds the reply of a handler that does not do so itself.
+func shorten(text string) string {
+	if len(text) <= maxResultBytes {
+		return text
+	}
+	kept := capture{limit: maxResultBytes}
+	for line := range strings.SplitSeq(text, "\n") {
+		kept.add(line, 0)
+	}
+	return strings.Join(kept.drain(nil), "\n")
 }
 
 func advice(err error) string {

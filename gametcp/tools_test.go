@@ -2,10 +2,13 @@ package gametcp
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -181,4 +184,57 @@ func TestBuildReportsProgress(t *testing.T) {
 	params.SetProgressToken("p")
 	_, err := a.CallTool(ctx, params)
 	wantError(t, err, context.Canceled)
+}
+
+// attached serves a handler in this process.
+func attached(t *testing.T, h *Handler) agent {
+	addr, err := h.Listen("127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	h.Handle(CommandLaunch, func(c *Call) error { c.Respond(); return nil })
+	var loop sync.WaitGroup
+	loop.Go(func() {
+		for h.Update() {
+			<-h.Wake()
+		}
+	})
+	t.Cleanup(func() { h.Close(); loop.Wait() })
+	return agentOf(t, launcherOf(t, LauncherOptions{Attach: addr.String(), Discover: true}), nil)
+}
+
+func TestTheTreeToolGainsParameters(t *testing.T) {
+	t.Parallel()
+	type optional struct {
+		Depth int `json:"depth,omitempty"`
+	}
+	type required struct {
+		Depth int `json:"depth"`
+	}
+	h := NewHandler(nil)
+	Define(h, CommandNodeTree, "", func(c *Call, in optional) error {
+		fmt.Fprintln(h, "to depth", in.Depth)
+		Define(h, CommandNodeTree, "", func(*Call, required) error { return nil })
+		c.Respond()
+		return nil
+	})
+	a := attached(t, h)
+	a.want(CommandLaunch, nil, "The game responded, and logged nothing.")
+	a.want(CommandNodeTree, map[string]any{"depth": 2}, "to depth 2")
+	a.wantTools()
+	wantContains(t, a.call(CommandNodeTree, map[string]any{"depth": 2}), "unknown argument")
+}
+
+func TestAHugeReplyIsCutForTheModel(t *testing.T) {
+	for _, text := range []string{strings.Repeat("好", 3<<20), strings.Repeat("a line\n", 1<<19) + "[EXCEPTION] amid\n" + strings.Repeat("a line\n", 1<<19)} {
+		got := render(result(nil, parseReply("dump", "first\n"+text+"\nlast"), nil))
+		if len(got) > maxResultBytes+100 || !utf8.ValidString(got) || !strings.Contains(got, "first\n") || !strings.HasSuffix(got, "\nlast") {
+			t.Errorf("got %d bytes: %.100q", len(got), got)
+		}
+		if text[0] == 'a' {
+			wantContains(t, got, "ERROR|", "[EXCEPTION] amid\n[DROPPED] ")
+		} else {
+			wantContains(t, got, " more bytes)")
+		}
+	}
 }

@@ -28,6 +28,7 @@ const (
 
 	replyBusy    = "正忙"
 	replyOK      = "ok"
+	lineEnded    = "The game ended."
 	replyRefused = markException + " wrong or missing token"
 
 	markException = "[EXCEPTION]"

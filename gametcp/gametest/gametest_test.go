@@ -57,7 +57,7 @@ func TestReplay(t *testing.T) {
 		"stray line":       {text: head + "> a\none\n", want: []string{"line 3"}},
 		"bad mask":         {head + "> a\n", ReplayOptions{Mask: []string{"("}}, []string{"regexp"}},
 	} {
-		err := replay(t.Context(), game, file(t, tc.text), &tc.opts)
+		err := Check(t.Context(), game, file(t, tc.text), &tc.opts)
 		if (err == nil) != (tc.want == nil) {
 			t.Errorf("%s: got %v", name, err)
 			continue

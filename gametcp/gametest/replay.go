@@ -55,12 +55,15 @@ type ReplayOptions struct {
 // Images are compared by type alone, and errors by their first line.
 func Replay(t testing.TB, p Player, path string, opts *ReplayOptions) {
 	t.Helper()
-	if err := replay(t.Context(), p, path, cmp.Or(opts, new(ReplayOptions))); err != nil {
+	if err := Check(t.Context(), p, path, opts); err != nil {
 		t.Fatalf("gametest.Replay: %v", err)
 	}
 }
 
-func replay(ctx context.Context, p Player, path string, opts *ReplayOptions) error {
+// Check is [Replay] for a program that is no test. Its error starts with the
+// file and the line, if a reply differs.
+func Check(ctx context.Context, p Player, path string, opts *ReplayOptions) error {
+	opts = cmp.Or(opts, new(ReplayOptions))
 	normalize, err := normalizer(opts)
 	if err != nil {
 		return err
@@ -87,6 +90,9 @@ func replay(ctx context.Context, p Player, path string, opts *ReplayOptions) err
 			for _, img := range reply.Images {
 				images = append(images, img.MIMEType)
 			}
+		}
+		if ctx.Err() != nil { // or Update would record the interruption
+			return ctx.Err()
 		}
 		got := transcript.NewStep(want.Command, text, images, err)
 		diff := gocmp.Diff(normalize(want.Lines), normalize(got.Lines))
