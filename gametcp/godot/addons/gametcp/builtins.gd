@@ -1,248 +1,316 @@
 # The commands that every game gets. A game replaces one by defining its name.
+# Each is a method of that name here or in nodes.gd, and may add to the timeline.
+
+const Catalog = preload("catalog.gd")
+const Expressions = preload("expressions.gd")
+const Gestures = preload("gestures.gd")
+const Hands = preload("hands.gd")
+const Nodes = preload("nodes.gd")
+const Places = preload("places.gd")
+const Report = preload("report.gd")
+const Screen = preload("screen.gd")
+const Sequence = preload("sequence.gd")
+const Targets = preload("targets.gd")
+const Values = preload("values.gd")
+const Widgets = preload("widgets.gd")
 
 const SETTLE_FRAMES = 2  # for deferred calls and scene changes
 const MAX_FRAMES = 36000
-const MAX_VALUE = 200  # characters of a property
+const TAP_FRAMES = 2
+const TARGET_FRAMES = 180
+const WAIT_FRAMES = 600
+const MAX_VALUE = 8000  # characters of an expression's value
 const DEFAULT_WIDTH = 1280
+
+var hands
 
 var _host
 var _engine
-var _wait  # a command that finishes in a later frame, or null
+var _timeline
+var _allow_eval
+var _expressions
+var _gestures
+var _nodes
+var _places
+var _report
+var _sequence
+var _values
+var _widgets
+var _unsettled = false  # the game has had input, and no frame since
 
 
-func _init(host, engine):
+func _init(host, engine, timeline, params, allow_eval):
 	_host = host
 	_engine = engine
-	_define("system_launch_program", "Show the text and the options on screen.", [])
-	_define("game_select_option", "Press a button on screen.", [{"name": "option_index", "type": "integer", "minimum": 0}])
-	_define("show_node_tree", "Show the tree of nodes.", [])
-	_define("show_node", "Show a node's class, script, groups and script variables, and the properties that differ from their defaults.", [
-		{"name": "path", "description": "Such as /root/Main/Player, from show_node_tree"},
-	])
-	_define("game_input", "Send an action of the game's input map.", [
-		{"name": "action", "description": "Such as ui_accept"},
-		{"name": "mode", "enum": ["tap", "press", "release"], "optional": true, "description": "A tap, the default, presses and then releases"},
-		{"name": "frames", "type": "integer", "minimum": 1, "optional": true, "description": "How long a tap lasts, in physics frames; 2 by default"},
-	])
-	_define("game_screenshot", "Take a picture of the game's window.", [
-		{"name": "max_width", "type": "integer", "minimum": 16, "optional": true, "description": "In pixels; 1280 by default"},
-	])
-	_define("game_pause", "Pause the game, or let it run on.", [{"name": "paused", "type": "boolean"}])
-	_define("game_step", "Run the game for some frames, then pause it.", [
-		{"name": "frames", "type": "integer", "minimum": 1},
-		{"name": "physics", "type": "boolean", "optional": true, "description": "Count physics frames, not drawn ones"},
-	])
+	_timeline = timeline
+	_allow_eval = allow_eval
+	hands = Hands.new(host, engine)
+	_expressions = Expressions.new(host)
+	_places = Places.new(host, engine)
+	_report = Report.new(engine)
+	_sequence = Sequence.new(engine, params)
+	_values = Values.new(host, engine)
+	_widgets = Widgets.new(engine)
+	_nodes = Nodes.new(host, engine, _values, _widgets, _places)
+	_gestures = Gestures.new(host, engine, timeline, hands, Targets.new(host, engine, _values, _places), _places)
+	for command in Catalog.COMMANDS:
+		host.define(command[0], command[1], command[2], _owner(command[0]), command[0])
 
 
-func _define(command, description, params):
-	_host.define(command, description, params, self, command)
+func owns(target):
+	return target == self or target == _nodes
+
+
+func start(command, arguments):
+	var fault = _check(command, arguments)
+	if fault != "":
+		_host.fail(fault)
+		return
+	_unsettled = false
+	_timeline.then(_owner(command), command, arguments)
+	_timeline.then(self, "_settle")
+
+
+func look():
+	return Screen.new(_host.get_tree().root, _engine, _widgets, _places)
+
+
+# Tells of the screen: "whole", or its "changes".
+func describe(how):
+	var screen = look()
+	var focus = _report.focus(screen, _engine.focus_owner(_host.get_tree().root), false)
+	if how == "whole":
+		_tell(_report.whole(screen))
+	else:
+		_tell(_report.changes(screen) + (focus if _host._call.keyboard else []))
 
 
 func system_launch_program():
-	_host._call.describe = true
-	_after(SETTLE_FRAMES, false, "_respond")
+	_host._call.describe = "whole"
+	_timeline.frames(SETTLE_FRAMES)
+	_timeline.then(_host, "_check_launch")
+
+
+func show_screen():
+	var screen = look()
+	var lines = _report.whole(screen) + _report.focus(screen, _engine.focus_owner(_host.get_tree().root), true)
+	if lines.size() == 0:
+		lines.append("There is no text on the screen.")
+	if _host.get_tree().paused:
+		lines.append("The game has paused itself.")
+	if _actions(false).size() > 0:
+		lines.append("Actions: " + _engine.join(_actions(false), ", "))
+	_tell(lines)
 
 
 func game_select_option(index):
-	var buttons = _screen()[1]
-	if index >= buttons.size():
-		_host.fail("the options are 0 to %d" % (buttons.size() - 1) if buttons.size() > 0 else "there are no options")
+	var options = look().options
+	if index >= options.size():
+		_host.fail("the options are 0 to %d" % (options.size() - 1) if options.size() > 0 else "there are no options")
 		return
-	var button = buttons[index]
-	if not button.can_process():
-		_host.fail("the game is paused")
-		return
-	_host._call.describe = true
-	button.emit_signal("button_down")
-	if button.toggle_mode:
-		button.set_pressed(not button.is_pressed())
-	button.emit_signal("pressed")
-	if is_instance_valid(button):
-		button.emit_signal("button_up")
-	_after(SETTLE_FRAMES, false, "_respond")
+	_acts()
+	_host._call.describe = "whole"  # the numbers are what the next call needs
+	_gestures.click(options[index], "left", 0)
 
 
-func show_node_tree():
-	var lines = []
-	_list(_host.get_tree().root, "", lines)
-	_host._note(_engine.join(lines, "\n"))
+func game_click(target, button, patience):
+	_acts()
+	_gestures.click(target, _or(button, "left"), _or(patience, TARGET_FRAMES))
 
 
-func show_node(path):
-	var node = _host.get_tree().root.get_node_or_null(path)
-	if node == null:
-		_host.fail("no such node; see show_node_tree")
-		return
-	var lines = ["%s (%s)" % [node.get_path(), node.get_class()]]
-	if node.get_script() != null:
-		lines.append("script: " + node.get_script().resource_path)
-	for group in node.get_groups():
-		if not _is_engine_group(str(group)):
-			lines.append("group: %s" % group)
-	var fresh = _engine.new_object(node.get_class())
-	for property in node.get_property_list():
-		if property.usage & (PROPERTY_USAGE_SCRIPT_VARIABLE | PROPERTY_USAGE_EDITOR) and property.name != "script":
-			var value = _show(node.get(property.name))
-			if property.usage & PROPERTY_USAGE_SCRIPT_VARIABLE or fresh == null or value != _show(fresh.get(property.name)):
-				lines.append("%s = %s" % [property.name, value])
-	if fresh != null:
-		fresh.free()
-	_host._note(_engine.join(lines, "\n"))
+func game_drag(from, to, button, patience):
+	_acts()
+	_gestures.drag(from, to, _or(button, "left"), _or(patience, TARGET_FRAMES))
+
+
+func game_type(text, target):
+	_acts()
+	if target != null:
+		_gestures.click(target, "left", TARGET_FRAMES)
+		_timeline.then(self, "_check_field", [target])
+	_timeline.then(_gestures, "type", [text, target != null])
+
+
+func game_key(title, mode, frames):
+	var keys = []
+	for each in _chord(title):
+		keys.append(hands.key_named(each))
+	if keys.size() > 1 or title.length() == 1 and title.to_lower() != title.to_upper():
+		keys[-1] = hands.key_named(_chord(title).back().to_lower())  # W is the key, and Ctrl+S has no Shift
+	_push("key", keys, mode, frames)
 
 
 func game_input(action, mode, frames):
-	if not InputMap.has_action(action):
-		var known = []
-		for each in InputMap.get_actions():
-			known.insert(known.size() if str(each).begins_with("ui_") else 0, str(each))  # the game's own first
-		_host.fail("no such action; the input map has " + _engine.join(known, ", "))
-	elif _host.get_tree().paused and (mode == null or mode == "tap"):
-		_host.fail("the game is paused and would miss a tap: press, game_step, then release")
-	elif mode != null and mode != "tap":
-		if _after(SETTLE_FRAMES, false, "_respond"):
-			_send_action(action, mode == "press")
-	elif _after(2 if frames == null else frames, true, "_release", action):
-		_send_action(action, true)
+	_push("action", [action] if InputMap.has_action(action) else _chord(action), mode, frames)
 
 
-func game_screenshot(max_width):
-	_after(SETTLE_FRAMES, false, "_capture", DEFAULT_WIDTH if max_width == null else max_width)
-
-
-func game_pause(paused):
-	_host.get_tree().paused = paused
-	_host._note("Paused." if paused else "Running.")
+func game_sequence(text):
+	var steps = _sequence.parse(text)
+	if steps is String:
+		_host.fail(steps + "; nothing was run")
+		return
+	for i in steps.size():
+		steps[i].title = "step %d of %d (%s)" % [i + 1, steps.size(), steps[i].text.substr(0, 80)]
+		var fault = _check(steps[i].command, steps[i].arguments)
+		if fault != "":
+			_host.fail("%s: %s; nothing was run" % [steps[i].title, fault])
+			return
+	for step in steps:
+		_timeline.then(self, "_take", [step])
 
 
 func game_step(frames, physics):
-	if _after(frames, physics == true, "_end_step", frames):
-		_host.get_tree().paused = false
+	_runs()
+	_host._clock.stopped = true
+	_timeline.frames(frames, physics == true)
+	if _host._call.step == "":
+		_timeline.then(_host, "_note", ["Paused after %d frames." % frames])
 
 
-func describe_screen():
-	var screen = _screen()
-	var lines = screen[0]
-	for i in screen[1].size():
-		var button = screen[1][i]
-		var state = " (on)" if button.toggle_mode and button.is_pressed() else ""
-		lines.append("%d: %s%s" % [i, _text(button) if _text(button) != "" else button.name, state])
+func game_pause(paused):
+	_host._clock.stopped = paused
+	_host._note("Paused." if paused else "Running.")
+
+
+func game_eval(text):
+	_reports()
+	var value = _expressions.evaluate(text)
+	if _expressions.error != "":
+		_host.fail(_expressions.error)
+	else:
+		_host._note(_values.show(value, MAX_VALUE, 6))
+
+
+func game_wait(text, frames):
+	_runs()
+	_poll(_expressions.parse(text), 0, _or(frames, WAIT_FRAMES))
+
+
+func game_screenshot(max_width):
+	_engine.redraw()
+	var image = _engine.screenshot(_host.get_viewport())
+	var width = _or(max_width, DEFAULT_WIDTH)
+	if image.get_width() > width:
+		image.resize(width, int(max(1, image.get_height() * width / float(image.get_width()))))
+	_host.add_image(image)
+
+
+# Returns why a command cannot run, as far as that is known beforehand, or "".
+func _check(command, arguments):
+	if command in ["game_step", "game_wait", "game_input", "game_key", "game_click", "game_drag"]:
+		for argument in arguments:
+			if argument is int and argument > MAX_FRAMES:
+				return "the limit is %d frames" % MAX_FRAMES
+	if command in ["game_eval", "game_wait"] and not _allow_eval:
+		return "it runs code, so the game must be started with --allow-eval"
+	if command == "game_wait" and _expressions.parse(arguments[0]) == null:
+		return _expressions.error
+	if command == "game_pause" and _host._clock.lockstep and not arguments[0]:
+		return "in lockstep the game runs only during commands; use game_step"
+	if command == "game_screenshot" and _engine.is_headless():
+		return "a headless engine draws nothing; run the game with a window"
+	if command == "game_input" and not InputMap.has_action(arguments[0]):
+		for action in _chord(arguments[0]):
+			if not InputMap.has_action(action):
+				return "no such action; the input map has " + _engine.join(_actions(false) + _actions(true), ", ")
+	if command == "game_key":
+		for key in _chord(arguments[0]):
+			if hands.key_named(key) == null:
+				return "there is no key %s; keys have names such as a, Space, Enter, Escape, Left, F1 and Ctrl+S" % _engine.encode_json(key)
+	return ""
+
+
+func _owner(command):
+	return _nodes if _nodes.has_method(command) else self
+
+
+func _or(value, fallback):
+	return fallback if value == null else value
+
+
+# Splits at +, which can itself be the last part.
+func _chord(text):
+	var parts = []
+	for part in text.trim_suffix("+").split("+", false):
+		parts.append(part if part == " " else part.strip_edges())
+	return parts + ["+"] if text.ends_with("+") else parts if parts.size() > 0 else [""]
+
+
+# Returns the engine's own actions that a menu needs, or else the game's.
+func _actions(builtin):
+	var actions = []
+	for each in InputMap.get_actions():
+		var action = str(each)
+		if action.begins_with("ui_") == builtin and not (builtin and action.count("_") > 1 and not ("_focus_" in action or "_page_" in action)):
+			actions.append(action)
+	actions.sort()
+	return actions
+
+
+# Adds text from the screen, which must not pass for an exception.
+func _tell(lines):
 	if lines.size() > 0:
-		_host._note(_engine.join(lines, "\n"))
+		_host._note(("\n" + _engine.join(lines, "\n")).replace("\n[EXCEPTION]", "\n [EXCEPTION]").substr(1))
 
 
-# Called before the game's own nodes in each frame of either kind.
-func tick(physics):
-	if _wait != null and _wait.physics == physics:
-		_wait.frames -= 1
-		if _wait.frames == 0:
-			_end_wait()
+func _acts():
+	_unsettled = true
+	_reports()
 
 
-# Calls method once the game has run for that many frames, and reports whether it will.
-func _after(frames, physics, method, argument = null):
-	if frames > MAX_FRAMES:
-		_host.fail("the limit is %d frames" % MAX_FRAMES)
-		return false
-	while _wait != null:  # its command ended early; its key must still come up
-		_end_wait()
-	if _host._call == null:  # the game has responded already
-		return false
-	# A command starts a drawn frame, but comes between two physics frames.
-	_wait = {"frames": frames + int(physics), "physics": physics, "method": method, "argument": argument, "ticket": _host._call.ticket}
-	_host._call.held = true
-	_host._call.timed = method != "_respond"
-	return true
+func _reports():
+	if not _report.has_told:
+		_report.whole(look())  # something to compare with
+	_host._call.describe = _or(_host._call.describe, "changes")
 
 
-func _end_wait():
-	var wait = _wait
-	_wait = null
-	call(wait.method, wait.ticket, wait.argument)
+func _runs():
+	_acts()
+	_unsettled = false
+
+
+func _push(method, things, mode, frames):
+	_acts()
+	_host._call.keyboard = true
+	_gestures.push(method, things, _or(mode, "tap"), _or(frames, TAP_FRAMES))
+	if _or(mode, "tap") != "tap" and _host._clock.stopped:
+		_unsettled = false  # so that press, game_step N, release holds it for N frames
+		_timeline.then(self, "_await_response")
+
+
+func _take(step):
+	_host._call.step = step.title + ": "
+	_timeline.then(_owner(step.command), step.command, step.arguments)
+	if step.command in ["game_click", "game_drag", "game_type", "game_select_option"]:
+		_timeline.then(self, "_settle")
+
+
+func _settle():
+	if _unsettled:
+		_unsettled = false
+		_timeline.frames(SETTLE_FRAMES)
+		_timeline.then(self, "_await_response")
 
 
 # If the game has held the command, the response point is the game's.
-func _respond(ticket, _argument):
-	if _host._is_running(ticket) and not _host._call.game_holds:
-		_host.respond(ticket)
+func _await_response():
+	if _host._call.game_holds and not _host._call.broken:
+		_timeline.frames(1)
+		_timeline.then(self, "_await_response")
 
 
-func _release(ticket, action):
-	_send_action(action, false)
-	if _host._is_running(ticket):
-		_host._call.timed = false
-	_wait = {"frames": SETTLE_FRAMES, "physics": false, "method": "_respond", "argument": null, "ticket": ticket}
+func _check_field(target):
+	var field = _engine.focus_owner(_host.get_tree().root)
+	if not (field is LineEdit or field is TextEdit) or not _gestures.aimed_at(field):
+		_host.fail("%s was clicked, but is no field, so nothing was typed" % _engine.encode_json(target))
 
 
-func _end_step(ticket, frames):
-	_host.get_tree().paused = true
-	if _host._is_running(ticket):
-		_host._note("Paused after %d frames." % frames)
-		_host.respond(ticket)
-
-
-func _capture(ticket, max_width):
-	if not _host._is_running(ticket):
-		return
-	var image = _engine.screenshot(_host.get_viewport())
-	if image == null:
-		_host.fail("a headless engine draws nothing; run the game with a window")
-		return
-	if image.get_width() > max_width:
-		image.resize(max_width, int(max(1, image.get_height() * max_width / float(image.get_width()))))
-	_host.add_image(image)
-	_host.respond(ticket)
-
-
-func _send_action(action, pressed):
-	var event = InputEventAction.new()
-	event.action = action
-	event.pressed = pressed
-	event.strength = 1.0 if pressed else 0.0
-	Input.parse_input_event(event)
-	if Input.has_method("flush_buffered_events"):  # a headless 3.6 never does it
-		Input.call("flush_buffered_events")
-
-
-# Returns the visible texts and the buttons that can be pressed, in tree order.
-func _screen():
-	var screen = [[], []]
-	_scan(_host.get_tree().root, screen)
-	return screen
-
-
-func _scan(node, screen):
-	if node.is_queued_for_deletion() or node.get("visible") is bool and not node.get("visible") and node != _host.get_tree().root:
-		return
-	if node is BaseButton:
-		if not node.disabled:
-			screen[1].append(node)
-	elif _text(node) != "":
-		screen[0].append(_text(node))
-	for child in node.get_children():
-		_scan(child, screen)
-
-
-func _text(node):
-	if node is RichTextLabel and node.has_method("get_parsed_text"):
-		return node.call("get_parsed_text")
-	return node.tr(node.text) if node is Label or node is RichTextLabel or node is Button else ""
-
-
-func _list(node, indent, lines):
-	var line = "%s%s (%s)" % [indent, node.name, node.get_class()]
-	if _text(node) != "":
-		line += " " + _show(_text(node))
-	if node is CanvasItem and not node.visible:
-		line += " hidden"
-	lines.append(line)
-	for child in node.get_children():
-		_list(child, indent + "  ", lines)
-
-
-func _is_engine_group(group):
-	return group.begins_with("_") or group.begins_with("idle_process") or group.begins_with("physics_process") or group.begins_with("root_canvas")
-
-
-func _show(value):
-	var text = _engine.encode_json(value) if typeof(value) == TYPE_STRING else str(value).replace("\n", " ")
-	return text if text.length() <= MAX_VALUE else text.substr(0, MAX_VALUE) + "\u2026"
+func _poll(parsed, waited, frames):
+	var value = _expressions.run(parsed)
+	if _expressions.error == "" and value:
+		_host._note("It holds after %d frames." % waited)
+	elif waited == frames:
+		_host.fail("it does not hold after %d frames: %s" % [frames, _expressions.error if _expressions.error != "" else "it is " + _values.show(value, 200, 6)])
+	else:
+		_host._pass(1)
+		_timeline.then(self, "_poll", [parsed, waited + 1, frames])

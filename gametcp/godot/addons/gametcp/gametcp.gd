@@ -12,14 +12,21 @@ signal quitting
 
 const Compat = preload("compat.gd")
 const Server = preload("server.gd")
+const LogHook = preload("log_hook.gd")
 const LogReader = preload("log_reader.gd")
+const LogText = preload("log_text.gd")
 const Capture = preload("capture.gd")
 const Params = preload("params.gd")
 const Builtins = preload("builtins.gd")
+const Clock = preload("clock.gd")
+const Timeline = preload("timeline.gd")
 
 const MAX_REPLY = 65536
 const MAX_IMAGES = 24 * 1024 * 1024
 const BUSY = "\u6b63\u5fd9"
+const ENDED = "The game ended."
+const MAX_HELD_FRAMES = 36000  # in lockstep, where they cost no time
+const CLOSE_REQUEST = 1006  # the notification, which the engines name differently
 const RESERVED = ["game_quit", "system_auth", "system_list_commands"]
 
 # Seconds after which a held command ends with an exception. 0 waits for ever.
@@ -32,6 +39,8 @@ var _server  # null while the addon is inert
 var _reader
 var _params
 var _builtins
+var _clock
+var _timeline = Timeline.new()
 var _lines = Capture.new(MAX_REPLY, "")
 var _earlier = Capture.new(MAX_REPLY >> 2, "[EARLIER] ")
 var _commands = {}
@@ -42,6 +51,9 @@ var _played = false  # the client has sent a command that the game knows
 var _listed = false  # it has asked for the commands
 var _stale = false  # and they have changed since
 var _quitting = false
+var _closing = false  # the user has closed the window, and the engine needs a frame for that
+var _launched = false
+var _parse_error  # the first, as lines
 
 
 # Adds a command, or replaces one, even a built-in one. params is a list such as
@@ -67,7 +79,6 @@ func define(command, description, params, target, method):
 func hold():
 	if _call == null:
 		return -1
-	_call.held = true
 	_call.game_holds = true
 	return _call.ticket
 
@@ -75,25 +86,24 @@ func hold():
 # Marks a response point: the running command, if any, gets its reply. With a
 # ticket, only that command does.
 func respond(ticket = null):
-	if ticket == null and _call != null and _call.timed:
+	if _is_running(ticket):
 		_call.game_holds = false
-	elif _is_running(ticket):
-		if _call.describe:
-			_builtins.describe_screen()
-		_finish()
+		if not _call.builtin:  # which first ends its input, and lets the layout settle
+			_finish()
 
 
 # Ends the running command with an exception.
 func fail(cause, ticket = null):
 	if _is_running(ticket):
-		_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200), cause])
+		_note("[EXCEPTION] %s: %s%s" % [_call.text.substr(0, 200), _call.step, cause])
 		_finish()
 
 
 # Like print(), but it reaches the reply even where the addon cannot read the log.
 func say(text):
-	print(text)
-	if _server != null and not _reader.is_open():
+	if _server == null:
+		print(text)
+	elif not _reader.say(text):
 		_note(text)
 
 
@@ -112,28 +122,37 @@ func add_image(image):
 # This is _init, not _ready, so that errors in loading the main scene are caught.
 func _init():
 	var args = Compat.arguments()
-	var port = null
-	for i in args.size():
-		if args[i].begins_with("--port="):
-			port = args[i].trim_prefix("--port=")
-		elif args[i] == "--port" and i + 1 < args.size():
-			port = args[i + 1]
+	var port = Compat.flag(args, "--port")
 	if port == null:
 		return
 	_engine = Compat.new_shim()
+	_params = Params.new(_engine)
 	keep_running = "--keep-running" in args
+	var lockstep = "--lockstep" in args
+	var first_seed = Compat.flag(args, "--seed", "0" if lockstep else null)
 	var server = Server.new(_engine, OS.get_environment("GAMETCP_TOKEN"), "--line-framing" in args)
+	_quitting = true
+	if lockstep and not _params.is_integer(first_seed):
+		push_error("gametcp: --seed takes an integer, not " + first_seed)
+		return
 	if str(int(port)) != port or int(port) < 1 or int(port) > 65535 or not server.listen(int(port)):
 		push_error("gametcp: cannot listen on 127.0.0.1:%s; it is in use, or not a port" % port)
-		_quitting = true
 		return
+	_quitting = false
 	_server = server
-	_reader = LogReader.new(_engine, "gametcp: listening on 127.0.0.1:" + port)
-	_params = Params.new(_engine)
-	_builtins = Builtins.new(self, _engine)
+	var greeting = "gametcp: listening on 127.0.0.1:" + port
+	_reader = LogHook.new(self, greeting) if OS.has_method("add_logger") else LogReader.new(_engine, greeting)
+	_clock = Clock.new(_engine, lockstep, int(first_seed) if first_seed != null and _params.is_integer(first_seed) else null)
+	_builtins = Builtins.new(self, _engine, _timeline, _params, "--allow-eval" in args)
 	_defaults = _commands.duplicate()
-	if not _reader.is_open():
-		_note("[WARN] gametcp cannot read the game's log, so replies lack print() and script errors. Turn on file logging in the project settings.")
+	if _reader.warning() != "":
+		_note("[WARN] " + _reader.warning())
+
+
+func _enter_tree():
+	if _server != null:
+		_engine.prepare(get_tree().root)
+		_engine.listen(get_tree(), "node_added", _clock, "admit")
 
 
 func _ready():
@@ -141,28 +160,89 @@ func _ready():
 	set_physics_process(_server != null)
 	if _server != null:
 		_engine.run_while_paused(self)
-		set_process_priority(-1000000)  # first, so that game_step counts whole frames
+		for property in ["process_priority", "process_physics_priority"]:
+			set(property, -1000000)  # first, so that commands start and end between whole frames
 	elif _quitting:
 		get_tree().quit(1)
 
 
-func _process(_delta):
-	_builtins.tick(false)
+func _process(delta):
+	_closing = false
+	_clock.tick(delta)
+	_timeline.tick(false)
 	_read_log()
-	if _call != null and _call.broken:
-		_finish()  # the script that would have responded may be the one that failed
-	elif _call != null and deadline > 0 and _engine.now() - _call.since > deadline * 1000:
-		fail("no response within %ss; it may still take effect" % deadline)
+	if _call != null:
+		_call.frames += 1
+		if _call.broken and not _call.builtin:
+			_finish()  # the script that would have responded may be the one that failed
+		elif deadline > 0 and _call.game_holds and _engine.now() - _call.since > deadline * 1000:
+			fail("no response within %ss; it may still take effect" % deadline)
+		elif _clock.lockstep and _call.game_holds and _call.frames > MAX_HELD_FRAMES:
+			fail("no response within %d frames; it may still take effect" % MAX_HELD_FRAMES)
+	_finish_builtin()
 	_server.poll(self)
+	_stand_still()
 
 
 func _physics_process(_delta):
-	_builtins.tick(true)
+	_timeline.tick(true)
+	if _finish_builtin():
+		_stand_still()
+
+
+func _notification(what):
+	if what == CLOSE_REQUEST:
+		_closing = true
+	elif what == NOTIFICATION_PREDELETE and _reader != null:
+		_reader.close()
 
 
 func _exit_tree():
 	if _server != null:
-		_server.close()
+		_end_with_reply()
+
+
+func _stand_still():
+	if _clock.stopped and _call == null:
+		_clock.stand()
+	while _clock.stopped and _call == null and not _quitting and not _closing:
+		_clock.rest()
+		_read_log()
+		_server.poll(self)
+
+
+# Answers the running command, if any, as the game's last words.
+func _end_with_reply():
+	if _call != null:
+		_call.describe = null
+		_call.last = true
+		_finish()
+	_server.close()
+
+
+# A game that cannot be played as it was asked to is better not left running.
+func _check_launch():
+	_read_log()
+	var fault = _clock.fault()
+	if _parse_error != null and not _launched:
+		fault = "the game does not load. Its first error:\n" + _engine.join(_parse_error, "\n")
+	_launched = true
+	if fault != "":
+		_earlier.drain()
+		_lines.drain()
+		_note("[EXCEPTION] %s: %s" % [_call.text, fault])
+		_end_with_reply()
+		_quitting = true
+		get_tree().quit(1)
+
+
+func _look():
+	return _builtins.look()
+
+
+# Adds frames of the game's time. Outside lockstep only physics frames have a fixed length.
+func _pass(frames):
+	_timeline.frames(frames, not _clock.lockstep)
 
 
 func _on_connect():
@@ -208,26 +288,43 @@ func _begin(word, text):
 	_tickets += 1
 	_call = {
 		"text": text, "ticket": _tickets, "since": _engine.now(), "images": [], "image_size": 0,
-		"held": false,  # it outlasts its method
-		"game_holds": false,  # and it was the game that said so
-		"timed": word == "game_quit",  # the game's response points do not end it
-		"describe": false,  # its reply ends with what is on screen
+		"frames": 0,
+		"builtin": word == "game_quit",  # the game's response points do not end it
+		"game_holds": false,  # the game has yet to respond
+		"describe": null,  # how its reply tells of the screen
+		"keyboard": false,  # and whether of the focus
+		"step": "",  # of a sequence, for an error
 		"broken": false,  # a script has failed since it began
+		"last": false,  # the game is ending
 	}
 
 
 func _run(word, text):
 	_begin(word, text)
 	var command = _commands[word]
+	var target = command.target.get_ref()
 	var args = _params.parse(command.params, text.trim_prefix(word))
 	if typeof(args) == TYPE_STRING:
 		fail("%s; usage: %s" % [args, _params.usage(word, command.params)])
-		return
-	# A script error aborts the method and comes back here. The result is left
-	# alone: Godot 4 forbids using that of a coroutine.
-	command.target.get_ref().callv(command.method, args)
-	if _call != null and not _call.held:
-		respond()
+	elif _builtins.owns(target):
+		_call.builtin = true
+		_builtins.start(word, args)
+		_timeline.run()
+		_finish_builtin()
+	else:
+		# A script error aborts the method and comes back here. The result is left
+		# alone: Godot 4 forbids using that of a coroutine.
+		target.callv(command.method, args)
+		if _call != null and not _call.game_holds:
+			_finish()
+
+
+# Reports whether there was one to finish.
+func _finish_builtin():
+	var done = _call != null and _call.builtin and _timeline.is_done()
+	if done:
+		_finish()
+	return done
 
 
 func _quit():
@@ -242,10 +339,14 @@ func _is_running(ticket):
 
 
 func _finish():
-	if _call == null:
+	if _call == null or _call.has("finishing"):
 		return
-	_read_log()
-	var lines = _earlier.drain() + _lines.drain() + _call.images
+	_call.finishing = true  # the game may respond or fail as its keys come up
+	_drop_input()
+	if _call.describe != null:
+		_builtins.describe(_call.describe)
+	_reader.flush(self)
+	var lines = _earlier.drain() + _lines.drain() + _call.images + ([ENDED] if _call.last else [])
 	_call = null
 	_forget_freed()
 	if _stale:
@@ -259,6 +360,12 @@ func _abandon():
 	_call = null
 	for line in _lines.drain():
 		_add_line(line)
+	_drop_input()
+
+
+func _drop_input():
+	_timeline.clear()
+	_builtins.hands.give_back()
 
 
 func _forget_freed():
@@ -289,10 +396,15 @@ func _note(text):
 		_add_line(line)
 
 
-func _add_script_error(line):
-	if _call != null:
-		_call.broken = true
-	_add_line("[EXCEPTION] " + line)
+func _add_error(lines):
+	lines = LogText.without_frames_in(get_script().resource_path.get_base_dir(), lines)
+	if LogText.is_exception(lines):
+		if _parse_error == null and LogText.is_parse_error(lines):
+			_parse_error = lines.duplicate()
+		if _call != null:
+			_call.broken = true
+		lines[0] = "[EXCEPTION] " + lines[0]
+	(_earlier if _call == null else _lines).add_error(lines)
 
 
 func _add_line(line, cut = 0):

@@ -1,20 +1,24 @@
 # Reads what the game has printed, errors included, back from a file: the one
 # that the launcher made its stdout and stderr, or else the engine's own log.
-# Before 4.5 the engine has no hook for its log, and this works in all versions.
+# That is for engines before 4.5, which have no hook for their log.
+
+const LogText = preload("log_text.gd")
 
 const CHUNK = 65536
 const NEWLINE = 10
+const ERROR_MARKS = ["**SCRIPT ERROR", "SCRIPT ERROR", "USER ERROR: ", "**ERROR**: ", "ERROR: ", "USER WARNING: ", "**WARNING**: ", "WARNING: "]
 
 var _engine
 var _file
 var _position = 0
 var _long  # the start of a line that outgrew a chunk, or null
 var _long_cut = 0
-var _own_folder = "(" + get_script().resource_path.get_base_dir() + "/"
+var _buffered = false  # stdout reaches the file late
 
 
 # Prints greeting, and takes the first file that shows it at once. That rules
-# out a stale log, another game's, and a build that buffers its output.
+# out a stale log and another game's. If stdout is buffered, stderr still tells
+# of errors.
 func _init(engine, greeting):
 	_engine = engine
 	var files = []
@@ -23,18 +27,45 @@ func _init(engine, greeting):
 		if file != null:
 			files.append([file, engine.file_length(file)])
 	print(greeting)
+	if not _take_file(files, greeting) and files.size() > 0:
+		printerr(greeting)
+		_buffered = _take_file(files, greeting)
+
+
+func _take_file(files, greeting):
 	for candidate in files:
 		var file = candidate[0]
-		var end = engine.file_length(file)
+		var end = _engine.file_length(file)
 		file.seek(candidate[1])
 		if end > candidate[1] and greeting in file.get_buffer(end - candidate[1]).get_string_from_utf8():
 			_file = file
 			_position = end
-			return
+			return true
+	return false
 
 
-func is_open():
+# Returns what replies will lack, or "".
+func warning():
+	if _file == null:
+		return "gametcp cannot read the game's log, so replies lack print() and script errors. Turn on file logging in the project settings."
+	return "the game's output is buffered, so print() comes late. Turn on flush_stdout_on_print in the project settings." if _buffered else ""
+
+
+# Prints text, and reports whether read will find it.
+func say(text):
+	if _buffered:
+		printerr(text)
+	else:
+		print(text)
 	return _file != null
+
+
+func flush(host):
+	read(host)
+
+
+func close():
+	_file = null
 
 
 # Gives the host each whole line that the file has gained.
@@ -61,21 +92,33 @@ func _take_lines(host, bytes):
 		last -= 1
 	if last < 0:
 		return _begin_long(bytes) if bytes.size() == CHUNK else 0
-	var text = _without_colours(_engine.slice(bytes, 0, last).get_string_from_utf8())
-	for line in text.replace("\r", "").split("\n"):
-		if line.begins_with("SCRIPT ERROR") or line.begins_with("**SCRIPT ERROR") or "Error calling method from 'callv'" in line:
-			host._add_script_error(line)
-		elif not (_own_folder in line and line.strip_edges().begins_with("[")):  # the addon's part of a backtrace
-			host._add_line(line)
+	var lines = LogText.lines(_engine.slice(bytes, 0, last).get_string_from_utf8())
+	var i = 0
+	while i < lines.size():
+		var end = i + 1
+		var start = _error_start(lines, i)
+		if start < 0:
+			host._add_line(lines[i])
+		else:
+			if start > 0:
+				host._add_line(lines[i].substr(0, start))
+			var error = [lines[i].substr(start)]
+			while end < lines.size() and lines[end].begins_with("   "):
+				error.append(lines[end])
+				end += 1
+			host._add_error(error)
+		i = end
 	return last + 1
 
 
-func _without_colours(text):
-	var pieces = Array(text.split("\u001b["))
-	for i in range(1, pieces.size()):
-		var rest = pieces[i].lstrip("0123456789;")
-		pieces[i] = rest.trim_prefix("m")
-	return _engine.join(pieces, "")
+# Returns where an error starts in line i, or -1. After printraw that is in mid-line.
+func _error_start(lines, i):
+	var has_place = i + 1 < lines.size() and lines[i + 1].begins_with("   ") and lines[i + 1].strip_edges().to_lower().begins_with("at")
+	for mark in ERROR_MARKS:
+		var at = lines[i].find(mark)
+		if at == 0 or at > 0 and has_place:
+			return at
+	return -1
 
 
 func _begin_long(bytes):

@@ -53,6 +53,10 @@ func parse(params, rest):
 	return values
 
 
+func is_integer(word):
+	return _value({"type": "integer"}, word) != null
+
+
 func _is_name(text):
 	return text != "" and text.length() <= 64 and text.to_lower().lstrip(NAME_CHARACTERS) == ""
 

@@ -1,25 +1,14 @@
 # The port: connections, framing, the token and the choice of one client.
 # Nothing here waits for the network.
 
+const PeerScript = preload("peer.gd")
+
 const MAX_COMMAND = 65536
 const MAX_UNSENT = 32 * 1024 * 1024
 const MAX_PEERS = 8  # that have yet to send a command
 const STALL_MSEC = 5000
 const CHUNK = 65536
 const HTTP_METHODS = ["GET ", "POST ", "HEAD ", "PUT ", "DELETE ", "OPTIONS ", "PATCH ", "CONNECT ", "TRACE ", "PRI "]
-
-
-class Peer:
-	var stream  # null once it is dropped
-	var input  # bytes, of which those before offset have been used
-	var offset = 0
-	var input_since = 0  # when the frame at offset began
-	var fresh = true  # it has sent no frame
-	var output = []  # chunks of bytes
-	var output_size = 0
-	var output_since = 0  # when it last took some
-	var asked_at = -1  # when it sent the command that awaits a reply
-
 
 var _engine
 var _token
@@ -88,11 +77,8 @@ func _admit(stream):
 		return
 	if _peers.size() == MAX_PEERS:
 		_drop(_peers[0])
-	var peer = Peer.new()
-	peer.stream = stream
-	peer.input = _engine.to_bytes([])
 	stream.set_no_delay(true)
-	_peers.append(peer)
+	_peers.append(PeerScript.new(stream, _engine.to_bytes([])))
 
 
 func _drop(peer):
