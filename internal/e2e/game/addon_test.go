@@ -38,8 +38,7 @@ func TestAddonCommands(t *testing.T) {
 		if _, physics2 := clock(); drawn1-drawn0 != 7 || physics2-physics1 != 5 {
 			t.Errorf("stepped %d frames and %d physics frames, want 7 and 5", drawn1-drawn0, physics2-physics1)
 		}
-		wantContains(t, c.ask("game_select_option 0"), "[EXCEPTION]", "paused")
-		wantContains(t, c.ask("game_input ui_accept"), "[EXCEPTION]", "paused")
+		c.want("game_input ui_accept", "accept down 1\naccept up 0")
 		wantContains(t, c.ask("game_step 99999999"), "[EXCEPTION]", "limit")
 		c.want("game_pause false", "Running.")
 

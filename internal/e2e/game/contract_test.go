@@ -21,7 +21,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
 
-// TestContract holds the Go handler and the Godot addon to docs/game-protocol.md.
+// TestContract holds the Go handler, the C# one and the Godot addon to docs/game-protocol.md.
 func TestContract(t *testing.T) {
 	run := func(t *testing.T, e engine) {
 		for name, test := range contract {
@@ -31,6 +31,12 @@ func TestContract(t *testing.T) {
 	t.Run("go", func(t *testing.T) {
 		t.Parallel()
 		run(t, engine{command: []string{os.Args[0], "fixture"}})
+	})
+	t.Run("csharp", func(t *testing.T) {
+		t.Parallel()
+		e := csharpFixture(t)
+		run(t, e)
+		t.Run("its own", func(t *testing.T) { csharpOnly(t, e) })
 	})
 	eachGodot(t, fixtureProject, run)
 }

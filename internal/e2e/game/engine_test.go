@@ -1,7 +1,7 @@
 // Package game runs gametcp against real engines and real processes.
 //
-// GODOT names the engine to use. Without it the tests use godot3-server, and
-// godot4 as well if that is installed.
+// GODOT names the engine to use. Without it the tests use godot3-server and
+// godot4.
 package game
 
 import (
@@ -36,10 +36,7 @@ type engine struct {
 func eachGodot(t *testing.T, project func(*testing.T) string, f func(*testing.T, engine)) {
 	programs := []string{os.Getenv("GODOT")}
 	if programs[0] == "" {
-		programs[0] = testenv.Program(t, "godot3-server")
-		if path, ok := findGodot4(); ok {
-			programs = append(programs, path)
-		}
+		programs = []string{testenv.Program(t, "godot3-server"), testenv.Program(t, "godot4")}
 	}
 	for _, program := range programs {
 		out, _ := exec.Command(program, "--version").Output() // Godot 3 exits with 255
@@ -58,15 +55,6 @@ func eachGodot(t *testing.T, project func(*testing.T) string, f func(*testing.T,
 	}
 }
 
-func findGodot4() (string, bool) {
-	dir := os.Getenv("MCPKIT_E2E_DIR")
-	if cache, err := os.UserCacheDir(); dir == "" && err == nil {
-		dir = filepath.Join(cache, "go-mcpkit-e2e")
-	}
-	path, err := exec.LookPath(filepath.Join(dir, "bin", "godot4"))
-	return path, err == nil
-}
-
 // godot gives the engine a fresh profile, in which Godot 3 writes no log of its own.
 func godot(t *testing.T, command ...string) engine {
 	var picture bytes.Buffer
@@ -80,24 +68,36 @@ func godot(t *testing.T, command ...string) engine {
 	}}
 }
 
-// sampleProject returns a copy, since an engine writes to its project.
-func sampleProject(t *testing.T) string {
+// copyOf copies a folder of the repository, since an engine writes to its project.
+func copyOf(t *testing.T, elem ...string) string {
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "gametcp", "godot"))); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), filepath.Join(elem...)))); err != nil {
 		t.Fatal(err)
 	}
 	return dir
 }
 
-func fixtureProject(t *testing.T) string {
-	dir := sampleProject(t)
-	script, err := os.ReadFile("testdata/fixture.gd")
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, "main.gd"), script, 0o600)
+func writeFiles(t *testing.T, dir string, files map[string]string) {
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
+}
+
+func readFile(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(data)
+}
+
+func sampleProject(t *testing.T) string { return copyOf(t, "gametcp", "godot") }
+
+func fixtureProject(t *testing.T) string {
+	dir := sampleProject(t)
+	writeFiles(t, dir, map[string]string{"main.gd": readFile(t, "testdata/fixture.gd")})
 	return dir
 }
 
