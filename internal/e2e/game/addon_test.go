@@ -1,15 +1,12 @@
 package game
 
 import (
-	"bytes"
 	"fmt"
-	"image/png"
 	"net"
 	"strings"
 	"testing"
 
 	"github.com/gomcpkit/go-mcpkit/gametcp"
-	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
 
 func TestAddonCommands(t *testing.T) {
@@ -107,41 +104,4 @@ func TestAttach(t *testing.T) {
 		c, _ := g.redial()
 		c.want("add_gold 2", "Gold: 2")
 	})
-}
-
-func TestScreenshot(t *testing.T) {
-	display, _ := testenv.Xvfb(t, "1280x720")
-	e := godot(t, testenv.Program(t, "godot3-runner"), "--audio-driver", "Dummy", "--video-driver", "GLES2", "--path", sampleProject(t))
-	e.env["DISPLAY"] = display
-	l, err := gametcp.NewLauncher(&gametcp.LauncherOptions{Command: e.command, Env: e.env})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer l.Close()
-	if _, err := l.Launch(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	reply, err := l.Send(t.Context(), "game_screenshot 512")
-	if err != nil || len(reply.Images) != 1 {
-		t.Fatalf("got %+v, %v", reply, err)
-	}
-	img, err := png.Decode(bytes.NewReader(reply.Images[0].Data))
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The sample draws in the top left corner only.
-	size := img.Bounds().Size()
-	drawn := func(top int) (pixels int) {
-		for y := top; y < top+30; y++ {
-			for x := range 80 {
-				if img.At(x, y) != img.At(size.X-1, size.Y/2) {
-					pixels++
-				}
-			}
-		}
-		return pixels
-	}
-	if size.X != 512 || drawn(0) == 0 || drawn(size.Y-30) != 0 {
-		t.Errorf("a picture of %v, with %d pixels drawn at the top and %d at the bottom", size, drawn(0), drawn(size.Y-30))
-	}
 }

@@ -70,6 +70,12 @@ var stages = []struct {
 		p.fails(`game_sequence "click Half; click Gone left 0; click Half"`, "heard Half\n[EXCEPTION]", "step 2 of 3")
 		p.fails(`game_sequence "click Half; key Warp"`, "there is no key", "nothing was run")
 	}},
+	{"out_of_reach", func(p player) {
+		p.want("show_screen", "bar Hero/Health: 4/100", "bar Ogre/Health: 4/100", "0: Keyed", "1: Terminal")
+		p.fails("game_click Keyed null 0", "set to ignore the mouse")
+		p.does("game_select_option 0", "heard Keyed")
+		p.does("game_click Terminal", "heard Terminal")
+	}},
 	{"paused", func(p player) {
 		p.want("show_screen", "Attack (paused)", "The game has paused itself.")
 		p.fails("game_click Attack null 0", "paused by the game")
@@ -89,14 +95,18 @@ var stages = []struct {
 		p.want("game_key W", "key W 119")
 		p.does("game_key Ctrl+S", "key Ctrl+S 0")
 		p.does("game_type A!", "No field has the focus", "key Shift+A 65\nkey Shift+1 33")
+		p.does("game_drag 100,400 150,400 touch", "finger down at 100", "finger up at 150")
 		p.does("game_click Crate", "crate opened")
 		p.want("game_drag Card0 Card1", "Card0 dropped on Card1")
 		p.does("game_click Inner", "heard Inner")
+		p.does("game_type hi Chat", `field Chat: "hi"`)
 	}},
 	{"world", func(p player) {
 		p.want("show_node_tree . 1", "Main (Control)", "  Stage (Control) (+5 below)")
 		p.want("show_node_tree null null ColorRect null screen,color.r", "Stage/Card0 (ColorRect) screen=(25, 25) color.r=1", "Stage/Card1 (ColorRect) screen=(125, 25) color.r=1")
 		p.want("show_node_tree null null main null frames,speed", "/root/Main (Control) frames=2", "None of these has a value for speed.")
+		p.does(`game_eval "$Stage/Card1.set_position(Vector2(-99, 0))"`)
+		p.want("show_node_tree null null ColorRect null null true", "Stage/Card0 (ColorRect)")
 		p.want("show_node_tree null null null dragons", "No node matches.")
 
 		p.want(`game_eval "$Stage/Crate.position.x += 2 * 3"`, "306")

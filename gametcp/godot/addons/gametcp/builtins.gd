@@ -78,7 +78,7 @@ func look():
 # Tells of the screen: "whole", or its "changes".
 func describe(how):
 	var screen = look()
-	var focus = _report.focus(screen, _engine.focus_owner(_host.get_tree().root), false)
+	var focus = _report.focus(screen, false)
 	if how == "whole":
 		_tell(_report.whole(screen))
 	else:
@@ -93,7 +93,7 @@ func system_launch_program():
 
 func show_screen():
 	var screen = look()
-	var lines = _report.whole(screen) + _report.focus(screen, _engine.focus_owner(_host.get_tree().root), true)
+	var lines = _report.whole(screen) + _report.focus(screen, true)
 	if lines.size() == 0:
 		lines.append("There is no text on the screen.")
 	if _host.get_tree().paused:
@@ -127,8 +127,7 @@ func game_type(text, target):
 	_acts()
 	if target != null:
 		_gestures.click(target, "left", TARGET_FRAMES)
-		_timeline.then(self, "_check_field", [target])
-	_timeline.then(_gestures, "type", [text, target != null])
+	_timeline.then(_gestures, "type", [text, target])
 
 
 func game_key(title, mode, frames):
@@ -294,15 +293,9 @@ func _settle():
 
 # If the game has held the command, the response point is the game's.
 func _await_response():
-	if _host._call.game_holds and not _host._call.broken:
+	if _host._call.game_holds and not _host._output.broken:
 		_timeline.frames(1)
 		_timeline.then(self, "_await_response")
-
-
-func _check_field(target):
-	var field = _engine.focus_owner(_host.get_tree().root)
-	if not (field is LineEdit or field is TextEdit) or not _gestures.aimed_at(field):
-		_host.fail("%s was clicked, but is no field, so nothing was typed" % _engine.encode_json(target))
 
 
 func _poll(parsed, waited, frames):

@@ -14,18 +14,19 @@ const COMMANDS = [
 		{"name": "class", "optional": true, "description": "An engine class, a class_name or a script's file name"},
 		{"name": "group", "optional": true},
 		{"name": "properties", "optional": true, "description": "Such as position,velocity.x; also groups, and screen for the place to click"},
+		{"name": "on_screen", "type": "boolean", "optional": true, "description": "List only the visible nodes whose place is on the screen"},
 	]],
 	["show_node", "Show a node's class, script, groups and script variables, and the properties that differ from their defaults.", [
 		{"name": "path", "description": "Such as /root/Main/Player, or Player in the current scene"},
 	]],
 	["game_click", "Click with the mouse once the target is visible, enabled and uncovered. Like all that acts, it returns what changed on screen: + new, - gone, ~ changed.", [
 		{"name": "target", "description": "Visible text, a node's path or name, or x,y. Add @80% or @80%,20% for a place within it, as on a slider"},
-		{"name": "button", "enum": ["left", "right", "middle", "double", "hover", "wheel_up", "wheel_down"], "optional": true},
+		{"name": "button", "enum": ["left", "right", "middle", "double", "hover", "wheel_up", "wheel_down", "touch"], "optional": true},
 		PATIENCE,
 	]],
 	["game_drag", "Drag with the mouse, between two targets as for game_click.", [
 		{"name": "from"}, {"name": "to"},
-		{"name": "button", "enum": ["left", "right", "middle", "none"], "optional": true},
+		{"name": "button", "enum": ["left", "right", "middle", "touch", "none"], "optional": true},
 		PATIENCE,
 	]],
 	["game_type", "Type text, in any script, into the field with the focus. A newline is Enter.", [

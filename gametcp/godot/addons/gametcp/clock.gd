@@ -29,6 +29,9 @@ func _init(engine, in_lockstep, first_seed):
 	if lockstep:
 		_random = RandomNumberGenerator.new()
 		_random.seed = first_seed
+		for setting in ["navigation/world/map_use_async_iterations", "navigation/world/region_use_async_iterations"]:
+			if ProjectSettings.has_setting(setting):  # or paths appear whenever a thread is done
+				ProjectSettings.set_setting(setting, false)
 
 
 # Called for every node that enters the tree.
@@ -67,6 +70,13 @@ func stand():
 	if not lockstep and _catch_up == null:  # or the next frame would make up for the wait
 		_catch_up = Engine.get("max_physics_steps_per_frame")
 		Engine.set("max_physics_steps_per_frame", 1)
+
+
+# Called as a command ends. Drawing sets off a game's on-screen notifiers, so
+# that must happen now, and not in whichever of the later redraws comes first.
+func show_last_frame():
+	if lockstep and not _engine.is_headless():
+		_engine.redraw()
 
 
 # Passes a moment while the game stands still.

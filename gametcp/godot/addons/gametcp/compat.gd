@@ -29,21 +29,14 @@ func physics_rate(): return Engine.iterations_per_second
 func is_headless(): return OS.get_name() == 'Server'
 func listen(source, event, target, method): source.connect(event, target, method)
 func prepare(_root): pass
-func before_pointing(_root): pass
+func before_pointing(_viewport): pass
+func push_input(viewport, event): viewport.input(event)
 func warp(at): Input.warp_mouse_position(at)
 func redraw(): VisualServer.force_draw()
 func serve_window(): pass
 func is_window(node): return node is Popup
 func window_stack(_root): return []
 func is_modal(window): return window.get_viewport().get_modal_stack_top() == window
-
-func focus_owner(root):
-	var probe = Control.new()  # only a control can tell
-	probe.name = 'gametcp'
-	root.add_child(probe)
-	var control = probe.get_focus_owner()
-	probe.free()
-	return control
 
 func to_window(root, point):
 	var view = root.get_visible_rect().size
@@ -99,6 +92,7 @@ func first_child(item): return item.get_first_child()
 func physics_rate(): return Engine.physics_ticks_per_second
 func is_headless(): return DisplayServer.get_name() == 'headless'
 func listen(source, event, target, method): source.connect(event, Callable(target, method))
+func push_input(viewport, event): viewport.push_input(event)
 func warp(at): Input.warp_mouse(at)
 func redraw(): RenderingServer.force_draw()
 func screenshot(viewport): return viewport.get_texture().get_image()
@@ -110,24 +104,19 @@ func class_name_of(script): return str(script.get_global_name()) if script.has_m
 
 func prepare(root):
 	root.gui_embed_subwindows = true  # so that one window takes all input, and is the whole picture
-	if is_headless():
-		root.size = root.content_scale_size  # it starts at 64 by 64
+	if is_headless():  # it starts at 64 by 64
+		var size = Vector2i(ProjectSettings.get_setting('display/window/size/window_width_override'), ProjectSettings.get_setting('display/window/size/window_height_override'))
+		root.size = size if size.x > 0 and size.y > 0 else root.content_scale_size
 
-func before_pointing(root):
-	if root.gui_get_hovered_control() == null if root.has_method('gui_get_hovered_control') else true:
-		root.notification(Node.NOTIFICATION_VP_MOUSE_ENTER)
+func before_pointing(viewport):
+	if not viewport.has_method('gui_get_hovered_control') or viewport.gui_get_hovered_control() == null:
+		viewport.notification(Node.NOTIFICATION_VP_MOUSE_ENTER)
 
 func serve_window():
 	if DisplayServer.get_name() in ['Windows', 'macOS']:
 		DisplayServer.force_process_and_drop_events()
 	else:
 		DisplayServer.process_events()
-
-func focus_owner(root):
-	for window in window_stack(root):
-		if window.has_focus():
-			return window.gui_get_focus_owner()
-	return root.gui_get_focus_owner()
 
 func decode_json(text):
 	var json = JSON.new()

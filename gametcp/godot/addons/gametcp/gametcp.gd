@@ -10,24 +10,19 @@ signal client_disconnected
 # What is printed in answer to this is the reply to game_quit.
 signal quitting
 
-const Compat = preload("compat.gd")
-const Server = preload("server.gd")
-const LogHook = preload("log_hook.gd")
-const LogReader = preload("log_reader.gd")
-const LogText = preload("log_text.gd")
-const Capture = preload("capture.gd")
-const Params = preload("params.gd")
 const Builtins = preload("builtins.gd")
 const Clock = preload("clock.gd")
+const Commands = preload("commands.gd")
+const Compat = preload("compat.gd")
+const Output = preload("output.gd")
+const Params = preload("params.gd")
+const Server = preload("server.gd")
 const Timeline = preload("timeline.gd")
 
-const MAX_REPLY = 65536
 const MAX_IMAGES = 24 * 1024 * 1024
-const BUSY = "\u6b63\u5fd9"
 const ENDED = "The game ended."
 const MAX_HELD_FRAMES = 36000  # in lockstep, where they cost no time
 const CLOSE_REQUEST = 1006  # the notification, which the engines name differently
-const RESERVED = ["game_quit", "system_auth", "system_list_commands"]
 
 # Seconds after which a held command ends with an exception. 0 waits for ever.
 var deadline = 0.0
@@ -36,24 +31,18 @@ var keep_running = false
 
 var _engine
 var _server  # null while the addon is inert
-var _reader
+var _output
 var _params
 var _builtins
 var _clock
 var _timeline = Timeline.new()
-var _lines = Capture.new(MAX_REPLY, "")
-var _earlier = Capture.new(MAX_REPLY >> 2, "[EARLIER] ")
-var _commands = {}
-var _defaults = {}  # the built-in ones
+var _commands
 var _call  # the running command, or null
 var _tickets = 0
 var _played = false  # the client has sent a command that the game knows
-var _listed = false  # it has asked for the commands
-var _stale = false  # and they have changed since
 var _quitting = false
 var _closing = false  # the user has closed the window, and the engine needs a frame for that
 var _launched = false
-var _parse_error  # the first, as lines
 
 
 # Adds a command, or replaces one, even a built-in one. params is a list such as
@@ -61,18 +50,9 @@ var _parse_error  # the first, as lines
 # for each. The reply is what it prints until it returns, unless it calls hold().
 # When target is freed the command goes away, or is the built-in one again.
 func define(command, description, params, target, method):
-	if _server == null:
-		return
-	var fault = _params.check(command, params)
-	if command in RESERVED:
-		fault = "the name is reserved"
-	elif not target.has_method(method):
-		fault = "its target has no method " + method
+	var fault = "" if _server == null else _commands.define(command, description, params, target, method)
 	if fault != "":
 		push_error("GameTCP.define(%s): %s" % [command, fault])
-		return
-	_commands[command] = {"description": description, "params": params.duplicate(true), "target": weakref(target), "method": method}
-	_stale = _listed
 
 
 # Keeps the running command open until respond() or fail(), and returns its ticket.
@@ -103,8 +83,8 @@ func fail(cause, ticket = null):
 func say(text):
 	if _server == null:
 		print(text)
-	elif not _reader.say(text):
-		_note(text)
+	else:
+		_output.say(text)
 
 
 # Adds an Image to the reply.
@@ -140,13 +120,11 @@ func _init():
 		return
 	_quitting = false
 	_server = server
-	var greeting = "gametcp: listening on 127.0.0.1:" + port
-	_reader = LogHook.new(self, greeting) if OS.has_method("add_logger") else LogReader.new(_engine, greeting)
+	_output = Output.new(_engine, "gametcp: listening on 127.0.0.1:" + port)
+	_commands = Commands.new(_engine, _params)
 	_clock = Clock.new(_engine, lockstep, int(first_seed) if first_seed != null and _params.is_integer(first_seed) else null)
 	_builtins = Builtins.new(self, _engine, _timeline, _params, "--allow-eval" in args)
-	_defaults = _commands.duplicate()
-	if _reader.warning() != "":
-		_note("[WARN] " + _reader.warning())
+	_commands.keep_as_defaults()
 
 
 func _enter_tree():
@@ -170,10 +148,12 @@ func _process(delta):
 	_closing = false
 	_clock.tick(delta)
 	_timeline.tick(false)
-	_read_log()
+	_output.read()
 	if _call != null:
 		_call.frames += 1
-		if _call.broken and not _call.builtin:
+		if _clock.fault() != "":
+			_give_up(_clock.fault())
+		elif _output.broken and not _call.builtin:
 			_finish()  # the script that would have responded may be the one that failed
 		elif deadline > 0 and _call.game_holds and _engine.now() - _call.since > deadline * 1000:
 			fail("no response within %ss; it may still take effect" % deadline)
@@ -193,8 +173,8 @@ func _physics_process(_delta):
 func _notification(what):
 	if what == CLOSE_REQUEST:
 		_closing = true
-	elif what == NOTIFICATION_PREDELETE and _reader != null:
-		_reader.close()
+	elif what == NOTIFICATION_PREDELETE and _output != null:
+		_output.close()
 
 
 func _exit_tree():
@@ -207,7 +187,7 @@ func _stand_still():
 		_clock.stand()
 	while _clock.stopped and _call == null and not _quitting and not _closing:
 		_clock.rest()
-		_read_log()
+		_output.read()
 		_server.poll(self)
 
 
@@ -220,20 +200,25 @@ func _end_with_reply():
 	_server.close()
 
 
-# A game that cannot be played as it was asked to is better not left running.
 func _check_launch():
-	_read_log()
-	var fault = _clock.fault()
-	if _parse_error != null and not _launched:
-		fault = "the game does not load. Its first error:\n" + _engine.join(_parse_error, "\n")
+	_output.read()
+	if _output.parse_error != null and not _launched:
+		_give_up("the game does not load. Its first error:\n" + _engine.join(_output.parse_error, "\n"))
 	_launched = true
-	if fault != "":
-		_earlier.drain()
-		_lines.drain()
-		_note("[EXCEPTION] %s: %s" % [_call.text, fault])
-		_end_with_reply()
-		_quitting = true
-		get_tree().quit(1)
+
+
+# A game that cannot be played as it was asked to is better not left running.
+func _give_up(cause):
+	_output.end()  # the errors that followed would bury the cause
+	_output.begin()
+	_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200), cause])
+	_end_with_reply()
+	_quitting = true
+	get_tree().quit(1)
+
+
+func _note(text):
+	_output.note(text)
 
 
 func _look():
@@ -255,12 +240,11 @@ func _on_disconnect():
 	if _played and not keep_running:
 		_quit()
 	_played = false
-	_listed = false
-	_stale = false
+	_commands.listed = false
+	_commands.stale = false
 
 
 func _on_command(text):
-	_forget_freed()
 	var word = text.split(" ", true, 1)[0]
 	if text == "game_quit":
 		_abandon()
@@ -269,21 +253,21 @@ func _on_command(text):
 		_finish()
 		_server.close()
 	elif _call != null:
-		_server.send(BUSY)
+		_server.send(Output.BUSY)
 	elif word == "system_auth":
 		_server.send("ok")
 	elif text == "system_list_commands":
 		_played = true
-		_listed = true
-		_server.send(_catalog())
-	elif _commands.has(word) and _server.is_one_line(text):
+		_server.send(_commands.announce())
+	elif _commands.find(word) != null and _server.is_one_line(text):
 		_run(word, text)
 	else:
 		_server.send('[EXCEPTION] unknown command "%s"' % text.substr(0, 200).c_escape())
 
 
 func _begin(word, text):
-	_read_log()
+	_timeline.clear()  # of what a step added after its command had failed
+	_output.begin()
 	_played = true
 	_tickets += 1
 	_call = {
@@ -294,14 +278,13 @@ func _begin(word, text):
 		"describe": null,  # how its reply tells of the screen
 		"keyboard": false,  # and whether of the focus
 		"step": "",  # of a sequence, for an error
-		"broken": false,  # a script has failed since it began
 		"last": false,  # the game is ending
 	}
 
 
 func _run(word, text):
 	_begin(word, text)
-	var command = _commands[word]
+	var command = _commands.find(word)
 	var target = command.target.get_ref()
 	var args = _params.parse(command.params, text.trim_prefix(word))
 	if typeof(args) == TYPE_STRING:
@@ -343,74 +326,25 @@ func _finish():
 		return
 	_call.finishing = true  # the game may respond or fail as its keys come up
 	_drop_input()
+	if _call.builtin and not _call.last:
+		_clock.show_last_frame()
 	if _call.describe != null:
 		_builtins.describe(_call.describe)
-	_reader.flush(self)
-	var lines = _earlier.drain() + _lines.drain() + _call.images + ([ENDED] if _call.last else [])
+	var lines = _output.end() + _call.images + ([ENDED] if _call.last else [])
 	_call = null
-	_forget_freed()
-	if _stale:
-		lines.append(_catalog())
+	_commands.forget_freed()
+	if _commands.stale:
+		lines.append(_commands.announce())
 	_server.send(_engine.join(lines, "\n"))
 
 
-# Ends the running command without a reply. Its lines wait for the next one.
+# Ends the running command without a reply.
 func _abandon():
-	_read_log()
 	_call = null
-	for line in _lines.drain():
-		_add_line(line)
+	_output.abandon()
 	_drop_input()
 
 
 func _drop_input():
 	_timeline.clear()
 	_builtins.hands.give_back()
-
-
-func _forget_freed():
-	for word in _commands.keys():
-		if _commands[word].target.get_ref() == null:
-			_stale = _listed
-			_commands.erase(word)
-			if _defaults.has(word):
-				_commands[word] = _defaults[word]
-
-
-func _catalog():
-	var list = []
-	for word in _commands:
-		list.append({"name": word, "description": _commands[word].description, "params": _commands[word].params})
-	_stale = false
-	return "[COMMANDS] " + _engine.encode_json({"version": 1, "commands": list})
-
-
-func _read_log():
-	_reader.read(self)
-
-
-# Adds the addon's own text, in order with what the game has printed.
-func _note(text):
-	_read_log()
-	for line in str(text).split("\n"):
-		_add_line(line)
-
-
-func _add_error(lines):
-	lines = LogText.without_frames_in(get_script().resource_path.get_base_dir(), lines)
-	if LogText.is_exception(lines):
-		if _parse_error == null and LogText.is_parse_error(lines):
-			_parse_error = lines.duplicate()
-		if _call != null:
-			_call.broken = true
-		lines[0] = "[EXCEPTION] " + lines[0]
-	(_earlier if _call == null else _lines).add_error(lines)
-
-
-func _add_line(line, cut = 0):
-	if _call == null:
-		_earlier.add(line, cut)
-	elif line == BUSY or line.begins_with("[IMAGE]") or line.begins_with("[COMMANDS]"):
-		_lines.add(" " + line, cut)  # text, however much it looks like the protocol
-	else:
-		_lines.add(line, cut)

@@ -1,6 +1,6 @@
 # Clicks, drags, taps and typing, laid out over frames.
 
-const RETRY_FRAMES = 5  # between looks for a target
+const RETRY_FRAMES = 5  # between the first looks for a target; each walks the whole tree
 const DRAG_FRAMES = 10
 const MENU_STEP = 4  # pixels
 
@@ -48,15 +48,20 @@ func push(method, things, mode, frames):
 		_timeline.then(_hands, "give_back")
 
 
-func type(text, replace):
-	var field = _engine.focus_owner(_host.get_tree().root)
-	if field is LineEdit or field is TextEdit:
+# With a target, which has just been clicked, the text replaces that field's.
+func type(text, target):
+	var field = _host._look().focus
+	var is_field = field is LineEdit or field is TextEdit
+	if target != null and not (is_field and _aimed_at(field)):
+		_host.fail("%s was clicked, but is no field, so nothing was typed" % _engine.encode_json(target))
+		return
+	if is_field:
 		if field.get("readonly") or "editable" in field and not field.editable:
 			_host.fail("the field with the focus is read-only")
 			return
 		if field.has_method("is_editing") and not field.is_editing():  # as after Enter
 			field.edit()
-		if replace:
+		if target != null:
 			field.select_all()
 			push("key", [_hands.key_named("backspace")], "tap", 1)
 	else:
@@ -66,7 +71,7 @@ func type(text, replace):
 
 
 # Reports whether the last click was meant for a control, or was at a bare place.
-func aimed_at(control):
+func _aimed_at(control):
 	var node = _aimed[0].get("node")
 	return node == null or is_instance_valid(node) and _engine.is_under(control, node)
 
@@ -78,7 +83,7 @@ func _seek(target, patience, waited):
 	elif aim.has("final") or waited >= patience + (RETRY_FRAMES if aim.has("scrolled") else 0):
 		_host.fail(aim.fault + (" (waited %d frames)" % waited if waited > 0 else ""))
 	else:
-		var frames = 1 if aim.has("scrolled") else int(min(RETRY_FRAMES, patience - waited))
+		var frames = 1 if aim.has("scrolled") else int(min(max(RETRY_FRAMES, waited >> 2), patience - waited))
 		_host._pass(frames)
 		_timeline.then(self, "_seek", [target, patience, waited + frames])
 
@@ -86,7 +91,7 @@ func _seek(target, patience, waited):
 # Moves the pointer onto what was aimed at, and reports whether it is there.
 func _point_at(aim):
 	if aim.has("point"):
-		_hands.move(aim.point)
+		_hands.move(aim.viewport, aim.point)
 		return true
 	# A menu tells only which item is under the pointer.
 	var menu = aim.menu
@@ -95,8 +100,10 @@ func _point_at(aim):
 	var area = _places.bounds(menu) if menu is Control else menu.get_visible_rect()
 	var hits = 0
 	for y in range(area.position.y + MENU_STEP, area.end.y, MENU_STEP):
-		aim.point = _places.to_root(menu.get_viewport(), Vector2(area.position.x + area.size.x / 2, y))
-		_hands.move(aim.point)
+		var place = _places.outward(menu.get_viewport(), Vector2(area.position.x + area.size.x / 2, y))
+		aim.viewport = place.viewport
+		aim.point = place.point
+		_hands.move(aim.viewport, aim.point)
 		hits += int(_engine.hovered_item(menu) == aim.index)
 		if hits == 3:  # well inside it, whichever item the menu opened on
 			if _is_really_over(menu, aim):
@@ -111,17 +118,21 @@ func _is_really_over(menu, aim):
 	if not menu.has_method("set_focused_item"):
 		return true
 	menu.set_focused_item(-1)
-	_hands.move(aim.point + Vector2(1, 0))
+	_hands.move(aim.viewport, aim.point + Vector2(1, 0))
 	return _engine.hovered_item(menu) == aim.index
 
 
 func _click(how, as_option):
 	var aim = _aimed[0]
+	if aim.has("keyboard"):
+		aim.keyboard.grab_focus()
+		push("action", ["ui_accept"], "tap", 1)
+		return
 	if not _point_at(aim) or how == "hover":
 		return
 	var button = "left" if how == "double" else how
 	# In a game that does not use the focus, an option must not start to take ui_accept.
-	var node = aim.get("node") if as_option and _engine.focus_owner(_host.get_tree().root) == null else null
+	var node = aim.get("node") if as_option and _host._look().focus == null else null
 	var mode = node.focus_mode if node is BaseButton else null
 	if mode != null:
 		node.focus_mode = Control.FOCUS_NONE
@@ -136,8 +147,8 @@ func _click(how, as_option):
 
 
 func _drag(how):
-	if not _aimed[1].has("point"):
-		_host.fail("a drag cannot end in a menu")
+	if not _aimed[1].has("point") or _aimed[1].viewport != _aimed[0].get("viewport", _aimed[1].viewport):
+		_host.fail("a drag cannot end in a menu, or cross the edge of a viewport that is shown as a texture")
 		return
 	if not _point_at(_aimed[0]):
 		return
@@ -145,6 +156,6 @@ func _drag(how):
 		_hands.borrow("button", how)
 	for i in DRAG_FRAMES:
 		_host._pass(1)
-		_timeline.then(_hands, "move", [_aimed[0].point + (_aimed[1].point - _aimed[0].point) * (i + 1) / DRAG_FRAMES])
+		_timeline.then(_hands, "move", [_aimed[0].viewport, _aimed[0].point + (_aimed[1].point - _aimed[0].point) * (i + 1) / DRAG_FRAMES])
 	_host._pass(1)
 	_timeline.then(_hands, "give_back")

@@ -1,4 +1,4 @@
-# Sends input as the engine gets it from a keyboard, a mouse or a gamepad.
+# Sends input as the engine gets it from a keyboard, a mouse or a finger.
 # Properties are set by name, under that of each engine.
 
 const BUTTONS = {"left": 1, "right": 2, "middle": 3, "wheel_up": 4, "wheel_down": 5}
@@ -17,6 +17,8 @@ const UNSHIFTED = "`1234567890-=[]\\;',./"
 var _host
 var _engine
 var _at = Vector2()  # the pointer, in the window
+var _texture  # a weak reference to the viewport that it is in, unless that is the root
+var _touching = false
 var _mask = 0  # of the mouse buttons that are down
 var _modifiers = {}  # those that are down
 var _borrowed = []  # [method, argument] of what must come up if the command ends early
@@ -73,23 +75,30 @@ func action(title, pressed):
 	_send(event)
 
 
-# Moves the pointer to a point of the root viewport.
-func move(point):
-	var root = _host.get_tree().root
-	var at = _engine.to_window(root, point)
-	var event = InputEventMouseMotion.new()
+# Moves the pointer to a point of the root viewport, or of one that is shown as a texture.
+func move(viewport, point):
+	var is_root = viewport == _host.get_tree().root
+	var at = _engine.to_window(viewport, point) if is_root else viewport.get_final_transform() * point
+	var event = InputEventScreenDrag.new() if _touching else InputEventMouseMotion.new()
 	event.relative = at - _at
 	for property in ["speed", "velocity"]:
 		event.set(property, event.relative * 60)
 	event.set("screen_relative", event.relative)
 	_at = at
-	_engine.before_pointing(root)
-	if not _engine.is_headless():
+	_texture = null if is_root else weakref(viewport)
+	_engine.before_pointing(viewport)
+	if is_root and not _engine.is_headless():
 		_engine.warp(at)  # a game that polls the position gets the system's
-	_send_mouse(event)
+	_send_pointer(event)
 
 
 func button(title, pressed, double = false):
+	if title == "touch":
+		var touch = InputEventScreenTouch.new()
+		touch.pressed = pressed
+		_touching = pressed
+		_send_pointer(touch)
+		return
 	var event = InputEventMouseButton.new()
 	event.button_index = BUTTONS[title]
 	event.pressed = pressed
@@ -97,7 +106,7 @@ func button(title, pressed, double = false):
 		event.set(property, double)
 	var bit = 1 << (BUTTONS[title] - 1)
 	_mask = _mask | bit if pressed else _mask & ~bit
-	_send_mouse(event)
+	_send_pointer(event)
 
 
 # Presses with key, action or button, until give_back.
@@ -112,11 +121,14 @@ func give_back():
 		call(last[0], last[1], false)
 
 
-func _send_mouse(event):
+func _send_pointer(event):
 	event.position = _at
-	event.global_position = _at
-	event.button_mask = _mask
-	_send(event)
+	event.set("global_position", _at)
+	event.set("button_mask", _mask)
+	if _texture == null:
+		_send(event)
+	elif _texture.get_ref() != null:  # only the game knows where that is shown
+		_engine.push_input(_texture.get_ref(), event)
 
 
 func _send(event, more_modifiers = []):

@@ -56,9 +56,9 @@ var _logger = Compat.compile(LOGGER, "logger")
 var _partial = ""  # a line that printraw has begun
 
 
-func _init(host, greeting):
+func _init(output, greeting):
 	print(greeting)
-	_logger.drain = host.get("_read_log")
+	_logger.drain = output.get("read")
 	OS.call("add_logger", _logger)
 
 
@@ -72,32 +72,32 @@ func say(text):
 	return true
 
 
-# Gives the host each whole line that has been printed.
-func read(host):
+# Gives output each whole line that has been printed.
+func read(output):
 	for entry in _logger.take():
 		if entry is Array:
-			_end_line(host)
-			host._add_error(LogText.lines(entry[0]))
+			_end_line(output)
+			output.add_error(LogText.lines(entry[0]))
 			continue
 		var lines = LogText.lines(_partial + entry)
 		_partial = lines.pop_back()
 		for line in lines:
-			host._add_line(line)
+			output.add_line(line)
 		if _partial.length() > MAX_PARTIAL:
-			_end_line(host)
+			_end_line(output)
 
 
 # Like read, with an unfinished line too.
-func flush(host):
-	read(host)
-	_end_line(host)
+func flush(output):
+	read(output)
+	_end_line(output)
 
 
 func close():
 	OS.call("remove_logger", _logger)
 
 
-func _end_line(host):
+func _end_line(output):
 	if _partial != "":
-		host._add_line(_partial)
+		output.add_line(_partial)
 		_partial = ""

@@ -60,33 +60,33 @@ func say(text):
 	return _file != null
 
 
-func flush(host):
-	read(host)
+func flush(output):
+	read(output)
 
 
 func close():
 	_file = null
 
 
-# Gives the host each whole line that the file has gained.
-func read(host):
+# Gives output each whole line that the file has gained.
+func read(output):
 	if _file == null:
 		return
 	var end = _engine.file_length(_file)
 	if end < _position:
-		host._add_line("[WARN] the log outgrew its limit and was emptied; lines may be missing")
+		output.add_line("[WARN] the log outgrew its limit and was emptied; lines may be missing")
 		_position = 0
 		_long = null
 	while _position < end:
 		_file.seek(_position)
 		var bytes = _file.get_buffer(int(min(CHUNK, end - _position)))
-		var used = _skip_long(host, bytes) if _long != null else _take_lines(host, bytes)
+		var used = _skip_long(output, bytes) if _long != null else _take_lines(output, bytes)
 		if used == 0:
 			return
 		_position += used
 
 
-func _take_lines(host, bytes):
+func _take_lines(output, bytes):
 	var last = bytes.size() - 1
 	while last >= 0 and bytes[last] != NEWLINE:
 		last -= 1
@@ -98,15 +98,15 @@ func _take_lines(host, bytes):
 		var end = i + 1
 		var start = _error_start(lines, i)
 		if start < 0:
-			host._add_line(lines[i])
+			output.add_line(lines[i])
 		else:
 			if start > 0:
-				host._add_line(lines[i].substr(0, start))
+				output.add_line(lines[i].substr(0, start))
 			var error = [lines[i].substr(start)]
 			while end < lines.size() and lines[end].begins_with("   "):
 				error.append(lines[end])
 				end += 1
-			host._add_error(error)
+			output.add_error(error)
 		i = end
 	return last + 1
 
@@ -130,11 +130,11 @@ func _begin_long(bytes):
 	return end
 
 
-func _skip_long(host, bytes):
+func _skip_long(output, bytes):
 	var end = Array(bytes).find(NEWLINE)
 	if end < 0:
 		_long_cut += bytes.size()
 		return bytes.size()
-	host._add_line(_long, _long_cut + end)
+	output.add_line(_long, _long_cut + end)
 	_long = null
 	return end + 1

@@ -17,11 +17,13 @@ func _init(host, engine, values, widgets, places):
 	_places = places
 
 
-func show_node_tree(path, depth, type, group, properties):
+func show_node_tree(path, depth, type, group, properties, on_screen):
 	var top = _host.get_tree().root if path == null else _find(path)
 	if top == null:
 		return
-	var query = {"depth": depth, "type": type, "group": group, "properties": [], "flat": type != null or group != null, "found": {}}
+	var query = {"depth": depth, "type": type, "group": group, "properties": [], "found": {}}
+	query.on_screen = on_screen == true
+	query.flat = type != null or group != null or query.on_screen
 	for property in ("" if properties == null else properties).replace(",", " ").split(" ", false):
 		query.properties.append(property)
 	var lines = []
@@ -67,15 +69,22 @@ func _list(node, depth, query, lines):
 	if not query.flat:
 		var more = " (+%d below)" % node.get_child_count() if last and node.get_child_count() > 0 else ""
 		lines.append("  ".repeat(depth) + _describe(node, str(node.name), query) + more)
-	elif (query.type == null or _is_a(node, query.type)) and (query.group == null or node.is_in_group(query.group)):
+	elif _matches(node, query):
 		lines.append(_describe(node, _values.path_of(node), query))
 	if not last:
 		for child in node.get_children():
 			_list(child, depth + 1, query, lines)
 
 
+func _matches(node, query):
+	if query.type != null and not _is_a(node, query.type) or query.group != null and not node.is_in_group(query.group):
+		return false
+	var place = _places.centre(node) if query.on_screen else null
+	return not query.on_screen or place != null and node.is_visible_in_tree() and node.get_viewport().get_visible_rect().has_point(place)
+
+
 func _describe(node, title, query):
-	var line = "%s (%s)" % [title, node.get_class()]
+	var line = title if query.flat and title.get_file().begins_with("@%s@" % node.get_class()) else "%s (%s)" % [title, node.get_class()]
 	if _widgets.text_of(node) != "":
 		line += " " + _values.show(_widgets.text_of(node), MAX_VALUE, 0)
 	if (node is CanvasItem or _places.is_3d(node)) and not node.visible:

@@ -34,20 +34,26 @@ func centre(node):
 
 # Returns null for a viewport that is shown as a texture.
 func to_root(viewport, point):
+	var place = outward(viewport, point)
+	return place.point if place.viewport == _host.get_tree().root else null
+
+
+# Returns {viewport, point} in the outermost viewport that passes input on to this one.
+func outward(viewport, point):
 	while point != null and viewport != _host.get_tree().root:
 		var parent = viewport.get_parent()
-		point = viewport.get_final_transform() * point
+		var inner = viewport.get_final_transform() * point
 		if viewport.is_class("Window"):
-			point += Vector2(viewport.position)
+			point = inner + Vector2(viewport.position)
 			viewport = parent.get_viewport()
 			while not viewport.gui_embed_subwindows and viewport.get_parent() != null:
 				viewport = viewport.get_parent().get_viewport()
 		elif is_container(parent):
-			point = parent.get_global_transform_with_canvas() * (point * (parent.stretch_shrink if parent.stretch else 1))
+			point = parent.get_global_transform_with_canvas() * (inner * (parent.stretch_shrink if parent.stretch else 1))
 			viewport = parent.get_viewport()
 		else:
-			return null
-	return point
+			break
+	return {"viewport": viewport, "point": point}
 
 
 func is_container(node):

@@ -72,7 +72,8 @@ func changes(screen):
 
 
 # Returns a line that names the control with the keyboard, if that is news or always.
-func focus(screen, control, always):
+func focus(screen, always):
+	var control = screen.focus
 	var item = null if control == null else screen.item_of(control)
 	var title = ""
 	if item != null and item.unseen == "":

@@ -17,11 +17,14 @@ func _init(host, engine, values, places):
 	_places = places
 
 
-# Returns {point} in the root viewport, with the item if there is one; or {menu, index};
-# or {fault}, with final if waiting cannot help. A target can also be an option's item.
+# Returns {viewport, point}, with the node if there is one; or {menu, index}; or
+# {fault}, with final if waiting cannot help. A target can also be an option's
+# item, for which it may return {keyboard}, a button to press by the focus.
 func aim(screen, target):
 	if target is Dictionary:
 		for item in screen.items:
+			if item.key == target.key and screen.is_for_keyboard(item):
+				return {"keyboard": item.node}
 			if item.key == target.key:
 				return _aim_at(screen, item, null, _engine.encode_json(target.text))
 		return {"fault": "the option has gone"}
@@ -58,7 +61,7 @@ func _find(screen, target):
 func _aim_at_point(point):
 	var view = _host.get_tree().root.get_visible_rect()
 	if view.has_point(point):
-		return {"point": point}
+		return {"viewport": _host.get_tree().root, "point": point}
 	return {"fault": "that is off the screen, which is %d by %d" % [view.size.x, view.size.y], "final": true}
 
 
@@ -87,10 +90,9 @@ func _aim_at(screen, item, within, title):
 		point = screen.free_point(item)
 	if point == null:
 		return {"fault": title + " is scrolled out of view", "scrolled": true}
-	point = _places.to_root(item.spot.viewport, point)
-	if point == null:
-		return {"fault": title + " is drawn on a texture; click its place as x,y", "final": true}
-	return {"point": point, "node": node}
+	var aim = _places.outward(item.spot.viewport, point)
+	aim.node = node
+	return aim
 
 
 func _by_text(screen, target, whole, seen):
@@ -99,7 +101,7 @@ func _by_text(screen, target, whole, seen):
 	for item in screen.items:
 		if (item.unseen == "") == seen and wanted != "":
 			var text = _plain(item.text)
-			if wanted in [text, _plain(item.line), _plain(item.get("name", ""))] if whole else wanted in text:
+			if wanted in [text, _plain(item.line), _plain(item.get("name", "")), _plain(item.get("alias", ""))] if whole else wanted in text:
 				found.append(_button_around(screen, item))
 	var exact = []
 	for item in found:

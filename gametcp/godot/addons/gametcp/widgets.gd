@@ -181,7 +181,7 @@ func _window(node):
 	if node.get("borderless"):
 		return []
 	var title = _translate(node, node.title if "title" in node else node.window_title)
-	var heading = [_item("text", "", "Dialog %s:" % _engine.encode_json(title))]
+	var heading = [_item("text", "", "Dialog:" if title == "" else "Dialog %s:" % _engine.encode_json(title))]
 	return heading if node is AcceptDialog or node is Control else heading + [_item("option", "Close", "Close", 0)]
 
 

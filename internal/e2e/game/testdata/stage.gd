@@ -21,6 +21,8 @@ class Watcher:
 		if event is InputEventMouseButton and event.pressed:
 			print("button ", event.button_index, " at ", int(get_viewport().get_mouse_position().round().x), " ", int(event.position.round().y),
 				" double" if event.get("doubleclick") or event.get("double_click") else "", " shift" if event.get("shift") or event.get("shift_pressed") else "")
+		if event is InputEventScreenTouch:
+			print("finger ", "down" if event.pressed else "up", " at ", int(event.position.x))
 		if event is InputEventKey and event.pressed:
 			print("key ", event.as_text().replace("Control", "Ctrl"), " ", event.unicode)
 
@@ -195,6 +197,21 @@ func world():
 	add(CollisionShape2D.new(), "Shape", {"shape": CircleShape2D.new()}, add(Crate.new(), "Crate", {"at": [300, 300]}))
 	var frame = add(make("ViewportContainer", "SubViewportContainer"), "Frame", {"stretch": true, "stretch_shrink": 2, "at": [400, 100, 240, 120]})
 	button("Inner", 20, add(make("Viewport", "SubViewport"), "View", {"size": Vector2(120, 60), "handle_input_locally": false}, frame), 10)
+	add(LineEdit.new(), "Chat", {"at": [0, -15, 100, 20]}, frame.get_node("View"))
+
+
+func out_of_reach():
+	button("Keyed", 0).mouse_filter = MOUSE_FILTER_IGNORE
+	button("Terminal", 20, add(make("Viewport", "SubViewport"), "Texture", {"size": Vector2(120, 60)}), 10)
+	for side in ["Hero", "Ogre"]:
+		add(ProgressBar.new(), "Health", {"value": side.length(), "at": [0, 100, 100, 10]}, add(Control.new(), side))
+
+
+func crowd():
+	for i in 10000:
+		stage.add_child(Node2D.new())
+	for i in 300:
+		add(Button.new(), "B%d" % i, {"text": str(i), "at": [i % 15 * 42, i / 15 * 24, 10, 10]})
 
 
 func script_errors():
