@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/gomcpkit/go-mcpkit/gametcp"
@@ -70,10 +69,7 @@ func install(flags *flag.FlagSet) error {
 	if len(dirs) != 1 {
 		misuse(flags, "want one project's folder")
 	}
-	dir, err := filepath.Abs(dirs[0])
-	if err != nil {
-		return err
-	}
+	dir := dirs[0]
 	if err := gametcp.InstallAddon(dir); err != nil {
 		return err
 	}

@@ -130,13 +130,13 @@ func _enter_item(node, above):
 	spot.alpha *= node.modulate.a
 	spot.z += (node.z_index if "z_index" in node else 0) - int(node.show_behind_parent)
 	spot.rect = null
+	var base = spot.base if spot.base != 0 else _count  # the engine gives the mouse to whole trees of controls, the last first
+	spot.order = ((spot.layer + 100000) * 1000000 + base) * 1000000 + _count
 	if node is Control and node.is_visible_in_tree():
 		if _engine.is_window(node):
 			spot.window = node
 			windows.append(node)
-		if spot.base == 0:  # the engine gives the mouse to whole trees of controls, the last first
-			spot.base = _count
-		spot.order = ((spot.layer + 100000) * 1000000 + spot.base) * 1000000 + _count
+		spot.base = base
 		spot.rect = _places.bounds(node)
 		if node.has_focus():
 			_focused.append(spot)

@@ -108,7 +108,7 @@ func cover(item, point):
 
 func _lets_through(top, item):
 	var node = top.node
-	if item.node is Control and top.order <= item.spot.order:
+	if item.node is CanvasItem and top.order <= item.spot.order:
 		return true
 	if item.kind == "text" and item.node is Control and (_engine.is_under(node, item.node) or node is BaseButton and node.get_parent() == item.node.get_parent()):
 		return true  # a caption or a picture, with its button laid over it
