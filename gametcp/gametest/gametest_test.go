@@ -154,3 +154,20 @@ func TestGame(t *testing.T) {
 		}
 	}
 }
+
+func TestUpdateKeepsATranscriptIfTheGameDoesNotStart(t *testing.T) {
+	const text = "# gametcp transcript, version 1\n\n> system_launch_program\n  A door.\n\n> game_select_option 0\n  It opens.\n"
+	l, err := gametcp.NewLauncher(&gametcp.LauncherOptions{Command: []string{"./no-such-game"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	path := filepath.Join(t.TempDir(), "play.txt")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err = Check(t.Context(), l, path, &ReplayOptions{Update: true})
+	if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "no-such-game") || string(after) != text {
+		t.Errorf("got %v, and the file has\n%s", err, after)
+	}
+}

@@ -3,6 +3,7 @@ package gametest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,6 +80,7 @@ func Check(ctx context.Context, p Player, path string, opts *ReplayOptions) erro
 	if len(steps) == 0 {
 		return fmt.Errorf("%s has no commands", path)
 	}
+	var launch error // why the last launch failed
 	for i, want := range steps {
 		var (
 			text   string
@@ -94,10 +96,17 @@ func Check(ctx context.Context, p Player, path string, opts *ReplayOptions) erro
 		if ctx.Err() != nil { // or Update would record the interruption
 			return ctx.Err()
 		}
+		if want.Command == gametcp.CommandLaunch {
+			if launch = err; err == nil && reply.Failed {
+				launch = errors.New(text)
+			}
+		}
 		got := transcript.NewStep(want.Command, text, images, err)
 		diff := gocmp.Diff(normalize(want.Lines), normalize(got.Lines))
 		switch {
 		case diff == "":
+		case opts.Update && launch != nil && errors.Is(err, gametcp.ErrNotRunning):
+			return fmt.Errorf("%s is left as it was, since the game did not start: %w", path, launch)
 		case opts.Update:
 			steps[i].Lines = got.Lines
 		case err != nil:
