@@ -33,14 +33,14 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	flags := flag.NewFlagSet("playtest", flag.ExitOnError)
 	flags.Usage = func() { fmt.Fprint(flags.Output(), usage); flags.PrintDefaults() }
+	_ = flags.Parse(os.Args[1:]) // it exits on an error
 	var err error
-	switch args := append(os.Args[1:], ""); args[0] {
+	switch flags.Arg(0) {
 	case "install":
 		err = install(flags)
 	case "replay":
 		err = replay(ctx, flags)
 	default:
-		_ = flags.Parse(os.Args[1:]) // for -h
 		misuse(flags, "want install or replay")
 	}
 	if stop(); err != nil {
@@ -57,7 +57,7 @@ func misuse(flags *flag.FlagSet, cause any) {
 
 // operands parses the flags, wherever they stand, and returns the other arguments.
 func operands(flags *flag.FlagSet) (rest []string) {
-	for args := os.Args[2:]; flags.Parse(args) == nil && flags.NArg() > 0; args = flags.Args()[1:] {
+	for args := flags.Args()[1:]; flags.Parse(args) == nil && flags.NArg() > 0; args = flags.Args()[1:] {
 		rest = append(rest, flags.Arg(0))
 	}
 	return rest

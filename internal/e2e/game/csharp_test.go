@@ -1,6 +1,7 @@
 package game
 
 import (
+	"maps"
 	"path/filepath"
 	"testing"
 
@@ -14,12 +15,10 @@ func dotnet(t *testing.T) (dir string, build []string, e engine) {
 	program := filepath.Join(root, "dotnet")
 	dir = copyOf(t, "gametcp", "csharp")
 	e = godot(t, program, filepath.Join(dir, "out", "Sample.dll"))
-	for name, value := range map[string]string{
+	maps.Copy(e.env, map[string]string{
 		"DOTNET_ROOT": root, "DOTNET_CLI_HOME": t.TempDir(), "DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_NOLOGO": "1",
 		"DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1", "DOTNET_EnableDiagnostics": "0",
-	} {
-		e.env[name] = value
-	}
+	})
 	return dir, []string{program, "build", filepath.Join(dir, "Sample"), "-o", filepath.Join(dir, "out"), "--disable-build-servers"}, e
 }
 

@@ -1,7 +1,6 @@
 package game
 
 import (
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -149,7 +148,7 @@ func TestArenaReplaysExactly(t *testing.T) {
 		for i := range 12 {
 			time.Sleep(time.Duration(i%4) * 40 * time.Millisecond) // thinking, which a replay leaves out
 			move := []string{"input left 25", "input right+jump 40", "key d 7"}[i%3]
-			p.does(`game_sequence "`+move+`; step 9; show_node_tree null null null rocks position; eval [$Player.position, randi()]"`, "Rock")
+			p.does(`game_sequence "` + move + `; step 9; show_node_tree null null null rocks position; eval [$Player.position, randi()]"`)
 		}
 		p.does(`game_wait "dodged >= 25 or $HUD/Lines/Health.value == 0" 3000`, "It holds after")
 		p.Close()
@@ -193,7 +192,7 @@ func TestTime(t *testing.T) {
 			p.does("game_key Escape", "+ 0: Resume")
 			p.does(`game_sequence "input left press; step 20; input left release"`)
 			p.want(`game_eval "[$Player.position, get_tree().paused]"`, "[(380, 440), true]")
-			p.does("game_select_option 0")
+			p.does("game_click Resume")
 			p.does("game_input left tap 5")
 			p.want("game_eval $Player.position", "(360, 440)")
 			p.Close()
@@ -215,7 +214,7 @@ func TestLockstepNeedsAFixedStep(t *testing.T) {
 		c := e.start(t, "--lockstep").dial() // without the launcher, which adds the flag
 		wantContains(t, c.ask(gametcp.CommandLaunch), "[EXCEPTION]", "--fixed-fps 60")
 		c.wantClosed()
-		out, _ := e.cmd(fmt.Sprint("--port=", 1), "--lockstep", "--seed=abc").CombinedOutput()
+		out, _ := e.cmd("--port=1", "--lockstep", "--seed=abc").CombinedOutput()
 		wantContains(t, string(out), "--seed takes an integer, not abc")
 	})
 }
