@@ -67,6 +67,8 @@ var stages = []struct {
 		p.want("game_click /root/Main/Stage/Twin0", "heard 0")
 		p.want("game_click 250,55", "heard 1")
 		p.want(`game_click "open THE map"`, "heard Map")
+		p.want(`game_click "the map"`, `"the map" is taken to mean "Map".`, "heard Map")
+		p.fails("game_click pen null 0", "nothing on the screen")
 		p.fails(`game_sequence "click Half; click Gone left 0; click Half"`, "heard Half\n[EXCEPTION]", "step 2 of 3")
 		p.fails(`game_sequence "click Half; key Warp"`, "there is no key", "nothing was run")
 	}},

@@ -278,7 +278,7 @@ func _push(method, things, mode, frames):
 
 
 func _take(step):
-	_host._call.step = step.title + ": "
+	_host._call.step = "game_sequence, " + step.title
 	_timeline.then(_owner(step.command), step.command, step.arguments)
 	if step.command in ["game_click", "game_drag", "game_type", "game_select_option"]:
 		_timeline.then(self, "_settle")

@@ -75,7 +75,7 @@ func respond(ticket = null):
 # Ends the running command with an exception.
 func fail(cause, ticket = null):
 	if _is_running(ticket):
-		_note("[EXCEPTION] %s: %s%s" % [_call.text.substr(0, 200), _call.step, cause])
+		_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200) if _call.step == "" else _call.step, cause])
 		_finish()
 
 

@@ -80,6 +80,8 @@ func _seek(target, patience, waited):
 	var aim = _targets.aim(_host._look(), target)
 	if not aim.has("fault"):
 		_aimed.append(aim)
+		if aim.has("note"):
+			_host._note(aim.note)
 	elif aim.has("final") or waited >= patience + (RETRY_FRAMES if aim.has("scrolled") else 0):
 		_host.fail(aim.fault + (" (waited %d frames)" % waited if waited > 0 else ""))
 	else:

@@ -3,6 +3,7 @@
 # a place within it.
 
 const MAX_NAMED = 8  # candidates in an error
+const DIGITS = "0123456789"
 
 var _host
 var _engine
@@ -20,6 +21,7 @@ func _init(host, engine, values, places):
 # Returns {viewport, point}, with the node if there is one; or {menu, index}; or
 # {fault}, with final if waiting cannot help. A target can also be an option's
 # item, for which it may return {keyboard}, a button to press by the focus.
+# Any may have a note for the agent.
 func aim(screen, target):
 	if target is Dictionary:
 		for item in screen.items:
@@ -44,7 +46,10 @@ func aim(screen, target):
 		return {"fault": "nothing on the screen has the text, path or name %s; see show_screen" % title}
 	if found.size() > 1 and screen.obstacle(found[0]) == "":
 		return {"fault": "%s fits %d things; add the # of one, or give its path:%s" % [title, found.size(), _list(found)], "final": true}
-	return _aim_at(screen, found[0], within, title)
+	var aim = _aim_at(screen, found[0], within, title)
+	if found[0].has("guessed"):
+		aim.note = "%s is taken to mean %s." % [title, _values.show(found[0].text, 80, 0)]
+	return aim
 
 
 func _find(screen, target):
@@ -55,6 +60,8 @@ func _find(screen, target):
 		found += _by_text(screen, target, true, false)  # what has that very text may yet appear
 	if found.size() == 0:
 		found = _by_text(screen, target, false, true)
+		for item in found:
+			item.guessed = true
 	return _best(screen, found)
 
 
@@ -101,7 +108,7 @@ func _by_text(screen, target, whole, seen):
 	for item in screen.items:
 		if (item.unseen == "") == seen and wanted != "":
 			var text = _plain(item.text)
-			if wanted in [text, _plain(item.line), _plain(item.get("name", "")), _plain(item.get("alias", ""))] if whole else wanted in text:
+			if wanted in [text, _plain(item.line), _plain(item.get("name", "")), _plain(item.get("alias", ""))] if whole else _has_words(text, wanted):
 				found.append(_button_around(screen, item))
 	var exact = []
 	for item in found:
@@ -169,6 +176,22 @@ func _list(items):
 	for i in int(min(items.size(), MAX_NAMED)):
 		text += "\n#%d %s %s" % [i + 1, _values.path_of(items[i].node), _values.show(items[i].get("text", ""), 40, 0)]
 	return text
+
+
+# Whole words only, or Lock would find Unlock, and "Slot 1" would find "Slot 10".
+func _has_words(text, words):
+	var padded = " %s " % text
+	var at = padded.find(words)
+	while at >= 0:
+		if not (_joins(padded[at - 1], words[0]) or _joins(padded[at + words.length()], words[words.length() - 1])):
+			return true
+		at = padded.find(words, at + 1)
+	return false
+
+
+# Scripts without capitals, many of which have no spaces, can be cut anywhere.
+func _joins(a, b):
+	return (a != a.to_upper() or a in DIGITS) and (b != b.to_upper() or b in DIGITS)
 
 
 func _plain(text):
