@@ -21,8 +21,8 @@ func TestStages(t *testing.T) {
 	eachGodot(t, stageProject, func(t *testing.T, e engine) {
 		l := e.launch(t, "--lockstep", "--allow-eval").Launcher
 		for _, stage := range stages {
-			if stage.name == "signs" && !e.isGodot4() {
-				continue // Godot 3.2 has no Label3D
+			if (stage.name == "signs" || stage.name == "menu_bar") && !e.isGodot4() {
+				continue // Godot 3.2 has no Label3D, MenuBar or Window
 			}
 			t.Run(stage.name, func(t *testing.T) {
 				p := player{l, t}
@@ -54,6 +54,10 @@ var stages = []struct {
 		p.fails("game_click 900,10", "off the screen, which is 640 by 480")
 	}},
 	{"signs", func(p player) { p.want("show_screen", "ahead") }},
+	{"menu_bar", func(p player) {
+		p.want("show_screen", "menu File", "menu Preferences", "menu Help", `Dialog "Atlas":`, "0: Close")
+		p.does(`game_sequence "click Help; click Entry; click Preferences; click Entry; click Close"`, "heard 2\nheard 1\nheard close")
+	}},
 	{"obstacles", func(p player) {
 		p.does("show_screen", "Late (disabled)\nBeneath (covered)\n")
 		p.fails("game_click Late null 10", `"Late" is disabled (waited 10 frames)`)

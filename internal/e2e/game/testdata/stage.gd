@@ -152,6 +152,16 @@ func signs():
 		add(make("", "Label3D"), "Sign%d" % z, {"text": "ahead" if z < 0 else "behind", "position": Vector3(0, 0, z)})
 
 
+func menu_bar():
+	var bar = add(make("", "MenuBar"), "Bar", {"at": [0, 0, 400, 30]})
+	for i in 3:
+		var menu = add(PopupMenu.new(), ["File", "Preferences", "Help"][i], {}, bar)
+		menu.add_item("Entry", i)
+		on(menu, "id_pressed", "heard")
+	var window = add(make("", "Window"), "Atlas", {"title": "Atlas", "position": Vector2(300, 200), "size": Vector2(200, 100)})
+	on(window, "close_requested", "heard", ["close"])
+
+
 func obstacles():
 	button("Late", 0).disabled = true
 	button("Gone", 40).hide()
