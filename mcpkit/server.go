@@ -3,13 +3,12 @@ package mcpkit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/upstream"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
@@ -37,11 +36,13 @@ type server struct {
 	// waits for them. They are then no news to a client that came after it.
 	expected atomic.Bool
 
+	hasPages atomic.Bool               // one of its tools has a page, as MCP Apps do
 	offer    atomic.Pointer[offer]     // never nil
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
 	mu       sync.Mutex
 	catalog  catalog
+	filter   filterState
 	held     *heldLists // set while a swap waits for its lists
 	outgoing *server    // the one it replaces, whose source it has until the swap, but cannot keep
 	failed   bool
@@ -66,6 +67,7 @@ func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
 	case usable && replaces.cfg.prefix() == cfg.prefix():
 		s.source, s.catalog = replaces.source, replaces.currentCatalog()
 		s.offer.Store(replaces.offer.Load())
+		s.hasPages.Store(replaces.hasPages.Load())
 	default:
 		s.source, s.outgoing = replaces.source, replaces
 	}
@@ -167,15 +169,13 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 	if l != upstream.Tools {
 		return s.setCatalog(l, items)
 	}
-	if s.cfg.IncludeTools != nil || s.cfg.alsoInclude != nil || s.cfg.ExcludeTools != nil {
-		items = slices.DeleteFunc(items, func(def json.RawMessage) bool { return !s.cfg.allows(rawjson.Split(def).String("name")) })
-	}
+	items = s.claimPages(s.filterTools(items))
 	if s.pending(l) {
 		s.expected.Store(s.unseen && len(items) > 0)
 		s.unflushed.Store(true)
 	}
 	if receipt := s.source.SetJSON(items); receipt.Changed {
-		s.offer.Store(newOffer(s.cfg.prefix(), items))
+		s.offer.Store(s.hub.newOffer(s.cfg.prefix(), items))
 		for _, w := range receipt.Warnings {
 			s.hub.log.Warn(s.up.Redact(w), "server", s.cfg.Name)
 		}
@@ -191,6 +191,9 @@ func (s *server) onReady() {
 	defer s.mu.Unlock()
 	if s.grace != nil {
 		s.grace.Stop()
+	}
+	if s.failed && s.held == nil { // no list waits for it, so whoever sees it ready must find its tools
+		s.source.Flush()
 	}
 	s.grace, s.failed = nil, false
 	s.hub.log.Info("server ready", "server", s.cfg.Name)
@@ -223,18 +226,35 @@ func (s *server) onDown(err error, failures int) {
 		})
 		s.grace = grace
 	}
-	s.failed = true
-	if failures <= alertAfter { // then it has been said
+	if s.failed = !errors.Is(err, ErrNeedsSignIn); s.failed && failures <= alertAfter { // then it has been said
 		s.hub.log.Warn("server down", "server", s.cfg.Name, "error", err)
 	}
 	s.publishState()
-	if failures == alertAfter {
+	if s.failed && failures == alertAfter {
 		s.hub.Alert(s.cfg.Name, fmt.Errorf("failed %d times in a row, still retrying: %w", failures, err))
 	}
 	if s.up.Connected() { // its other lists are on their way
 		s.report(upstream.Tools)
 	} else {
 		s.reportAll()
+	}
+}
+
+func (s *server) onSignIn(need error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	if s.publishState(); need != nil {
+		s.hub.Alert(s.cfg.Name, need)
+	} else if s.held == nil && !s.up.Connected() { // it is about to connect, so lists wait for it again
+		for l := range s.reported {
+			s.reported[l].Store(false)
+		}
+		s.unseen = false // its tools are news to every client
+		s.awaited.Store(true)
+		s.startup.Reset(s.hub.opts.StartupWait)
 	}
 }
 

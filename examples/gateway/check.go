@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+)
+
+func checkServers(ctx context.Context, cfg *mcpkit.Config, opts mcpkit.Options) error {
+	if !slices.ContainsFunc(cfg.Servers, func(c mcpkit.ServerConfig) bool { return !c.Disabled }) {
+		opts.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil)) // no row can show the file's warnings
+	}
+	hub := mcpkit.NewHub(&opts)
+	defer hub.Close()
+	err := errors.Join(hub.Load(cfg), hub.Wait(ctx)) // the hub bounds each server's start
+	if len(cfg.Servers) == 0 {
+		return errors.Join(err, fmt.Errorf(`%s has no servers under "mcpServers"`, *configPath))
+	}
+	status := hub.Status()
+	if slices.ContainsFunc(status, func(s mcpkit.ServerStatus) bool {
+		return s.State != mcpkit.StateReady && s.State != mcpkit.StateDisabled
+	}) {
+		err = errors.Join(errors.New("not every server is ready"), err)
+	}
+	return errors.Join(err, mcpkit.WriteStatus(os.Stdout, status))
+}
