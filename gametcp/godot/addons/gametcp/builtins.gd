@@ -1,6 +1,7 @@
 # The commands that every game gets. A game replaces one by defining its name.
 # Each is a method of that name here or in nodes.gd, and may add to the timeline.
 
+const Basic = preload("basic.gd")
 const Catalog = preload("catalog.gd")
 const Expressions = preload("expressions.gd")
 const Gestures = preload("gestures.gd")
@@ -21,8 +22,10 @@ const TARGET_FRAMES = 180
 const WAIT_FRAMES = 600
 const MAX_VALUE = 8000  # characters of an expression's value
 const DEFAULT_WIDTH = 1280
+const BASIC_COMMANDS = ["system_launch_program", "game_select_option", "show_node_tree", "show_node", "game_input", "game_screenshot", "game_pause", "game_step"]
 
 var hands
+var basic  # whether the replies are those of basic.gd
 
 var _host
 var _engine
@@ -44,6 +47,7 @@ func _init(host, engine, timeline, params, allow_eval):
 	_engine = engine
 	_timeline = timeline
 	_allow_eval = allow_eval
+	basic = not host._clock.lockstep
 	hands = Hands.new(host, engine)
 	_expressions = Expressions.new(host)
 	_places = Places.new(host, engine)
@@ -62,6 +66,11 @@ func owns(target):
 
 
 func start(command, arguments):
+	if basic and not (command in BASIC_COMMANDS):
+		basic = false
+		var screen = look()
+		if command != "show_screen" and Basic.options(screen).size() != screen.options.size():
+			_host._note(Report.RENUMBERED)
 	var fault = _check(command, arguments)
 	if fault != "":
 		_host.fail(fault)
@@ -77,10 +86,13 @@ func look():
 
 # Tells of the screen: "whole", or its "changes".
 func describe(how):
+	if basic and how == "changes":
+		return
 	var screen = look()
 	var focus = _report.focus(screen, false)
 	if how == "whole":
-		_tell(_report.whole(screen))
+		var lines = _report.whole(screen)  # which later changes are told against
+		_tell(Basic.lines(screen) if basic else lines)
 	else:
 		_tell(_report.changes(screen) + (focus if _host._call.keyboard else []))
 
@@ -104,7 +116,7 @@ func show_screen():
 
 
 func game_select_option(index):
-	var options = look().options
+	var options = Basic.options(look()) if basic else look().options
 	if index >= options.size():
 		_host.fail("the options are 0 to %d" % (options.size() - 1) if options.size() > 0 else "there are no options")
 		return
@@ -211,7 +223,7 @@ func _check(command, arguments):
 	if command == "game_input" and not InputMap.has_action(arguments[0]):
 		for action in _chord(arguments[0]):
 			if not InputMap.has_action(action):
-				return "no such action; the input map has " + _engine.join(_actions(false) + _actions(true), ", ")
+				return "no such action; the input map has " + _engine.join(_every_action() if basic else _actions(false) + _actions(true), ", ")
 	if command == "game_key":
 		for key in _chord(arguments[0]):
 			if hands.key_named(key) == null:
@@ -243,6 +255,13 @@ func _actions(builtin):
 		if action.begins_with("ui_") == builtin and not (builtin and action.count("_") > 1 and not ("_focus_" in action or "_page_" in action)):
 			actions.append(action)
 	actions.sort()
+	return actions
+
+
+func _every_action():
+	var actions = []
+	for each in InputMap.get_actions():
+		actions.insert(actions.size() if str(each).begins_with("ui_") else 0, str(each))  # the game's own first
 	return actions
 
 

@@ -1,5 +1,7 @@
 # The commands that show the tree of nodes, and one node.
 
+const Basic = preload("basic.gd")
+
 const MAX_VALUE = 200  # characters of a property
 
 var _host
@@ -22,6 +24,7 @@ func show_node_tree(path, depth, type, group, properties, on_screen):
 	if top == null:
 		return
 	var query = {"depth": depth, "type": type, "group": group, "properties": [], "found": {}}
+	query.basic = _host._builtins.basic and [path, depth, type, group, properties, on_screen].count(null) == 6
 	query.on_screen = on_screen == true
 	query.flat = type != null or group != null or query.on_screen
 	for property in ("" if properties == null else properties).replace(",", " ").split(" ", false):
@@ -49,12 +52,16 @@ func show_node(path):
 	var fresh = _engine.new_object(node.get_class())
 	for property in node.get_property_list():
 		if property.usage & (PROPERTY_USAGE_SCRIPT_VARIABLE | PROPERTY_USAGE_EDITOR) and property.name != "script":
-			var value = _values.show(node.get(property.name), MAX_VALUE, 6)
-			if property.usage & PROPERTY_USAGE_SCRIPT_VARIABLE or fresh == null or value != _values.show(fresh.get(property.name), MAX_VALUE, 6):
+			var value = _show(node.get(property.name))
+			if property.usage & PROPERTY_USAGE_SCRIPT_VARIABLE or fresh == null or value != _show(fresh.get(property.name)):
 				lines.append("%s = %s" % [property.name, value])
 	if fresh != null:
 		fresh.free()
 	_host._note(_engine.join(lines, "\n"))
+
+
+func _show(value):
+	return Basic.value(_engine, value, MAX_VALUE) if _host._builtins.basic else _values.show(value, MAX_VALUE, 6)
 
 
 func _find(path):
@@ -85,9 +92,9 @@ func _matches(node, query):
 
 func _describe(node, title, query):
 	var line = title if query.flat and title.get_file().begins_with("@%s@" % node.get_class()) else "%s (%s)" % [title, node.get_class()]
-	if _widgets.text_of(node) != "":
+	if _widgets.text_of(node) != "" and not (query.basic and node is LinkButton):
 		line += " " + _values.show(_widgets.text_of(node), MAX_VALUE, 0)
-	if (node is CanvasItem or _places.is_3d(node)) and not node.visible:
+	if (node is CanvasItem or _places.is_3d(node) and not query.basic) and not node.visible:
 		line += " hidden"
 	for property in query.properties:
 		var value = _property(node, property)

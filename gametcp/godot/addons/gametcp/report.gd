@@ -2,6 +2,7 @@
 
 const SHORT = 40  # characters of an old line that is worth repeating
 const MAX_GONE = 8  # lines that are named as gone
+const RENUMBERED = "The options have new numbers."
 
 var has_told = false
 
@@ -68,7 +69,7 @@ func changes(screen):
 		var more = removed.size() - MAX_GONE
 		removed.resize(MAX_GONE)
 		removed.append("- \u2026 %d more" % more)
-	return removed + lines + (["The options have new numbers."] if renumbered else [])
+	return removed + lines + ([RENUMBERED] if renumbered else [])
 
 
 # Returns a line that names the control with the keyboard, if that is news or always.
