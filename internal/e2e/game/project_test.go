@@ -75,3 +75,21 @@ func TestAnErrorBehindABufferedStdout(t *testing.T) {
 		e.launch(t).fails("stage half_a_line", "explode")
 	})
 }
+
+// Games often randomize in an autoload, and make their level in the main scene.
+func TestAnAutoloadThatRandomizes(t *testing.T) {
+	eachGodot(t, sample("form"), func(t *testing.T, e engine) {
+		writeFiles(t, e.project(), map[string]string{
+			"dice.gd": "extends Node\nvar rng = RandomNumberGenerator.new()\nfunc _ready():\n\trandomize()\n\trng.randomize()\n",
+		})
+		e.rewrite(t, "func _ready():\n\t$Status.text = 'level %d %d' % [randi(), get_node('/root/Dice').rng.randi()]\n", "\n[autoload]\nDice=\"*res://dice.gd\"\n")
+		level := func(seed string) string {
+			p := e.player(t, gametcp.LauncherOptions{}, "--lockstep", seed)
+			defer p.Close()
+			return p.does(gametcp.CommandLaunch, "level ")
+		}
+		if first, again, other := level("--seed=1"), level("--seed=1"), level("--seed=2"); first != again || first == other {
+			t.Errorf("seed 1 gave\n%s\nand then\n%s\nand seed 2\n%s", first, again, other)
+		}
+	})
+}

@@ -11,6 +11,9 @@ var stopped  # frames run only while a command needs them
 
 var _engine
 var _random  # null outside lockstep, where the number of frames is itself random
+var _first_seed
+var _starting = []  # the autoloads and the main scene
+var _started = 0  # how many of them are ready
 var _newcomers = []  # scripted nodes that entered the tree in this frame
 var _variables = {}  # by script: those that can hold a generator
 var _frames = 0
@@ -29,6 +32,7 @@ func _init(engine, in_lockstep, first_seed):
 	if lockstep:
 		_random = RandomNumberGenerator.new()
 		_random.seed = first_seed
+		_first_seed = first_seed
 		for setting in ["navigation/world/map_use_async_iterations", "navigation/world/region_use_async_iterations"]:
 			if ProjectSettings.has_setting(setting):  # or paths appear whenever a thread is done
 				ProjectSettings.set_setting(setting, false)
@@ -38,6 +42,9 @@ func _init(engine, in_lockstep, first_seed):
 func admit(node):
 	if _random != null and node.get_script() != null and _seed_generators(node):
 		_newcomers.append(weakref(node))
+	if _random != null and _frames == 0 and node.get_parent() == node.get_tree().root and not (node in _starting):
+		_starting.append(node)
+		_engine.listen(node, "ready", self, "_undo_randomize")
 
 
 # Called at the start of each drawn frame.
@@ -87,6 +94,15 @@ func rest():
 		_engine.serve_window()
 		_engine.redraw()
 		_drawn_at = _engine.now()
+
+
+# An autoload often randomizes for a main scene that is made in the same frame.
+func _undo_randomize():
+	for node in _starting:
+		if is_instance_valid(node) and node.get_script() != null:
+			_seed_generators(node)
+	_started += 1
+	seed(hash([_first_seed, _started]))
 
 
 # Seeds the generators in a node's variables, and reports whether it could hold one.
