@@ -93,3 +93,19 @@ func TestAnAutoloadThatRandomizes(t *testing.T) {
 		}
 	})
 }
+
+func TestATextThatEndsLikeAMouseButton(t *testing.T) {
+	eachGodot(t, stageProject, func(t *testing.T, e engine) {
+		e.rewrite(t, `func _ready():
+	for text in ["Turn", "Turn left"]:
+		var button = Button.new()
+		button.text = text
+		button.toggle_mode = true
+		button.set_position(Vector2(0, 50 * get_child_count()))
+		add_child(button)
+`, "")
+		p := e.launch(t, "--lockstep")
+		p.want(`game_sequence "click Turn left"`, "~ 1: Turn left (on)")
+		p.want(`game_sequence "click \"Turn\" left"`, "~ 0: Turn (on)")
+	})
+}

@@ -298,6 +298,10 @@ func _push(method, things, mode, frames):
 
 func _take(step):
 	_host._call.step = "game_sequence, " + step.title
+	if step.command == "game_click" and step.arguments[1] != null and not step.rest.begins_with('"'):
+		for item in look().items:  # in `click Turn right`, the last word may be the text's and not the mouse's
+			if item.unseen == "" and item.text.to_lower() == step.rest.to_lower():
+				step.arguments = [step.rest, null, null]
 	_timeline.then(_owner(step.command), step.command, step.arguments)
 	if step.command in ["game_click", "game_drag", "game_type", "game_select_option"]:
 		_timeline.then(self, "_settle")

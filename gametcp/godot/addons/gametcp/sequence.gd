@@ -14,7 +14,7 @@ func _init(engine, params):
 	_params = params
 
 
-# Returns a list of {text, command, arguments}, or else a String that says what is wrong.
+# Returns a list of {text, rest, command, arguments}, or else a String that says what is wrong.
 func parse(text):
 	var steps = []
 	for line in _split(text):
@@ -35,7 +35,7 @@ func _parse_step(line):
 			var arguments = _params.parse(command[2], _in_full(command, rest))
 			if arguments is String:
 				return "%s; usage: %s" % [arguments, _params.usage(word, command[2])]
-			return {"text": line, "command": command[0], "arguments": arguments}
+			return {"text": line, "rest": rest, "command": command[0], "arguments": arguments}
 	return "there is no such built-in command"
 
 
