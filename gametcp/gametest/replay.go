@@ -3,6 +3,7 @@ package gametest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -55,12 +56,15 @@ type ReplayOptions struct {
 // Images are compared by type alone, and errors by their first line.
 func Replay(t testing.TB, p Player, path string, opts *ReplayOptions) {
 	t.Helper()
-	if err := replay(t.Context(), p, path, cmp.Or(opts, new(ReplayOptions))); err != nil {
+	if err := Check(t.Context(), p, path, opts); err != nil {
 		t.Fatalf("gametest.Replay: %v", err)
 	}
 }
 
-func replay(ctx context.Context, p Player, path string, opts *ReplayOptions) error {
+// Check is [Replay] for a program that is no test. Its error starts with the
+// file and the line, if a reply differs.
+func Check(ctx context.Context, p Player, path string, opts *ReplayOptions) error {
+	opts = cmp.Or(opts, new(ReplayOptions))
 	normalize, err := normalizer(opts)
 	if err != nil {
 		return err
@@ -76,6 +80,7 @@ func replay(ctx context.Context, p Player, path string, opts *ReplayOptions) err
 	if len(steps) == 0 {
 		return fmt.Errorf("%s has no commands", path)
 	}
+	var launch error // why the last launch failed
 	for i, want := range steps {
 		var (
 			text   string
@@ -88,10 +93,20 @@ func replay(ctx context.Context, p Player, path string, opts *ReplayOptions) err
 				images = append(images, img.MIMEType)
 			}
 		}
+		if ctx.Err() != nil { // or Update would record the interruption
+			return ctx.Err()
+		}
+		if want.Command == gametcp.CommandLaunch {
+			if launch = err; err == nil && reply.Failed {
+				launch = errors.New(text)
+			}
+		}
 		got := transcript.NewStep(want.Command, text, images, err)
 		diff := gocmp.Diff(normalize(want.Lines), normalize(got.Lines))
 		switch {
 		case diff == "":
+		case opts.Update && launch != nil && errors.Is(err, gametcp.ErrNotRunning):
+			return fmt.Errorf("%s is left as it was, since the game did not start: %w", path, launch)
 		case opts.Update:
 			steps[i].Lines = got.Lines
 		case err != nil:

@@ -10,17 +10,19 @@ signal client_disconnected
 # What is printed in answer to this is the reply to game_quit.
 signal quitting
 
-const Compat = preload("compat.gd")
-const Server = preload("server.gd")
-const LogReader = preload("log_reader.gd")
-const Capture = preload("capture.gd")
-const Params = preload("params.gd")
 const Builtins = preload("builtins.gd")
+const Clock = preload("clock.gd")
+const Commands = preload("commands.gd")
+const Compat = preload("compat.gd")
+const Output = preload("output.gd")
+const Params = preload("params.gd")
+const Server = preload("server.gd")
+const Timeline = preload("timeline.gd")
 
-const MAX_REPLY = 65536
 const MAX_IMAGES = 24 * 1024 * 1024
-const BUSY = "\u6b63\u5fd9"
-const RESERVED = ["game_quit", "system_auth", "system_list_commands"]
+const ENDED = "The game ended."
+const MAX_HELD_FRAMES = 36000  # in lockstep, where they cost no time
+const CLOSE_REQUEST = 1006  # the notification, which the engines name differently
 
 # Seconds after which a held command ends with an exception. 0 waits for ever.
 var deadline = 0.0
@@ -29,19 +31,18 @@ var keep_running = false
 
 var _engine
 var _server  # null while the addon is inert
-var _reader
+var _output
 var _params
 var _builtins
-var _lines = Capture.new(MAX_REPLY, "")
-var _earlier = Capture.new(MAX_REPLY >> 2, "[EARLIER] ")
-var _commands = {}
-var _defaults = {}  # the built-in ones
+var _clock
+var _timeline = Timeline.new()
+var _commands
 var _call  # the running command, or null
 var _tickets = 0
 var _played = false  # the client has sent a command that the game knows
-var _listed = false  # it has asked for the commands
-var _stale = false  # and they have changed since
 var _quitting = false
+var _closing = false  # the user has closed the window, and the engine needs a frame for that
+var _launched = false
 
 
 # Adds a command, or replaces one, even a built-in one. params is a list such as
@@ -49,25 +50,15 @@ var _quitting = false
 # for each. The reply is what it prints until it returns, unless it calls hold().
 # When target is freed the command goes away, or is the built-in one again.
 func define(command, description, params, target, method):
-	if _server == null:
-		return
-	var fault = _params.check(command, params)
-	if command in RESERVED:
-		fault = "the name is reserved"
-	elif not target.has_method(method):
-		fault = "its target has no method " + method
+	var fault = "" if _server == null else _commands.define(command, description, params, target, method)
 	if fault != "":
 		push_error("GameTCP.define(%s): %s" % [command, fault])
-		return
-	_commands[command] = {"description": description, "params": params.duplicate(true), "target": weakref(target), "method": method}
-	_stale = _listed
 
 
 # Keeps the running command open until respond() or fail(), and returns its ticket.
 func hold():
 	if _call == null:
 		return -1
-	_call.held = true
 	_call.game_holds = true
 	return _call.ticket
 
@@ -75,26 +66,25 @@ func hold():
 # Marks a response point: the running command, if any, gets its reply. With a
 # ticket, only that command does.
 func respond(ticket = null):
-	if ticket == null and _call != null and _call.timed:
+	if _is_running(ticket):
 		_call.game_holds = false
-	elif _is_running(ticket):
-		if _call.describe:
-			_builtins.describe_screen()
-		_finish()
+		if not _call.builtin:  # which first ends its input, and lets the layout settle
+			_finish()
 
 
 # Ends the running command with an exception.
 func fail(cause, ticket = null):
 	if _is_running(ticket):
-		_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200), cause])
+		_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200) if _call.step == "" else _call.step, cause])
 		_finish()
 
 
 # Like print(), but it reaches the reply even where the addon cannot read the log.
 func say(text):
-	print(text)
-	if _server != null and not _reader.is_open():
-		_note(text)
+	if _server == null:
+		print(text)
+	else:
+		_output.say(text)
 
 
 # Adds an Image to the reply.
@@ -112,28 +102,35 @@ func add_image(image):
 # This is _init, not _ready, so that errors in loading the main scene are caught.
 func _init():
 	var args = Compat.arguments()
-	var port = null
-	for i in args.size():
-		if args[i].begins_with("--port="):
-			port = args[i].trim_prefix("--port=")
-		elif args[i] == "--port" and i + 1 < args.size():
-			port = args[i + 1]
+	var port = Compat.flag(args, "--port")
 	if port == null:
 		return
 	_engine = Compat.new_shim()
+	_params = Params.new(_engine)
 	keep_running = "--keep-running" in args
+	var lockstep = "--lockstep" in args
+	var first_seed = Compat.flag(args, "--seed", "0" if lockstep else null)
 	var server = Server.new(_engine, OS.get_environment("GAMETCP_TOKEN"), "--line-framing" in args)
+	_quitting = true
+	if lockstep and not _params.is_integer(first_seed):
+		push_error("gametcp: --seed takes an integer, not " + first_seed)
+		return
 	if str(int(port)) != port or int(port) < 1 or int(port) > 65535 or not server.listen(int(port)):
 		push_error("gametcp: cannot listen on 127.0.0.1:%s; it is in use, or not a port" % port)
-		_quitting = true
 		return
+	_quitting = false
 	_server = server
-	_reader = LogReader.new(_engine, "gametcp: listening on 127.0.0.1:" + port)
-	_params = Params.new(_engine)
-	_builtins = Builtins.new(self, _engine)
-	_defaults = _commands.duplicate()
-	if not _reader.is_open():
-		_note("[WARN] gametcp cannot read the game's log, so replies lack print() and script errors. Turn on file logging in the project settings.")
+	_output = Output.new(_engine, "gametcp: listening on 127.0.0.1:" + port)
+	_commands = Commands.new(_engine, _params)
+	_clock = Clock.new(_engine, lockstep, int(first_seed) if first_seed != null and _params.is_integer(first_seed) else null)
+	_builtins = Builtins.new(self, _engine, _timeline, _params, "--allow-eval" in args)
+	_commands.keep_as_defaults()
+
+
+func _enter_tree():
+	if _server != null:
+		_engine.prepare(get_tree().root)
+		_engine.listen(get_tree(), "node_added", _clock, "admit")
 
 
 func _ready():
@@ -141,28 +138,96 @@ func _ready():
 	set_physics_process(_server != null)
 	if _server != null:
 		_engine.run_while_paused(self)
-		set_process_priority(-1000000)  # first, so that game_step counts whole frames
+		for property in ["process_priority", "process_physics_priority"]:
+			set(property, -1000000)  # first, so that commands start and end between whole frames
 	elif _quitting:
 		get_tree().quit(1)
 
 
-func _process(_delta):
-	_builtins.tick(false)
-	_read_log()
-	if _call != null and _call.broken:
-		_finish()  # the script that would have responded may be the one that failed
-	elif _call != null and deadline > 0 and _engine.now() - _call.since > deadline * 1000:
-		fail("no response within %ss; it may still take effect" % deadline)
+func _process(delta):
+	_closing = false
+	_clock.tick(delta)
+	_timeline.tick(false)
+	_output.read()
+	if _call != null:
+		_call.frames += 1
+		if _clock.fault() != "":
+			_give_up(_clock.fault())
+		elif _output.broken and not _call.builtin:
+			_finish()  # the script that would have responded may be the one that failed
+		elif deadline > 0 and _call.game_holds and _engine.now() - _call.since > deadline * 1000:
+			fail("no response within %ss; it may still take effect" % deadline)
+		elif _clock.lockstep and _call.game_holds and _call.frames > MAX_HELD_FRAMES:
+			fail("no response within %d frames; it may still take effect" % MAX_HELD_FRAMES)
+	_finish_builtin()
 	_server.poll(self)
+	_stand_still()
 
 
 func _physics_process(_delta):
-	_builtins.tick(true)
+	_timeline.tick(true)
+	if _finish_builtin():
+		_stand_still()
+
+
+func _notification(what):
+	if what == CLOSE_REQUEST:
+		_closing = true
+	elif what == NOTIFICATION_PREDELETE and _output != null:
+		_output.close()
 
 
 func _exit_tree():
 	if _server != null:
-		_server.close()
+		_end_with_reply()
+
+
+func _stand_still():
+	if _clock.stopped and _call == null:
+		_clock.stand()
+	while _clock.stopped and _call == null and not _quitting and not _closing:
+		_clock.rest()
+		_output.read()
+		_server.poll(self)
+
+
+# Answers the running command, if any, as the game's last words.
+func _end_with_reply():
+	if _call != null:
+		_call.describe = null
+		_call.last = true
+		_finish()
+	_server.close()
+
+
+func _check_launch():
+	_output.read()
+	if _output.parse_error != null and not _launched:
+		_give_up("the game does not load. Its first error:\n" + _engine.join(_output.parse_error, "\n"))
+	_launched = true
+
+
+# A game that cannot be played as it was asked to is better not left running.
+func _give_up(cause):
+	_output.end()  # the errors that followed would bury the cause
+	_output.begin()
+	_note("[EXCEPTION] %s: %s" % [_call.text.substr(0, 200), cause])
+	_end_with_reply()
+	_quitting = true
+	get_tree().quit(1)
+
+
+func _note(text):
+	_output.note(text)
+
+
+func _look():
+	return _builtins.look()
+
+
+# Adds frames of the game's time. Outside lockstep only physics frames have a fixed length.
+func _pass(frames):
+	_timeline.frames(frames, not _clock.lockstep)
 
 
 func _on_connect():
@@ -175,12 +240,11 @@ func _on_disconnect():
 	if _played and not keep_running:
 		_quit()
 	_played = false
-	_listed = false
-	_stale = false
+	_commands.listed = false
+	_commands.stale = false
 
 
 func _on_command(text):
-	_forget_freed()
 	var word = text.split(" ", true, 1)[0]
 	if text == "game_quit":
 		_abandon()
@@ -189,45 +253,61 @@ func _on_command(text):
 		_finish()
 		_server.close()
 	elif _call != null:
-		_server.send(BUSY)
+		_server.send(Output.BUSY)
 	elif word == "system_auth":
 		_server.send("ok")
 	elif text == "system_list_commands":
 		_played = true
-		_listed = true
-		_server.send(_catalog())
-	elif _commands.has(word) and _server.is_one_line(text):
+		_server.send(_commands.announce())
+	elif _commands.find(word) != null and _server.is_one_line(text):
 		_run(word, text)
 	else:
 		_server.send('[EXCEPTION] unknown command "%s"' % text.substr(0, 200).c_escape())
 
 
 func _begin(word, text):
-	_read_log()
+	_timeline.clear()  # of what a step added after its command had failed
+	_output.begin()
 	_played = true
 	_tickets += 1
 	_call = {
 		"text": text, "ticket": _tickets, "since": _engine.now(), "images": [], "image_size": 0,
-		"held": false,  # it outlasts its method
-		"game_holds": false,  # and it was the game that said so
-		"timed": word == "game_quit",  # the game's response points do not end it
-		"describe": false,  # its reply ends with what is on screen
-		"broken": false,  # a script has failed since it began
+		"frames": 0,
+		"builtin": word == "game_quit",  # the game's response points do not end it
+		"game_holds": false,  # the game has yet to respond
+		"describe": null,  # how its reply tells of the screen
+		"keyboard": false,  # and whether of the focus
+		"step": "",  # of a sequence, for an error
+		"last": false,  # the game is ending
 	}
 
 
 func _run(word, text):
 	_begin(word, text)
-	var command = _commands[word]
+	var command = _commands.find(word)
+	var target = command.target.get_ref()
 	var args = _params.parse(command.params, text.trim_prefix(word))
 	if typeof(args) == TYPE_STRING:
 		fail("%s; usage: %s" % [args, _params.usage(word, command.params)])
-		return
-	# A script error aborts the method and comes back here. The result is left
-	# alone: Godot 4 forbids using that of a coroutine.
-	command.target.get_ref().callv(command.method, args)
-	if _call != null and not _call.held:
-		respond()
+	elif _builtins.owns(target):
+		_call.builtin = true
+		_builtins.start(word, args)
+		_timeline.run()
+		_finish_builtin()
+	else:
+		# A script error aborts the method and comes back here. The result is left
+		# alone: Godot 4 forbids using that of a coroutine.
+		target.callv(command.method, args)
+		if _call != null and not _call.game_holds:
+			_finish()
+
+
+# Reports whether there was one to finish.
+func _finish_builtin():
+	var done = _call != null and _call.builtin and _timeline.is_done()
+	if done:
+		_finish()
+	return done
 
 
 func _quit():
@@ -242,63 +322,29 @@ func _is_running(ticket):
 
 
 func _finish():
-	if _call == null:
+	if _call == null or _call.has("finishing"):
 		return
-	_read_log()
-	var lines = _earlier.drain() + _lines.drain() + _call.images
+	_call.finishing = true  # the game may respond or fail as its keys come up
+	_drop_input()
+	if _call.builtin and not _call.last:
+		_clock.show_last_frame()
+	if _call.describe != null:
+		_builtins.describe(_call.describe)
+	var lines = _output.end() + _call.images + ([ENDED] if _call.last else [])
 	_call = null
-	_forget_freed()
-	if _stale:
-		lines.append(_catalog())
+	_commands.forget_freed()
+	if _commands.stale:
+		lines.append(_commands.announce())
 	_server.send(_engine.join(lines, "\n"))
 
 
-# Ends the running command without a reply. Its lines wait for the next one.
+# Ends the running command without a reply.
 func _abandon():
-	_read_log()
 	_call = null
-	for line in _lines.drain():
-		_add_line(line)
+	_output.abandon()
+	_drop_input()
 
 
-func _forget_freed():
-	for word in _commands.keys():
-		if _commands[word].target.get_ref() == null:
-			_stale = _listed
-			_commands.erase(word)
-			if _defaults.has(word):
-				_commands[word] = _defaults[word]
-
-
-func _catalog():
-	var list = []
-	for word in _commands:
-		list.append({"name": word, "description": _commands[word].description, "params": _commands[word].params})
-	_stale = false
-	return "[COMMANDS] " + _engine.encode_json({"version": 1, "commands": list})
-
-
-func _read_log():
-	_reader.read(self)
-
-
-# Adds the addon's own text, in order with what the game has printed.
-func _note(text):
-	_read_log()
-	for line in str(text).split("\n"):
-		_add_line(line)
-
-
-func _add_script_error(line):
-	if _call != null:
-		_call.broken = true
-	_add_line("[EXCEPTION] " + line)
-
-
-func _add_line(line, cut = 0):
-	if _call == null:
-		_earlier.add(line, cut)
-	elif line == BUSY or line.begins_with("[IMAGE]") or line.begins_with("[COMMANDS]"):
-		_lines.add(" " + line, cut)  # text, however much it looks like the protocol
-	else:
-		_lines.add(line, cut)
+func _drop_input():
+	_timeline.clear()
+	_builtins.hands.give_back()
