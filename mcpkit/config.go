@@ -16,11 +16,12 @@ import (
 type Config struct {
 	Servers []ServerConfig // in the order of their declaration
 
-	path     string
-	data     []byte
-	file     config.File
-	declared []ServerConfig // Servers as they were read
-	sections *sync.Map      // the names that Section was asked for; nil without a file
+	path      string
+	data      []byte
+	file      config.File
+	declared  []ServerConfig // Servers as they were read
+	sections  *sync.Map      // the names that Section was asked for; nil without a file
+	followers []func(*Config) error
 }
 
 // ReadConfig reads the MCP config of Claude, Cursor, VS Code, Windsurf, Cline,
@@ -101,6 +102,29 @@ func (c *Config) Section(name string, v any) error {
 		return fmt.Errorf("mcpkit.Section: %s: %s: %w", c.path, name, err)
 	}
 	return nil
+}
+
+// Follow is [Config.Section] for one that can change. It calls apply now and,
+// if c is then given to [Hub.Watch], at each reload ahead of the servers. apply gets
+// the member with its ${variables} filled in, or nil if there is none, and the
+// file's folder. If it fails at a reload, the old config stays in force.
+func (c *Config) Follow(name string, apply func(section json.RawMessage, dir string) error) error {
+	follow := func(c *Config) error {
+		var section json.RawMessage
+		if err := c.Section(name, &section); err != nil {
+			return err
+		}
+		section, err := config.Expand(c.path, section)
+		if err == nil {
+			err = apply(section, filepath.Dir(c.path))
+		}
+		if err != nil {
+			return fmt.Errorf("%s%s: %w", c.where(), name, err)
+		}
+		return nil
+	}
+	c.followers = append(c.followers, follow)
+	return follow(c)
 }
 
 // unread judges the members of the file that neither the hub nor Section has read.

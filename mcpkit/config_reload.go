@@ -154,6 +154,7 @@ func (h *Hub) Watch(cfg *Config) {
 	h.changing.Lock()
 	h.loads.remember(cfg.edits())
 	h.changing.Unlock()
+	followers := slices.Clone(cfg.followers)
 	h.tasks.Go(func() {
 		ticker := time.NewTicker(watchInterval)
 		defer ticker.Stop()
@@ -172,6 +173,11 @@ func (h *Hub) Watch(cfg *Config) {
 			var next *Config
 			if err == nil {
 				next, err = ParseConfig(cfg.path, data)
+			}
+			for _, follow := range followers {
+				if err == nil {
+					err = follow(next)
+				}
 			}
 			var faults []loadFault
 			if err != nil {

@@ -55,6 +55,11 @@ func (h *Hub) Publish(server, eventType string, data any) {
 	h.events.add(Event{Type: eventType, Data: data, server: server})
 }
 
+// PublishPrivate is [Hub.Publish] for an event that only the whole hub gets, and no narrower view.
+func (h *Hub) PublishPrivate(eventType string, data any) {
+	h.events.add(Event{Type: eventType, Data: data, private: true})
+}
+
 // Alert logs a fault of the named server, and publishes it as an [EventAlert].
 func (h *Hub) Alert(server string, err error) { h.alert(Event{server: server}, server, err) }
 

@@ -21,6 +21,9 @@ type GuardOptions struct {
 	// Public are paths that need no token, and that browser extensions may reach.
 	// One that ends in "/*" is a subtree.
 	Public []string
+	// Admit, if set, is asked about a request with another bearer token than Token.
+	// It returns what serves that in place of the guarded handler, or nil to refuse it.
+	Admit func(r *http.Request, token string) http.Handler
 }
 
 // Guard protects h from web pages and from other machines: it checks Host and
@@ -30,5 +33,5 @@ type GuardOptions struct {
 // body. A handler can allow more with [http.ResponseController.SetReadDeadline].
 func Guard(h http.Handler, opts *GuardOptions) http.Handler {
 	opts = cmp.Or(opts, &GuardOptions{})
-	return httpguard.Guard{Token: strings.TrimSpace(opts.Token), Hosts: slices.Clone(opts.AllowedHosts), Public: slices.Clone(opts.Public)}.Wrap(h)
+	return httpguard.Guard{Token: strings.TrimSpace(opts.Token), Hosts: slices.Clone(opts.AllowedHosts), Public: slices.Clone(opts.Public), Admit: opts.Admit}.Wrap(h)
 }

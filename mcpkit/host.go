@@ -60,6 +60,8 @@ type Site struct {
 	URL string
 	// Config is what the file of [Host.Config] holds, or is empty.
 	Config *Config
+	// Guard starts as [Host.Guard], and is in force as Setup leaves it.
+	Guard GuardOptions
 
 	closers []io.Closer
 }
@@ -126,7 +128,7 @@ func (h *Host) listen(ctx context.Context, self *instance.Instance) (_ net.Liste
 }
 
 func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listener, stdio bool) (err error) {
-	site := &Site{Hub: NewHub(h.Options), Mux: http.NewServeMux()}
+	site := &Site{Hub: NewHub(h.Options), Mux: http.NewServeMux(), Guard: h.Guard}
 	web := &http.Server{
 		// The timeout ends with the request's body, so streams and WebSockets outlast it.
 		ReadTimeout: downstream.IOTimeout, IdleTimeout: 2 * time.Minute,
@@ -168,7 +170,7 @@ func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listene
 	}
 	ended := make(chan error, 2)
 	if l != nil {
-		web.Handler = Guard(routes, &h.Guard)
+		web.Handler = Guard(routes, &site.Guard)
 		go func() { ended <- web.Serve(l) }()
 	}
 	if stdio {

@@ -92,12 +92,13 @@ type Hub struct {
 	stop     context.CancelCauseFunc
 	tasks    task.Group
 
-	changing sync.Mutex // held while servers are added, replaced or removed
-	servers  atomic.Pointer[serverSet]
-	news     task.Signal  // a server has reported
-	clock    atomic.Int64 // orders the arrivals of servers and clients
-	listed   atomic.Bool  // whether anyone has read a list of tools
-	snapshot atomic.Pointer[snapshot]
+	changing    sync.Mutex // held while servers are added, replaced or removed
+	servers     atomic.Pointer[serverSet]
+	news        task.Signal  // a server has reported
+	clock       atomic.Int64 // orders the arrivals of servers and clients
+	listed      atomic.Bool  // whether anyone has read a list of tools
+	snapshot    atomic.Pointer[snapshot]
+	adjustments atomic.Int64 // of any view, so far
 
 	subscriptions upstream.Subscriptions
 	loads         loads // guarded by changing
@@ -108,6 +109,7 @@ type Hub struct {
 	firstLink link
 	lastLink  *link
 	observers atomic.Pointer[[]Observer]
+	screens   atomic.Pointer[[]func(*Listing)]
 
 	instance string       // random; sets its ids and bindings apart from another hub's
 	requests atomic.Int64 // so far
@@ -144,6 +146,7 @@ func NewHub(opts *Options) *Hub {
 	h.setServers(nil)
 	h.lastLink = &h.firstLink
 	h.observers.Store(new([]Observer))
+	h.screens.Store(new([]func(*Listing)))
 	return h
 }
 

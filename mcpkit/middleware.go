@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
@@ -86,6 +87,9 @@ func (h *Hub) runMiddleware(ctx context.Context, c *Call) (result rawjson.Object
 			result, err = nil, fmt.Errorf("middleware panicked, %w: %v", ErrOutcomeUnknown, reason)
 		}
 	}()
+	if h.firstLink.next.Load() != nil {
+		ctx = rpc.WithRequest(ctx, p.envelope)
+	}
 	res, err := h.firstLink.call(ctx, c)
 	switch p.logged = c.Arguments; {
 	case err != nil:

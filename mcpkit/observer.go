@@ -1,6 +1,7 @@
 package mcpkit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,10 +39,13 @@ type Request struct {
 }
 
 // An Observer sees every request that the hub answers, by any way in: calls,
-// searches, lists, prompts, resources, completions and subscriptions. Either
+// searches, lists, prompts, resources, completions and subscriptions. Each
 // function may be nil. They run on the request's goroutine, with the values of
 // its context.
 type Observer struct {
+	// Begin is told of a request as it arrives, and returns the context for the rest of
+	// its way, which must end when ctx does. It may replace Meta with another JSON object.
+	Begin func(context.Context, *Request) context.Context
 	// Before is asked once the request is resolved, ahead of any middleware. Its
 	// error refuses the request. For a URI that no server lists, it is asked about
 	// each server that is tried.
@@ -56,6 +60,28 @@ func (h *Hub) Observe(o Observer) {
 	h.extending.Lock()
 	defer h.extending.Unlock()
 	h.observers.Store(new(append(slices.Clip(*h.observers.Load()), o)))
+}
+
+func (p *passage) begin(ctx context.Context) (next context.Context) {
+	next = ctx
+	defer func() {
+		if reason := recover(); reason != nil {
+			p.view.hub.logPanic("observer", reason)
+		}
+	}()
+	for _, o := range p.observers {
+		if o.Begin == nil {
+			continue
+		}
+		was := p.Meta
+		next = o.Begin(next, &p.Request)
+		if err := checkReplaced("_meta", p.Meta, was); err != nil {
+			p.Meta, p.envelope.Refusal = was, err
+		} else if !bytes.Equal(p.Meta, was) {
+			p.envelope.Params = p.envelope.Params.Set("_meta", p.Meta)
+		}
+	}
+	return next
 }
 
 // allow asks the observers whether the request may go on.

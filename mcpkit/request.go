@@ -81,9 +81,10 @@ func (v *View) pass(ctx context.Context, req *rpc.Request, answer step) (rawjson
 		Name: cmp.Or(req.Params.String("name"), req.Params.String("uri")), Arguments: req.Params.Get("arguments"), Meta: req.Params.Get("_meta"),
 	}}
 	req.User, req.Arguments = rpc.UserOf(ctx), p.Arguments
-	if req.Continues() {
+	if req.HasBegun() {
 		p.sent = OutcomeInputRequired
 	}
+	ctx = p.begin(ctx)
 	result, err := p.admit(ctx, answer)
 
 	p.mu.Lock()
@@ -134,7 +135,9 @@ func (p *passage) send(ctx context.Context, s *server, req *rpc.Request) (result
 	result, err = s.up.Do(ctx, req)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sending--
+	if p.sending--; req.AllRounds && p.sent == OutcomeInputRequired {
+		p.sent = ""
+	}
 	p.sent = rpc.Worst(p.sent, rpc.OfAnswer(result, err))
 	return result, err
 }

@@ -108,7 +108,7 @@ func (c *Call) resolve(ctx context.Context, name string) (err error) {
 		return err
 	}
 	c.Tool, c.Server, c.resolved = c.tool, c.tool.Source, time.Now()
-	p.Tool, p.Server, p.Name = c.Tool, c.Server, c.tool.Name
+	p.Tool, p.Server, p.Name, p.envelope.Server = c.Tool, c.Server, c.tool.Name, c.server.addedAt
 	if c.bound {
 		return c.server.checkBinding(c.tool, rawjson.String(binding))
 	}
@@ -121,7 +121,7 @@ func forward(ctx context.Context, c *Call) (*Result, error) {
 	// Middleware may have held the call for a long time.
 	confirm := func() error {
 		switch {
-		case s.stillOffers(c.tool):
+		case s.stillOffers(c.tool) && p.view.shows(c.tool):
 			return nil
 		case c.bound:
 			return errChanged(c.tool.Name)
@@ -160,7 +160,7 @@ func checkReplaced(what string, now, was json.RawMessage) error {
 		return nil
 	}
 	if _, err := rawjson.Parse(now); err != nil {
-		return rpc.Fail(rpc.NotSent, fmt.Errorf("%s from middleware: %w", what, err))
+		return rpc.Fail(rpc.NotSent, fmt.Errorf("the replaced %s: %w", what, err))
 	}
 	return nil
 }

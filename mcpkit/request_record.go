@@ -58,10 +58,7 @@ func (p *passage) logCall(ctx context.Context, e CallEvent, result rawjson.Objec
 	}
 	add := func(key string, parts ...[]byte) {
 		start, _ := io.ReadAll(io.LimitReader(wire.Encoding(parts).Reader(), maxLogged+longestSecret)) // from memory
-		text := string(start)
-		if s := h.servers.Load().byName[e.Server]; s != nil && s.up != nil {
-			text = s.up.Redact(text)
-		}
+		text := h.Redact(e.Server, string(start))
 		attrs = append(attrs, slog.String(key, text[:min(len(text), maxLogged)]))
 	}
 	if err != nil {

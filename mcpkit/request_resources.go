@@ -140,6 +140,9 @@ func (p *passage) complete(ctx context.Context) (rawjson.Object, error) {
 
 func (s *server) onResourceUpdated(uri string) {
 	for _, uri := range slices.Compact([]string{uri, s.pageURI(uri)}) {
-		s.hub.announce(downstream.Notice{Method: protocol.ResourceUpdated, Server: s.cfg.Name, URI: uri}, func(*View, int64) bool { return true })
+		s.hub.announce(downstream.Notice{Method: protocol.ResourceUpdated, Server: s.cfg.Name, URI: uri}, func(v *View, _ int64) bool {
+			owner, _ := v.pageOwner(uri) // the view may have been adjusted since it subscribed
+			return v.hasCatalogOf(s) || owner == s
+		})
 	}
 }

@@ -87,6 +87,10 @@ func callStatusCode(outcome Outcome, err error) int {
 	switch {
 	case outcome == OutcomeUnknown:
 		return http.StatusBadGateway
+	case errors.Is(err, rpc.ErrForbidden):
+		return http.StatusForbidden
+	case errors.Is(err, rpc.ErrTooOften):
+		return http.StatusTooManyRequests
 	case outcome == OutcomeNotSent:
 		return http.StatusServiceUnavailable
 	case errors.Is(err, ErrUnknownServer) || errors.Is(err, ErrUnknownTool):

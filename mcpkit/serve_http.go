@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/downstream"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // Handler serves the view on /mcp, /sse, /call, /status, /events and /healthz.
@@ -58,7 +59,7 @@ func (v *View) route(h downstream.Handler) http.Handler {
 				v = v.Select(servers...)
 			}
 		}
-		h.Serve(w, r, servedView{v})
+		h.Serve(w, rpc.WithTraceHeader(r), servedView{v})
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,9 +39,11 @@ type server struct {
 
 	hasPages atomic.Bool               // one of its tools has a page, as MCP Apps do
 	offer    atomic.Pointer[offer]     // never nil
+	screened atomic.Pointer[string]    // the instructions that have passed the hub's screens
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
 	mu       sync.Mutex
+	listed   []json.RawMessage // its tools before any is left out; nil while they are off the list
 	catalog  catalog
 	filter   filterState
 	held     *heldLists // set while a swap waits for its lists
@@ -65,7 +68,7 @@ func newServer(h *Hub, cfg ServerConfig, replaces *server) *server {
 	case replaces == nil:
 		s.addSource()
 	case usable && replaces.cfg.prefix() == cfg.prefix():
-		s.source, s.catalog = replaces.source, replaces.currentCatalog()
+		s.source, s.catalog, s.listed = replaces.source, replaces.currentCatalog(), replaces.listed // which no longer changes
 		s.offer.Store(replaces.offer.Load())
 		s.hasPages.Store(replaces.hasPages.Load())
 	default:
@@ -169,7 +172,8 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 	if l != upstream.Tools {
 		return s.setCatalog(l, items)
 	}
-	items = s.claimPages(s.filterTools(items))
+	s.listed = items
+	items = s.claimPages(s.screen(s.filterTools(slices.Clone(items))))
 	if s.pending(l) {
 		s.expected.Store(s.unseen && len(items) > 0)
 		s.unflushed.Store(true)
@@ -195,7 +199,9 @@ func (s *server) onReady() {
 	if s.failed && s.held == nil { // no list waits for it, so whoever sees it ready must find its tools
 		s.source.Flush()
 	}
-	s.grace, s.failed = nil, false
+	if s.grace, s.failed = nil, false; *s.hub.screens.Load() != nil {
+		s.screenAgain() // a new connection may bring new instructions, and no list
+	}
 	s.hub.log.Info("server ready", "server", s.cfg.Name)
 	s.publishState()
 	s.report(upstream.Tools)
@@ -219,6 +225,7 @@ func (s *server) onDown(err error, failures int) {
 			if s.grace = nil; s.held != nil {
 				s.held[upstream.Tools].items = nil
 			}
+			s.listed = nil
 			s.source.Withdraw()
 			if !s.up.Connected() { // or only its tools are at fault
 				s.hub.announceCatalogs(s.clearCatalog())
@@ -270,6 +277,7 @@ func (s *server) dropLists() []catalogChange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.source.Remove()
+	s.screen(nil)
 	return s.clearCatalog()
 }
 

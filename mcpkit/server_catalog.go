@@ -104,7 +104,7 @@ func (s *server) currentCatalog() catalog {
 }
 
 func (v *View) hasCatalogOf(s *server) bool {
-	return v.filters == nil && s.up != nil && v.has(s.cfg.Name)
+	return v.allFilters() == nil && s.up != nil && v.has(s.cfg.Name)
 }
 
 // listCatalog merges the servers' lists. A clash goes to the server declared first.

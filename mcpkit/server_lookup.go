@@ -32,3 +32,11 @@ func (c *Config) Server(name string) (ServerConfig, error) {
 	}
 	return ServerConfig{}, fmt.Errorf("mcpkit.Server: %w %.128q; there are: %s", ErrUnknownServer, name, cmp.Or(strings.Join(names, ", "), "none"))
 }
+
+// Redact returns text without the secrets of the named server: the values of its config, and its tokens.
+func (h *Hub) Redact(server, text string) string {
+	if s := h.servers.Load().byName[server]; s != nil && s.up != nil {
+		return s.up.Redact(text)
+	}
+	return text
+}

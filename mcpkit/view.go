@@ -26,12 +26,21 @@ type scope struct {
 	outside  []string // selected from a view that does not have them
 	filters  []toolFilter
 	search   bool
+	bounds   []*bound
 }
 
 type toolFilter struct{ include, exclude []string }
 
 func newView(h *Hub, s scope) *View {
-	return &View{scope: s, hub: h, key: fmt.Sprintf("%t%q%q%t", s.selected == nil, s.selected, s.filters, s.search)}
+	return &View{scope: s, hub: h, key: s.String()}
+}
+
+func (s scope) String() string {
+	key := fmt.Sprintf("%t%q%q%t", s.selected == nil, s.selected, s.filters, s.search)
+	for _, b := range s.bounds {
+		key += fmt.Sprint(" ", b.id)
+	}
+	return key
 }
 
 // Select returns a view of the named servers. With no names it has no tools.
@@ -80,17 +89,14 @@ func (v *View) Search() *View {
 }
 
 func (v *View) has(server string) bool {
-	if v.selected == nil {
-		return true
-	}
 	_, found := slices.BinarySearch(v.selected, server)
-	return found
+	return (found || v.selected == nil) && !slices.ContainsFunc(v.bounds, func(b *bound) bool { return !b.view.Load().has(server) })
 }
 
 func (v *View) shows(t *registry.Tool) bool { return v.showsName(t.Source, t.Name) }
 
 func (v *View) showsName(server, tool string) bool {
-	return v.has(server) && !slices.ContainsFunc(v.filters, func(f toolFilter) bool {
+	return v.has(server) && !slices.ContainsFunc(v.allFilters(), func(f toolFilter) bool {
 		return !matchAny(f.include, tool) || matchAny(f.exclude, tool)
 	})
 }
@@ -122,7 +128,7 @@ func (v *View) check() error {
 		return nil
 	}
 	for _, name := range slices.Concat(v.outside, v.selected) {
-		if !v.has(name) || v.hub.servers.Load().byName[name] == nil {
+		if !v.has(name) || v.hub.servers.Load().byName[name] == nil && !v.hidesServers() {
 			return fmt.Errorf("%w %q", ErrUnknownServer, name)
 		}
 	}

@@ -20,14 +20,15 @@ func (v *View) Instructions(ctx context.Context) (string, error) {
 func (v *View) instructions() string {
 	var sections []string
 	for s := range v.eachServer {
-		if s.up == nil || s.up.Instructions() == "" || !v.owns(s.cfg.Name, s.offer.Load()) {
+		text := s.instructions()
+		if text == "" || !v.owns(s.cfg.Name, s.offer.Load()) {
 			continue
 		}
 		heading := "# " + s.cfg.Name
 		if prefix := s.cfg.prefix(); prefix != "" {
 			heading += fmt.Sprintf("\n\nThe names of this server's tools start with %s__.", prefix)
 		}
-		sections = append(sections, heading+"\n\n"+s.up.Instructions())
+		sections = append(sections, heading+"\n\n"+text)
 	}
 	return strings.Join(sections, "\n\n")
 }

@@ -29,6 +29,7 @@ type snapshot struct {
 
 type listKey struct {
 	view              string
+	adjusted          int64
 	isNew, showsPages bool
 }
 
@@ -63,7 +64,7 @@ func (v *View) listed(snap *snapshot) []*registry.Tool {
 func (v *View) encode(snap *snapshot, client *rpc.Peer) json.RawMessage {
 	snap.mu.Lock()
 	defer snap.mu.Unlock()
-	key := listKey{v.key, client.New, client.Declares(protocol.ExtensionApps)}
+	key := listKey{v.key, v.hub.adjustments.Load(), client.New, client.Declares(protocol.ExtensionApps)}
 	if snap.encoded[key] == nil {
 		var defs []json.RawMessage
 		for _, t := range v.listed(snap) {

@@ -56,7 +56,7 @@ func (v *View) aimsAt(prefix string) bool {
 		prefix += "__"
 	}
 	spelt, excludes := false, false
-	for _, f := range v.filters {
+	for _, f := range v.allFilters() {
 		spells := prefix != "" && slices.ContainsFunc(f.include, func(p string) bool { return strings.HasPrefix(p, prefix) })
 		if !spells && !matchAny(f.include, prefix) || matchAny(f.exclude, prefix) {
 			return false
@@ -66,14 +66,14 @@ func (v *View) aimsAt(prefix string) bool {
 	return spelt || !excludes
 }
 
-func (v *View) isWhole() bool { return v.selected == nil && v.filters == nil }
+func (v *View) isWhole() bool { return v.selected == nil && v.filters == nil && v.bounds == nil }
 
 // narrowStatus takes from the status of one of the view's servers what is about other tools and servers.
 func (v *View) narrowStatus(st ServerStatus, o *offer) ServerStatus {
 	if v.isWhole() {
 		return st
 	}
-	if v.filters != nil {
+	if v.allFilters() != nil {
 		shown := 0
 		for _, name := range o.tools {
 			if t := v.hub.registry.Lookup(name); t != nil && t.Source == st.Name && v.shows(t) {
@@ -101,7 +101,7 @@ func (v *View) narrowWarning(warning, server, prefix string) (_ string, shown bo
 	}
 	m := toolWarning.FindStringSubmatch(warning)
 	if m == nil {
-		return warning, v.filters == nil // it may quote any tool
+		return warning, v.allFilters() == nil // it may quote any tool
 	}
 	tool, _ := strconv.Unquote(m[1]) // written with %q
 	if holder, err := strconv.Unquote(m[2]); err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
@@ -60,6 +61,11 @@ func run(ctx context.Context) error {
 	}
 	hub := mcpkit.NewHub(&mcpkit.Options{Logger: log, Authorizer: login.NewStore(*configPath, log)})
 	defer hub.Close()
+	gate := access.New(hub, &access.Options{Token: os.Getenv("MCPKIT_TOKEN"), StateDir: *login.StateDir, Logger: log})
+	defer gate.Close()
+	if err := gate.Follow(cfg); err != nil {
+		return err
+	}
 	if err := hub.Load(cfg); err != nil {
 		log.Error("some servers were not loaded", "error", err)
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/oauth"
@@ -34,7 +35,7 @@ var (
 	addr       = flag.String("addr", "127.0.0.1:8003", "serve HTTP on this `address`; any but loopback needs MCPKIT_TOKEN")
 	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
 	stdio      = flag.Bool("stdio", false, "serve standard input and output as well")
-	configPath = flag.String("config", "", "a `file` with servers, and optional home, game, vision and browser sections")
+	configPath = flag.String("config", "", "a `file` with servers, and optional access, home, game, vision and browser sections")
 	stateDir   = login.StateDir
 	workDir    = flag.String("dir", ".", "change to this `folder` first")
 	nameLength = flag.Int("max-name-length", 64, "shorten tools' names to this `length`, from 24, for a client that adds a prefix")
@@ -105,6 +106,9 @@ func run(ctx context.Context) (err error) {
 
 func (s *system) setup(site *mcpkit.Site) error {
 	s.Site, s.metrics = site, metrics.New(site.Hub)
+	if _, err := access.Install(site, site.Config, &access.Options{StateDir: *stateDir, Logger: s.log}); err != nil {
+		return err
+	}
 	s.Mux.Handle("GET /metrics", s.metrics.Handler())
 	s.Mux.Handle("/oauth/", s.tokens.Handler(s.Hub))
 	for _, add := range []func() error{s.addVision, s.addHome, s.addGame, s.addBrowser, s.addConsole} {

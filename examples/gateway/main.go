@@ -1,5 +1,5 @@
 // Gateway serves the MCP servers of a config file as one, and reloads the file
-// when it changes. MCPKIT_TOKEN, if set, is the bearer token that clients need.
+// when it changes. MCPKIT_TOKEN, if set, is the operator's bearer token.
 // The console at / chats with the model that MCPKIT_MODEL names as openai/NAME.
 // Anthropic's SDK is left out, to keep the program small.
 package main
@@ -20,6 +20,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
@@ -92,6 +93,9 @@ func run(ctx context.Context, log *slog.Logger) error {
 		},
 		Options: &mcpkit.Options{Logger: log, LogPayloads: *payloads, MaxNameLength: *nameLength, Authorizer: tokens},
 		Setup: func(site *mcpkit.Site) error {
+			if _, err := access.Install(site, cfg, &access.Options{StateDir: *login.StateDir, Logger: log}); err != nil {
+				return err
+			}
 			counters = metrics.New(site.Hub)
 			site.Mux.Handle("GET /metrics", counters.Handler())
 			site.Mux.Handle("/oauth/", tokens.Handler(site.Hub))

@@ -21,6 +21,8 @@ type Guard struct {
 	Token  string   // bearer token, required on every path that is not public
 	Hosts  []string // host names besides loopback; honoured only with a token
 	Public []string // paths that need no token; one that ends in "/*" is a subtree
+	// Admit, if set, returns what serves a request with another token, or nil.
+	Admit func(r *http.Request, token string) http.Handler
 }
 
 type checkedKey struct{}
@@ -48,12 +50,14 @@ func (g Guard) Wrap(h http.Handler) http.Handler {
 			Error(w, http.StatusForbidden, reason)
 			return
 		}
-		if g.Token != "" && !public && !g.hasToken(r) {
+		if g.Token == "" || public {
+			h.ServeHTTP(w, r)
+		} else if admitted := g.admit(r, h); admitted != nil {
+			admitted.ServeHTTP(w, r)
+		} else {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			Error(w, http.StatusUnauthorized, "missing or wrong token: send the header Authorization: Bearer TOKEN")
-			return
 		}
-		h.ServeHTTP(w, r)
 	})
 }
 
@@ -109,9 +113,17 @@ func (g Guard) isPublic(p string) bool {
 	})
 }
 
-func (g Guard) hasToken(r *http.Request) bool {
+// admit returns h to the holder of the guard's token.
+func (g Guard) admit(r *http.Request, h http.Handler) http.Handler {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(g.Token)) == 1
+	switch token = strings.TrimSpace(token); {
+	case !strings.EqualFold(scheme, "Bearer") || token == "":
+	case subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1:
+		return h
+	case g.Admit != nil:
+		return g.Admit(r, token)
+	}
+	return nil
 }
 
 func hostname(hostport string) string {

@@ -38,6 +38,8 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/anthropic":           search + " mcpkit/agent anthropic-sdk-go tidwall invopop pb33f bahlo buger yaml standard-webhooks go.opentelemetry.io go-logr xxhash",
 		"mcpkit/console":             hub + " mcpkit/agent",
 		"mcpkit/oauth":               hub + " flock",
+		"mcpkit/access":              hub,
+		"mcpkit/otel":                hub + " mcpkit/agent go.opentelemetry.io go-logr xxhash",
 		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg",
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",

@@ -24,6 +24,7 @@ type scenario struct {
 	httpUpstream   bool
 	withPeer       bool // it has one front only
 	env            []string
+	withAccess     bool // against the same gateway without
 }
 
 var scenarios = []scenario{
@@ -35,6 +36,7 @@ var scenarios = []scenario{
 	{name: "16 clients", dial: load.OldEra, tool: "echo", calls: 100, clients: 16, withPeer: true},
 	{name: "HTTP upstream", dial: load.OldEra, tool: "echo", calls: 500, clients: 1, httpUpstream: true, withPeer: true},
 	{name: "2026-07-28 client", dial: load.NewEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "access", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, withAccess: true},
 	{name: "stdio front", tool: "echo", calls: 1000, clients: 1},
 }
 
@@ -64,6 +66,9 @@ func measureCalls() {
 			continue
 		}
 		names, servers := []string{"gateway", "baseline"}, stdioServers(1, 5)
+		if sc.withAccess {
+			names = []string{guarded, "gateway"}
+		}
 		if sc.withPeer && noPeer == nil {
 			names = append(names, "peer")
 		}

@@ -42,11 +42,30 @@ type gateway struct {
 
 func peerScript() string { return filepath.Join(*dir, "peer/node_modules/mcp-hub/dist/cli.js") }
 
-// start starts "gateway", "baseline" or "peer". A nil dial means stdio.
+const guarded = "gateway with access"
+
+// accessSection has 10 clients, 100 rules that are tried in vain, pins and an audit.
+func accessSection() object {
+	clients, deny, ask := object{}, []any{}, []any{}
+	for i := range 10 {
+		clients[fmt.Sprint("c", i)] = object{"token": fmt.Sprint("token-", i), "servers": []string{"s0"}, "tools": []string{"s0__*"}, "requests_per_minute": 1e8}
+	}
+	for i := range 25 {
+		deny = append(deny, fmt.Sprintf("s%d__delete*", i), fmt.Sprintf("*__wipe%d", i))
+		ask = append(ask, fmt.Sprintf("s0__write%d*", i), object{"tool": fmt.Sprintf("s%d__echo", i%5), "arguments": object{"text": fmt.Sprintf("open %d*", i)}})
+	}
+	return object{"clients": clients, "deny": deny, "ask": ask, "pin": true, "audit": "audit.jsonl"}
+}
+
+// start starts "gateway", guarded, "baseline" or "peer". A nil dial means stdio.
 func start(name string, servers object, dial dialer, env ...string) *gateway {
 	home := must(os.MkdirTemp(*dir, ""))
 	config, addr := filepath.Join(home, "config.json"), freeAddr()
-	check(os.WriteFile(config, must(json.Marshal(object{"mcpServers": servers})), 0o600))
+	content, ctx := object{"mcpServers": servers}, ctx
+	if name == guarded {
+		name, content["access"], env, ctx = "gateway", accessSection(), append(env, "MCPKIT_TOKEN=operator-token"), load.WithToken(ctx, "token-0")
+	}
+	check(os.WriteFile(config, must(json.Marshal(content)), 0o600))
 	cmd := exec.Command(filepath.Join(*dir, name), "-config", config, "-addr", addr)
 	if name == "peer" { // it serves only SSE
 		cmd, dial = exec.Command("node", peerScript(), "--config", config, "--port", addr[strings.Index(addr, ":")+1:]), load.SSE

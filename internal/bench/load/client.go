@@ -46,7 +46,20 @@ func NewEra(_ context.Context, url string) (*Client, error) {
 }
 
 // OldEra returns a client of streamable HTTP with a session.
-func OldEra(ctx context.Context, url string) (*Client, error) { return newHTTP(url).initialize(ctx) }
+func OldEra(ctx context.Context, url string) (*Client, error) {
+	c := newHTTP(url)
+	if token, ok := ctx.Value(tokenKey{}).(string); ok {
+		c.header.Set("Authorization", "Bearer "+token)
+	}
+	return c.initialize(ctx)
+}
+
+type tokenKey struct{}
+
+// WithToken returns a context with which [OldEra] makes a client that has a bearer token.
+func WithToken(ctx context.Context, token string) context.Context {
+	return context.WithValue(ctx, tokenKey{}, token)
+}
 
 // SSE returns a client of the transport before streamable HTTP. ctx bounds its life.
 func SSE(ctx context.Context, url string) (*Client, error) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -156,4 +157,31 @@ func (e *expander) unlessSet(name, otherwise string) string {
 		return value
 	}
 	return otherwise
+}
+
+// Expand fills in the ${variables} of all the strings in a section of the file at path.
+func Expand(path string, section json.RawMessage) (json.RawMessage, error) {
+	e := &expander{report: new(report), source: source{place: placeOf(path)}}
+	section = e.everywhere(section)
+	return section, e.err
+}
+
+func (e *expander) everywhere(value json.RawMessage) json.RawMessage {
+	switch rawjson.Kind(value) {
+	case '"':
+		return rawjson.Quote(e.value(rawjson.String(value)))
+	case '[':
+		items := rawjson.Items(value)
+		for i := range items {
+			items[i] = e.everywhere(items[i])
+		}
+		return rawjson.Array(items)
+	case '{':
+		members := rawjson.Split(value)
+		for i := range members {
+			members[i].Value = e.everywhere(members[i].Value)
+		}
+		return members.JSON()
+	}
+	return value
 }

@@ -44,6 +44,7 @@ type ticket struct {
 	claim  *budget.Claim
 	ctx    context.Context // has the values of what brought the request; ends with the client
 	cancel context.CancelCauseFunc
+	gone   <-chan struct{} // see [rpc.Peer]
 
 	// Guarded by client.mu.
 	params            rawjson.Object
@@ -60,6 +61,9 @@ type ticket struct {
 // clients do that share one session among their conversations.
 func (c *client) admit(from context.Context, m wire.Message, params rawjson.Object, claim *budget.Claim, ownStream bool) (*ticket, error) {
 	t := &ticket{client: c, key: idKey(m.ID), id: m.ID, method: m.Method, params: params}
+	if ownStream {
+		t.gone = from.Done()
+	}
 	c.mu.Lock()
 	if ownStream && c.tickets[t.key] != nil {
 		t.alias = rawjson.Quote(rand.Text())

@@ -27,7 +27,7 @@ func (c *client) admitBatch(from context.Context, p post) (tickets []*ticket, fo
 		claim.Add(len(item))
 		var t *ticket
 		if t, err = c.admit(from, m, rawjson.Split(m.Params), claim, false); err == nil {
-			tickets = append(tickets, t)
+			t.gone, tickets = from.Done(), append(tickets, t)
 		}
 		claim.Release()
 	}

@@ -56,6 +56,7 @@ func (e *Endpoint) newClient(ctx context.Context, v View) *client {
 // both end here, each with its ways to reach the client in peer.
 func (c *client) serve(t *ticket, params rawjson.Object, peer *rpc.Peer) (rawjson.Object, *jsonrpc.Error) {
 	c.describe(peer, params)
+	peer.Gone = t.gone
 	req := &rpc.Request{Method: t.method, Params: params, Peer: peer, Claim: t.claim}
 	if t.method == protocol.CallTool && takesTask(req) {
 		return c.callAsTask(t.ctx, req)

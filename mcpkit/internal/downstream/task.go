@@ -91,7 +91,7 @@ func (c *client) callAsTask(ctx context.Context, req *rpc.Request) (rawjson.Obje
 	running, t.cancel = context.WithCancelCause(task.WithValues(t.life, ctx))
 
 	call, peer := *req, *req.Peer
-	call.Peer, call.Claim, peer.Task = &peer, e.cfg.Budget.ForRequest(), t
+	call.Peer, call.Claim, peer.Task, peer.Gone = &peer, e.cfg.Budget.ForRequest(), t, nil
 	call.Claim.Take(req.Claim)
 	var attached sync.RWMutex // the request's stream ends with this function
 	detached := false

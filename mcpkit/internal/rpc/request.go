@@ -8,6 +8,7 @@ package rpc
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -31,10 +32,14 @@ type Request struct {
 	User      string          // the caller's id, if it has one
 	Arguments json.RawMessage // as the client wrote them, whatever middleware puts in Params
 	Tool      json.RawMessage // the definition of the tool that is called
+	Server    int64           // tells the one that a call goes to from any that takes its place
 	// Confirm, if set, checks a call against the server's tools once they are
 	// current. It is asked on a new connection, and always if the call has Waited.
 	Confirm func() error
 	Waited  bool
+
+	// AllRounds is set with an answer whose outcome covers the earlier rounds of input too.
+	AllRounds bool
 }
 
 // A Peer is the client at the far end of a request.
@@ -55,6 +60,8 @@ type Peer struct {
 	Ask func(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error)
 	// Task is set if the client takes a task in place of a result.
 	Task Task
+	// Gone, if set, is closed when the answer can no longer reach the client, although it has cancelled nothing.
+	Gone <-chan struct{}
 }
 
 // A Task is a call that its client follows by polling.
@@ -88,6 +95,14 @@ func UserOf(ctx context.Context) string {
 // Continues reports whether the request answers an input_required result.
 func (r *Request) Continues() bool {
 	return r.Params.String("requestState") != "" || r.Params.Object("inputResponses") != nil
+}
+
+// ApprovalState starts the requestState with which a hub asks whether a call may begin.
+const ApprovalState = "go-mcpkit/approval/"
+
+// HasBegun reports whether the request continues one that a server has started on.
+func (r *Request) HasBegun() bool {
+	return r.Continues() && !strings.HasPrefix(r.Params.String("requestState"), ApprovalState)
 }
 
 // Account returns whose share of a server the request counts against.

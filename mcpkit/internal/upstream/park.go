@@ -144,6 +144,7 @@ func (p *parking) wait(ctx context.Context, f *flight, req *rpc.Request, proceed
 	}
 	req.Claim.Take(f.request.Claim)
 	f.collect.Do(func() { close(f.collected) })
+	req.AllRounds = true
 	return f.result, f.err
 }
 

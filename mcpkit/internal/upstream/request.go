@@ -66,7 +66,7 @@ func (s *session) do(ctx context.Context, req *rpc.Request) (rawjson.Object, err
 		if f := s.taskIn(req, result); f != nil {
 			result, err = f.follow(ctx, untimed)
 		}
-		if round > 0 && rpc.DidNotRun(outcomeOf(result, err)) { // its first rounds ran
+		if round > 0 && (req.HasBegun() || !s.isHub()) && rpc.DidNotRun(outcomeOf(result, err)) { // its first rounds ran
 			return nil, failure{rpc.Unknown, fmt.Errorf("it could not be continued: %v", cmp.Or[any](err, "the server refused"))}
 		}
 		if err != nil && !s.isHub() {

@@ -1,0 +1,46 @@
+package access
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/registry"
+)
+
+// reviewAfter gives the servers that come with a policy time to list their tools.
+const reviewAfter = 15 * time.Second
+
+// Warnings names what of the policy fits no server or tool that the hub has now, as a
+// misspelt name does not. They are logged a little while after each [Gate.Set].
+func (g *Gate) Warnings() (warnings []string) {
+	var tools []*registry.Tool
+	for _, listed := range g.listed.Range {
+		tools = append(tools, listed.([]*registry.Tool)...)
+	}
+	p := g.policy.Load()
+	for _, r := range slices.Concat(p.deny, p.ask) {
+		if !slices.ContainsFunc(tools, r.names) {
+			warnings = append(warnings, fmt.Sprintf("the rule for %q matches no tool; a server's tools are named SERVER__TOOL", r.tool))
+		} else if slices.ContainsFunc(tools, func(t *registry.Tool) bool { return r.names(t) && r.misspelt(t) }) {
+			warnings = append(warnings, fmt.Sprintf("a rule for %q names an argument that the tool does not have, so every call matches", r.tool))
+		}
+	}
+	servers := g.hub.Status()
+	for _, name := range slices.Sorted(maps.Keys(p.clients)) {
+		for _, server := range p.clients[name].servers {
+			if !slices.ContainsFunc(servers, func(s mcpkit.ServerStatus) bool { return s.Name == server }) {
+				warnings = append(warnings, fmt.Sprintf("client %q has the server %q, which is not there", name, server))
+			}
+		}
+	}
+	return warnings
+}
+
+func (g *Gate) logWarnings() {
+	for _, w := range g.Warnings() {
+		g.log.Warn("access: " + w)
+	}
+}
