@@ -102,6 +102,11 @@ func TestPinsAndTheAuditOutlastAKill(t *testing.T) {
 		save(t, config, `{"mcpServers":{"s":`+string(entry)+`},"access":{"pin":true,"audit":"audit.jsonl"}}`)
 		return testenv.Serve(t, testenv.Build(t, "./examples/gateway"), tokens, "-config", config, "-state", dir)
 	}
+	kill := func(s *testenv.Server) {
+		if err := s.Cmd.Process.Kill(); err != nil || s.Wait() == nil {
+			t.Fatalf("it was not killed: %v", err)
+		}
+	}
 	audit := func() string { data, _ := os.ReadFile(filepath.Join(dir, "audit.jsonl")); return string(data) }
 	everything := []string{testenv.Program(t, "node"), testenv.Installed(t, "node", "node_modules", ".bin", "mcp-server-everything"), "stdio"}
 	const echo, lamp = `{"tool_name":"s__echo","params":{"message":"hi"}}`, `{"tool_name":"s__turn_on_lamp1"}`
@@ -109,13 +114,13 @@ func TestPinsAndTheAuditOutlastAKill(t *testing.T) {
 	s := start(everything...)
 	testenv.Eventually(t, "the server", func() bool { return strings.HasPrefix(fetch(s, "operator", "POST /call", echo), "200") })
 	has(t, fetch(s, "operator", "POST /call", `{"tool_name":"s__toggle-simulated-logging"}`), "200")
-	s.Kill()
+	kill(s)
 	has(t, audit(), `"name":"s__toggle-simulated-logging","server":"s","status":"sending"}`)
 
 	s = start(everything...)
 	testenv.Eventually(t, "the server", func() bool { return strings.HasPrefix(fetch(s, "operator", "POST /call", echo), "200") })
 	has(t, fetch(s, "operator", "GET /approvals", ""), `"approvals":[]`)
-	s.Kill()
+	kill(s)
 
 	s = start(testenv.Build(t, "./examples/lamp"))
 	has(t, fetch(s, "operator", "POST /call", lamp), "404")
