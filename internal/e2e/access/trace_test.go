@@ -121,7 +121,8 @@ func TestATraceReachesJaeger(t *testing.T) {
 		}
 		slices.Sort(tree)
 		return slices.Equal(tree, []string{
-			"errand > chat small", "errand > chat small", "errand > tools/call home__dim", "errand > tools/list", "errand > tools/list", "tools/call home__dim > at the lamp",
+			"errand > chat small", "errand > chat small", "errand > tools/call home__dim", "errand > tools/list", "errand > tools/list", "errand > tools/list", // one binds the call
+			"tools/call home__dim > at the lamp",
 		})
 	})
 	for _, want := range []string{"{gen_ai.usage.input_tokens 120}", "{gen_ai.provider.name openai}", "{gen_ai.tool.name home__dim}", "{mcp.method.name tools/call}"} {
