@@ -18,7 +18,6 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
-	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 // Options configure a [Gate].
@@ -132,19 +131,20 @@ func (g *Gate) screen(l *mcpkit.Listing) {
 func (g *Gate) guardCall(next mcpkit.CallFunc) mcpkit.CallFunc {
 	return func(ctx context.Context, call *mcpkit.Call) (*mcpkit.Result, error) {
 		p, req := g.policy.Load(), rpc.RequestOf(ctx)
-		denied := p.deny.match(call)
-		asked := !denied && (p.ask.match(call) || g.rounds.isAnswer(req))
+		terms := p.termsOf(call.Tool)
+		denied := terms.deny.any(call.Arguments)
+		asked := !denied && (terms.ask.any(call.Arguments) || g.rounds.isAnswer(req))
 		if asked {
 			if question, err := g.approve(ctx, call, req); question != nil || err != nil {
 				return question, err
 			}
 			p = g.policy.Load() // which may have changed during the wait
-			denied = p.deny.match(call)
+			denied = p.termsOf(call.Tool).deny.any(call.Arguments)
 		}
 		if denied {
 			return nil, fmt.Errorf("%w: a rule denies this call of %s, so it was not sent", rpc.ErrForbidden, call.Tool.Name)
 		}
-		if p.audits && !isReadOnly(call.Tool) && g.write(p, entryOf(call), "sending", call.Arguments) != nil {
+		if p.audits && !terms.readOnly && g.write(p, entryOf(call), "sending", call.Arguments) != nil {
 			return nil, rpc.Fail(rpc.NotSent, errors.New("the call was not sent, since it cannot be put on record"))
 		}
 		res, err := next(ctx, call)
@@ -153,10 +153,6 @@ func (g *Gate) guardCall(next mcpkit.CallFunc) mcpkit.CallFunc {
 		}
 		return res, err
 	}
-}
-
-func isReadOnly(t *registry.Tool) bool {
-	return rawjson.Split(t.JSON).Object("annotations").Bool("readOnlyHint")
 }
 
 // alert tells the operator of a fault.

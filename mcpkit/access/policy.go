@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
+	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 // Defaults for the zero fields of a [Policy].
@@ -71,7 +73,7 @@ func (c *Client) UnmarshalJSON(data []byte) error {
 	return jsonopt.Unmarshal(data, c)
 }
 
-// A policy is a [Policy] that has been checked. It is never modified once it is in force.
+// A policy is a [Policy] that has been checked. Once it is in force, only its terms change.
 type policy struct {
 	clients   map[string]*client
 	byToken   map[[sha256.Size]byte]string // a digest, so that the time of a look-up says nothing of a token
@@ -81,6 +83,29 @@ type policy struct {
 
 	audits, auditsArguments bool
 	tokens                  redact.Redactor
+
+	mu    sync.Mutex
+	terms map[*registry.Tool]*terms
+}
+
+const maxTerms = 1024 // each keeps its tool's definition alive
+
+// terms are what a policy says of one tool, so that a call does not go through all the rules.
+type terms struct {
+	deny, ask matchers
+	readOnly  bool
+}
+
+func (p *policy) termsOf(t *registry.Tool) *terms {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terms[t] == nil {
+		if p.terms == nil || len(p.terms) == maxTerms {
+			p.terms = map[*registry.Tool]*terms{}
+		}
+		p.terms[t] = &terms{p.deny.about(t), p.ask.about(t), rawjson.Split(t.JSON).Object("annotations").Bool("readOnlyHint")}
+	}
+	return p.terms[t]
 }
 
 func compile(p Policy, opts *Options) (_ *policy, err error) {

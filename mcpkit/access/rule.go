@@ -12,7 +12,6 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
-	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
@@ -49,6 +48,12 @@ type rules []rule
 // A matcher reports whether a JSON value matches, or cannot be read.
 type matcher func(value json.RawMessage) bool
 
+type matchers []matcher
+
+func (ms matchers) any(value json.RawMessage) bool {
+	return slices.ContainsFunc(ms, func(m matcher) bool { return m(value) })
+}
+
 func compileRules(kind string, written []Rule) (compiled rules, _ error) {
 	for i, w := range written {
 		r := rule{tool: w.Tool, start: w.Tool[:strings.IndexAny(w.Tool+"*", `*?[\`)]}
@@ -81,7 +86,7 @@ func checkPattern(pattern string) error {
 }
 
 func compileValue(want json.RawMessage) (matcher, error) {
-	var parts []matcher
+	var parts matchers
 	switch rawjson.Kind(want) {
 	case 'n':
 		return nil, errors.New(`an argument has no value: write "*" for any`)
@@ -98,9 +103,7 @@ func compileValue(want json.RawMessage) (matcher, error) {
 		if parts == nil {
 			return nil, errors.New("an empty list matches nothing")
 		}
-		return func(value json.RawMessage) bool {
-			return slices.ContainsFunc(parts, func(m matcher) bool { return m(value) })
-		}, nil
+		return parts.any, nil
 	case '{':
 		for _, member := range rawjson.Split(want) {
 			m, err := compileValue(member.Value)
@@ -147,12 +150,12 @@ func memberMatcher(key string, m matcher) matcher {
 
 // textMatcher also tries the text as a path, which a server would tidy up.
 func textMatcher(glob string) matcher {
-	slashed := strings.NewReplacer(`\`, "/").Replace
+	slashed := func(text string) string { return strings.ReplaceAll(text, `\`, "/") }
 	pattern := regexp.MustCompile(`(?is)^` + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(slashed(glob))) + `$`)
 	return func(value json.RawMessage) bool {
 		text := slashed(rawjson.String(value))
 		trimmed := strings.TrimSpace(text)
-		return rawjson.Kind(value) != '"' || pattern.MatchString(text) || pattern.MatchString(trimmed) || pattern.MatchString(path.Clean(trimmed))
+		return rawjson.Kind(value) != '"' || slices.ContainsFunc(slices.Compact([]string{text, trimmed, path.Clean(trimmed)}), pattern.MatchString)
 	}
 }
 
@@ -176,10 +179,18 @@ func (r rule) misspelt(t *registry.Tool) bool {
 	})
 }
 
-func (rs rules) match(call *mcpkit.Call) bool {
-	return slices.ContainsFunc(rs, func(r rule) bool {
-		return r.names(call.Tool) && (r.arguments == nil || r.arguments(call.Arguments) || r.misspelt(call.Tool))
-	})
+// about returns what the rules ask of the arguments of one tool's calls.
+func (rs rules) about(t *registry.Tool) (tests matchers) {
+	for _, r := range rs {
+		switch {
+		case !r.names(t):
+		case r.arguments == nil || r.misspelt(t):
+			return matchers{func(json.RawMessage) bool { return true }}
+		default:
+			tests = append(tests, r.arguments)
+		}
+	}
+	return tests
 }
 
 // hide reports whether every call of a tool matches.
