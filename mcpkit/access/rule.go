@@ -173,7 +173,7 @@ func (r rule) names(t *registry.Tool) bool {
 
 // misspelt reports whether the rule is for this one tool, and about an argument that it does not have.
 func (r rule) misspelt(t *registry.Tool) bool {
-	known := rawjson.Split(t.JSON).Object("inputSchema").Object("properties")
+	known := propertiesOf(t)
 	return r.start == r.tool && len(known) > 0 && slices.ContainsFunc(r.argumentNames, func(name string) bool {
 		return !slices.ContainsFunc(known, func(m rawjson.Member) bool { return strings.EqualFold(m.Key, name) })
 	})
@@ -190,7 +190,35 @@ func (rs rules) about(t *registry.Tool) (tests matchers) {
 			tests = append(tests, r.arguments)
 		}
 	}
-	return tests
+	return tests.withDefaults(t)
+}
+
+// withDefaults judges an argument that is left out by the value that the server says it takes then.
+func (ms matchers) withDefaults(t *registry.Tool) matchers {
+	var defaults rawjson.Object
+	for _, p := range propertiesOf(t) {
+		// Schemas made from code have null or [] for "none", which would count as a match.
+		value := rawjson.Split(p.Value).Get("default")
+		if kind := rawjson.Kind(value); value != nil && kind != 'n' && (kind != '[' || len(rawjson.Items(value)) > 0) {
+			defaults = append(defaults, rawjson.Member{Key: p.Key, Value: value})
+		}
+	}
+	if ms == nil || defaults == nil {
+		return ms
+	}
+	return matchers{func(arguments json.RawMessage) bool {
+		all := rawjson.Split(arguments)
+		for _, d := range defaults {
+			if all.Get(d.Key) == nil {
+				all = append(all, d)
+			}
+		}
+		return ms.any(all.JSON())
+	}}
+}
+
+func propertiesOf(t *registry.Tool) rawjson.Object {
+	return rawjson.Split(t.JSON).Object("inputSchema").Object("properties")
 }
 
 // hide reports whether every call of a tool matches.

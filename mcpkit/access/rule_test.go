@@ -44,3 +44,14 @@ func TestARuleIsNotLostToAName(t *testing.T) {
 	b.has(call(t.Context(), b.hub, "control", `{"action":"open"}`), "refused")
 	b.has(b.Warnings(), "an argument that the tool does not have")
 }
+
+func TestAnArgumentThatIsLeftOutHasItsDefault(t *testing.T) {
+	b := newBed(t, `{}`, nil)
+	b.door.SetTools(mcpkittest.Tool{Name: "move", Reply: "moved", Definition: `{"name":"move","inputSchema":{"type":"object","properties":{
+		"action":{"default":"open"},"code":{"default":null},"tell":{"default":[]}}}}`})
+	b.eventually("the new tool", func() bool { return strings.Contains(b.list(b.hub), "move") })
+	b.set(`{"deny":[{"tool":"*move","arguments":{"action":"open"}},{"tool":"*move","arguments":{"code":"1*"}},{"tool":"*move","arguments":{"tell":"all"}}]}`)
+	for args, want := range map[string]string{`{}`: "refused", `{"Action":"close"}`: "refused", `{"action":"close"}`: "ok: moved"} {
+		b.has(call(t.Context(), b.hub, "move", args), want)
+	}
+}
