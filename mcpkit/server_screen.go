@@ -15,6 +15,7 @@ type Listing struct {
 	// InProcess is set for a mounted toolset, and any other server of the program's own.
 	InProcess bool
 	// Tools are as the server wrote them, so the JSON of each has its Original name.
+	// They are nil while the hub has no list of them, and empty if the server has none.
 	Tools        []*registry.Tool
 	Instructions string
 }
@@ -51,6 +52,9 @@ func (s *server) screen(defs []json.RawMessage) []json.RawMessage {
 	l := &Listing{Server: s.cfg.Name, InProcess: s.cfg.Server != nil}
 	if s.up != nil && !s.closed {
 		l.Instructions = s.up.Instructions()
+	}
+	if defs != nil {
+		l.Tools = make([]*registry.Tool, 0, len(defs))
 	}
 	for _, def := range defs {
 		name := rawjson.Split(def).String("name")

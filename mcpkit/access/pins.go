@@ -28,7 +28,14 @@ type pinFile struct {
 	Version      int                        `json:"version"`
 	Server       string                     `json:"server"`
 	Instructions string                     `json:"instructions"`
-	Tools        map[string]json.RawMessage `json:"tools"` // by the server's own names
+	Tools        map[string]json.RawMessage `json:"tools"` // by the server's own names; nil until it has listed them
+}
+
+func (f *pinFile) pin(t *registry.Tool) {
+	if f.Tools == nil { // another process may have begun the file anew
+		f.Tools = map[string]json.RawMessage{}
+	}
+	f.Tools[t.Original] = t.JSON
 }
 
 // pins compares what servers say with what is stored. The files are the truth, since other processes may share them.
@@ -72,12 +79,15 @@ func (p *pins) trusted(l *mcpkit.Listing) (*pinFile, error) {
 	file, err := p.read(l.Server)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if isNew {
-		file = &pinFile{Version: pinVersion, Server: l.Server, Instructions: l.Instructions, Tools: map[string]json.RawMessage{}}
-	} else if err != nil || len(file.Tools) > 0 || l.Tools == nil {
+		file = &pinFile{Version: pinVersion, Server: l.Server, Instructions: l.Instructions}
+	} else if err != nil || file.Tools != nil || l.Tools == nil {
 		return file, err
 	}
+	if l.Tools != nil {
+		file.Tools = map[string]json.RawMessage{}
+	}
 	for _, t := range slices.Backward(l.Tools) { // of two with one name the first counts
-		file.Tools[t.Original] = t.JSON
+		file.pin(t)
 	}
 	return file, p.write(file)
 }
@@ -97,7 +107,7 @@ func holdBack(l *mcpkit.Listing, file *pinFile, denied rules) (changes []change)
 			return false // without a name it is the registry's to refuse
 		}
 		if !isRepeat && !denied.hide(t) {
-			changes = append(changes, change{t.Name, pinned, t.JSON, func(f *pinFile) { f.Tools[t.Original] = t.JSON }})
+			changes = append(changes, change{t.Name, pinned, t.JSON, func(f *pinFile) { f.pin(t) }})
 		}
 		return true
 	})
@@ -187,7 +197,7 @@ func (p *pins) read(server string) (*pinFile, error) {
 		return nil, err
 	}
 	var file pinFile
-	if err = json.Unmarshal(data, &file); err != nil || file.Version != pinVersion || file.Server != server || file.Tools == nil {
+	if err = json.Unmarshal(data, &file); err != nil || file.Version != pinVersion || file.Server != server {
 		return nil, fmt.Errorf("%s: %w; delete it to trust the server as it is now", p.path(server), cmp.Or(err, errors.New("it is of a later release, or damaged")))
 	}
 	return &file, nil

@@ -119,3 +119,17 @@ func TestManyChangesAreQueuedInTurn(t *testing.T) {
 		b.waiting(0)
 	})
 }
+
+func TestTheFirstToolOfAServerThatHadNoneIsAnAddition(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBed(t, `{}`, &access.Options{StateDir: t.TempDir()})
+		b.offer()
+		b.set(`{"pin":true}`)
+		b.offer(write)
+		b.is(b.list(b.hub), "door__control")
+		for _, held := range b.Approvals() {
+			b.must(b.Decide(held.ID, true))
+		}
+		b.is(b.list(b.hub), "door__control files__write")
+	})
+}
