@@ -23,7 +23,8 @@ func TestAReleasedTranscriptReplays(t *testing.T) {
 			transcript = "testdata/released/godot4.txt"
 		}
 		p := e.player(t, gametcp.LauncherOptions{})
-		gametest.Replay(t, p, transcript, &gametest.ReplayOptions{Mask: []string{`size = .*`}}) // it depends on the engine's font
+		// Sizes and the engine's own nodes depend on its version.
+		gametest.Replay(t, p, transcript, &gametest.ReplayOptions{Mask: []string{`size = .*`}, Ignore: []string{`^ +_`}})
 
 		// A newer command ends the basic replies, and with them the numbers of paused buttons.
 		p.does("settle")

@@ -8,7 +8,7 @@ const SHOWN = ["", "covered", "off the screen"]
 static func options(screen):
 	var found = []
 	for item in screen.items:
-		if item.kind == "option" and item.unseen in SHOWN and not item.off and not screen.is_behind_modal(item):
+		if item.kind == "option" and item.unseen in SHOWN and not item.off and not screen.is_behind_modal(item) and not _is_internal(item):
 			found.append(item)
 	return found
 
@@ -17,7 +17,7 @@ static func lines(screen):
 	var found = []
 	for item in screen.items:
 		var is_label = item.node is Label or item.node is RichTextLabel
-		if item.kind == "text" and item.line != "" and (item.unseen == "" or is_label and item.unseen in SHOWN):
+		if item.kind == "text" and item.line != "" and (item.unseen == "" or is_label and item.unseen in SHOWN) and not _is_internal(item):
 			found.append(item.line)
 	var numbered = options(screen)
 	for i in numbered.size():
@@ -35,3 +35,13 @@ static func _option(item):
 	if not (node is BaseButton):
 		return item.line
 	return (item.text if node is Button and node.text != "" else str(node.name)) + (" (on)" if node.toggle_mode and node.is_pressed() else "")
+
+
+# Reports whether it is a part of one of Godot 4's own controls, outside a dialog.
+static func _is_internal(item):
+	var node = item.node
+	while item.spot.window == null and node.get_parent() != null:
+		if not (node in node.get_parent().get_children()):
+			return true
+		node = node.get_parent()
+	return false

@@ -19,6 +19,8 @@ func _ready():
 	resume.toggle_mode = true
 	resume.hide()
 	resume.set("process_mode" if "process_mode" in resume else "pause_mode", 3 if "process_mode" in resume else 2)
+	if ClassDB.class_exists("Window"):
+		add(GraphEdit.new(), "Map").set("custom_minimum_size", Vector2(600, 100))  # which has buttons of its own
 	GameTCP.define("settle", "Act on the buttons.", [], self, "settle")
 
 
