@@ -30,6 +30,7 @@ var clientRoutes = []string{"/mcp", "/sse", "/call", "/status", "/events"}
 type client struct {
 	token     string
 	servers   []string
+	tools     []string
 	perMinute int
 	limiter   *rate.Limiter // nil if there is no limit
 	handler   http.Handler
@@ -38,8 +39,20 @@ type client struct {
 	expel     context.CancelFunc
 }
 
-// setClients puts next in force, with these clients.
-func (g *Gate) setClients(clients map[string]Client, next *policy) {
+// narrow returns what the client may see of a view.
+func (c *client) narrow(view *mcpkit.View) *mcpkit.View {
+	if c.servers != nil {
+		view = view.Select(c.servers...)
+	}
+	if c.tools != nil {
+		view = view.Match(c.tools...)
+	}
+	return view
+}
+
+// carryClients gives next its clients, and leaves each only what both policies show it. So
+// while the policy changes, no tool of the one is under the rules of the other.
+func (g *Gate) carryClients(clients map[string]Client, next *policy) {
 	old := g.policy.Load().clients
 	for name, now := range clients {
 		c := new(client)
@@ -60,17 +73,11 @@ func (g *Gate) setClients(clients map[string]Client, next *policy) {
 		} else if n != c.perMinute {
 			c.limiter = rate.NewLimiter(rate.Limit(n)/60, n)
 		}
-		view := g.hub.View
-		if now.Servers != nil {
-			view = view.Select(now.Servers...)
+		c.token, c.perMinute, c.servers, c.tools = now.Token, now.RequestsPerMinute, slices.Clone(now.Servers), slices.Clone(now.Tools)
+		if next.clients[name] = c; old[name] != nil {
+			c.adjust(c.narrow(old[name].narrow(g.hub.View)))
 		}
-		if now.Tools != nil {
-			view = view.Match(now.Tools...)
-		}
-		c.adjust(view)
-		c.token, c.servers, c.perMinute, next.clients[name] = now.Token, slices.Clone(now.Servers), now.RequestsPerMinute, c
 	}
-	g.policy.Store(next)
 	for name, c := range old {
 		if next.clients[name] == nil {
 			c.expel()

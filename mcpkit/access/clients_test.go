@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -175,4 +176,24 @@ func TestAReloadTakesAllOrNothing(t *testing.T) {
 		save(`{"mcpServers":{}}`)
 		b.has(b.list(b.hub), "door__control")
 	})
+}
+
+// Neither policy lets a client move the door, so no moment between the two may.
+func TestAWiderViewComesWithItsRules(t *testing.T) {
+	b := newBed(t, `{}`, nil).serve()
+	policy := func(servers ...string) access.Policy {
+		p := access.Policy{Clients: map[string]access.Client{}}
+		for i := range 500 { // which makes the change take a while
+			p.Clients[fmt.Sprint(i)] = access.Client{Token: fmt.Sprint("token-", i), Servers: servers}
+		}
+		return p
+	}
+	narrow, wide := policy("files"), policy("files", "door")
+	wide.Deny = []access.Rule{{Tool: "door__*"}}
+	for range 10 {
+		b.must(b.Set(narrow))
+		for done := later(func() string { return fmt.Sprint(b.Set(wide)) }); len(done) == 0; {
+			b.has(b.fetch("token-0", "POST /call", `{"tool_name":"door__control"}`), "!moved")
+		}
+	}
 }

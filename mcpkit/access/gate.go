@@ -83,7 +83,8 @@ func (g *Gate) set(p Policy) error {
 	if err := g.audit.use(p.Audit, cmp.Or(p.AuditMaxBytes, DefaultAuditMaxBytes)); err != nil {
 		return fmt.Errorf("audit: %w", err)
 	}
-	g.setClients(p.Clients, next)
+	g.carryClients(p.Clients, next)
+	g.policy.Store(next)
 	switch {
 	case g.rescreen != nil:
 		g.pins.forgetDeclined()
@@ -95,6 +96,9 @@ func (g *Gate) set(p Policy) error {
 		g.review = time.AfterFunc(reviewAfter, g.logWarnings)
 	default:
 		return nil
+	}
+	for _, c := range next.clients { // only now that the rules hold
+		c.adjust(c.narrow(g.hub.View))
 	}
 	g.review.Reset(reviewAfter)
 	return nil
