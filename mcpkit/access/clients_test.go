@@ -197,3 +197,8 @@ func TestAWiderViewComesWithItsRules(t *testing.T) {
 		}
 	}
 }
+
+func TestAClientsPatternThatMatchesNothingIsNamed(t *testing.T) {
+	b := newBed(t, `{"clients":{"a":{"token":"a-token","tools":["files__*","!write","!*__read"]}}}`, nil)
+	b.has(b.Warnings(), `"!write", which matches no tool`, "!files__", "!read")
+}
