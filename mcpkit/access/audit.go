@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"regexp"
 	"strings"
 	"time"
 
@@ -74,6 +75,9 @@ func (g *Gate) redact(p *policy, server, text string, more []string) string {
 	return redact.New(more...).String(p.tokens.String(g.hub.Redact(server, text)))
 }
 
+// mayHoldCredentials finds a bearer token or a URL inside a longer text, such as a command.
+var mayHoldCredentials = regexp.MustCompile(`(?i)\bBearer [\w.~+/=-]{8,}|\w+://[^\s"']+`)
+
 // withoutSecrets hides the values whose name or form says that they are secret.
 func withoutSecrets(name string, value json.RawMessage, depth int) json.RawMessage {
 	const maxDepth = 16 // each level reads its value again
@@ -81,8 +85,8 @@ func withoutSecrets(name string, value json.RawMessage, depth int) json.RawMessa
 	case depth > maxDepth, kind != 't' && kind != 'f' && kind != 'n' && redact.Named(name, "any") != nil:
 		return rawjson.Quote(redact.Hidden)
 	case kind == '"':
-		text := rawjson.String(value)
-		return rawjson.Quote(redact.New(redact.Named("", text)...).String(text))
+		hide := func(text string) string { return redact.New(redact.Named("", text)...).String(text) }
+		return rawjson.Quote(mayHoldCredentials.ReplaceAllStringFunc(hide(rawjson.String(value)), hide))
 	case kind == '[':
 		items := rawjson.Items(value)
 		for i, item := range items {
