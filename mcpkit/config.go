@@ -114,6 +114,11 @@ func (c *Config) Follow(name string, apply func(section json.RawMessage, dir str
 		if err := c.Section(name, &section); err != nil {
 			return err
 		}
+		if slices.ContainsFunc(c.Servers, func(s ServerConfig) bool {
+			return s.origin == origin{c.path, name} && s.Command+s.URL == "" && !s.Disabled && (s.fault == "" || s.unenforced)
+		}) {
+			return fmt.Errorf("%s%q stands among the servers: move it to the top level of the file", c.where(), name)
+		}
 		section, err := config.Expand(c.path, section)
 		if err == nil {
 			err = apply(section, filepath.Dir(c.path))

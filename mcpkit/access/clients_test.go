@@ -173,6 +173,8 @@ func TestAReloadTakesAllOrNothing(t *testing.T) {
 			b.is(b.list(b.hub), "files__read files__write")
 			b.has(b.hub.Status(), "!new")
 		}
+		save(`{"mcpServers":{"access":{"ask":["door__*"]}}}`) // a brace too late
+		b.is(b.list(b.hub), "files__read files__write")
 		save(`{"mcpServers":{}}`)
 		b.has(b.list(b.hub), "door__control")
 	})
