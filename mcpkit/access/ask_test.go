@@ -179,16 +179,19 @@ func (b *bed) raw(token, members string) string {
 	req.Header.Set(protocol.HeaderVersion, protocol.New)
 	req.Header.Set(protocol.HeaderMethod, protocol.CallTool)
 	req.Header.Set(protocol.HeaderName, "files__write")
-	return answerOf(as(token).Do(req)) //nolint:bodyclose // answerOf does
+	return answerOf(as(token).Do(req))
+}
+
+func (b *bed) stateIn(answer string) (state string) {
+	_, rest, _ := strings.Cut(answer, `"requestState":`)
+	b.must(json.NewDecoder(strings.NewReader(rest)).Decode(&state))
+	return state
 }
 
 func TestAnAnswerIsForItsOwnCall(t *testing.T) {
 	b := newBed(t, askToWrite, nil).serve()
 	yes := func() string {
-		_, state, _ := strings.Cut(b.raw(operatorToken, `"arguments":{"n":1}`), `"requestState":`)
-		var value string
-		b.must(json.NewDecoder(strings.NewReader(state)).Decode(&value))
-		return fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":{"action":"accept"}}`, value)
+		return fmt.Sprintf(`,"requestState":%q,"inputResponses":{"approval":{"action":"accept"}}`, b.stateIn(b.raw(operatorToken, `"arguments":{"n":1}`)))
 	}
 	b.has(b.raw(operatorToken, `"arguments":{"n":2}`+yes()), "not the one that was asked about", `"refused"`)
 	b.has(b.raw("tablet-token", `"arguments":{"n":1}`+yes()), "not the one that was asked about")
@@ -219,4 +222,16 @@ func TestAnApprovedCallMayAskItsOwnQuestion(t *testing.T) {
 	b.must(b.Decide(b.waiting(1)[0].ID, true))
 	b.is(<-result, "ok: overwritten")
 	b.is(<-asked, "Overwrite?")
+
+	// The approval lets it come back once.
+	result = later(func() string { return b.raw("tablet-token", `"arguments":{}`) })
+	b.must(b.Decide(b.waiting(1)[0].ID, true))
+	question := <-result
+	_, key, _ := strings.Cut(question, `"inputRequests":{`)
+	key, _, _ = strings.Cut(key, ":")
+	answer := fmt.Sprintf(`"arguments":{},"requestState":%q,"inputResponses":{%s:{"action":"accept"}}`, b.stateIn(question), key)
+	b.has(b.raw("tablet-token", answer), "overwritten")
+	result = later(func() string { return b.raw("tablet-token", answer) })
+	b.must(b.Decide(b.waiting(1)[0].ID, false))
+	b.has(<-result, "declined")
 }

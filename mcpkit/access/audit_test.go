@@ -79,6 +79,7 @@ func TestAuditedArgumentsHoldNoSecret(t *testing.T) {
 	b.must(b.hub.Add(vault))
 	b.fetch(operatorToken, "POST /call", `{"tool_name":"vault__control","params":{"n":9007199254740993,
 		"list":[{"apiKey":"by-its-name"}],"command":"curl -H 'Authorization: Bearer in-a-header' https://host/?api_key=in-a-query -v","password":12345678,"url":"https://me:in-a-url@host/","text":"tablet\u002dtoken, of-the-config and `+operatorToken+`"}}`)
+	call(t.Context(), b.hub, "named-tablet-token", `{}`)
 	call(t.Context(), b.hub, "read", `{"long":"`+strings.Repeat("é", 20_000)+`"}`)
 	b.has(b.read(path), `"n":9007199254740993`, "@host", "é…", "curl -H", " -v", "!in-a-header", "!in-a-query", "!by-its-name", "!12345678", "!in-a-url", "!-token", "!of-the-config")
 	b.has(b.lines(path), "!unreadable")
