@@ -37,10 +37,11 @@ func newView(h *Hub, s scope) *View {
 
 func (s scope) String() string {
 	key := fmt.Sprintf("%t%q%q%t", s.selected == nil, s.selected, s.filters, s.search)
+	var bounds []byte
 	for _, b := range s.bounds {
-		key += fmt.Sprint(" ", b.id)
+		bounds = fmt.Append(bounds, " ", b.id)
 	}
-	return key
+	return key + string(bounds)
 }
 
 // Select returns a view of the named servers. With no names it has no tools.

@@ -30,7 +30,7 @@ func (v *View) Adjustable() (_ *View, adjust func(to *View)) {
 		h.adjustments.Add(1)
 		tell := func(method string) {
 			h.announce(downstream.Notice{Method: method}, func(v *View, _ int64) bool {
-				return slices.Contains(v.bounds, b) && !(v.search && method == protocol.ToolsChanged)
+				return slices.Contains(v.bounds, b) && (!v.search || method != protocol.ToolsChanged)
 			})
 		}
 		if slices.ContainsFunc(h.registry.Tools(), func(t *registry.Tool) bool { return from.shows(t) != to.shows(t) }) {

@@ -106,7 +106,7 @@ func (b *bed) open(ctx context.Context, token, route, body string) (*http.Respon
 
 // fetch returns an answer as its status code and its body.
 func (b *bed) fetch(token, route, body string) string {
-	return answerOf(b.open(b.Context(), token, route, body)) //nolint:bodyclose // answerOf does
+	return answerOf(b.open(b.Context(), token, route, body))
 }
 
 func answerOf(resp *http.Response, err error) string {

@@ -3,7 +3,6 @@ package access_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,7 +22,7 @@ func Example() {
 	gate := access.New(hub, nil)
 	defer gate.Close()
 	if err := gate.Set(access.Policy{Ask: []access.Rule{{Tool: "door", Arguments: map[string]any{"action": "open*"}}}}); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	events := hub.Events(ctx)
 	go func() {
