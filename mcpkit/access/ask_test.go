@@ -235,3 +235,11 @@ func TestAnApprovedCallMayAskItsOwnQuestion(t *testing.T) {
 	b.must(b.Decide(b.waiting(1)[0].ID, false))
 	b.has(<-result, "declined")
 }
+
+func TestOneCallerCannotFillTheQueueWithBytes(t *testing.T) {
+	b, large := newBed(t, askToWrite, nil), `{"a":"`+strings.Repeat("x", 8<<20)+`"}`
+	later(func() string { return call(t.Context(), b.hub, "write", large) })
+	b.waiting(1)
+	b.set(`{"ask":["files__write"],"approval_timeout":"1ms"}`) // so that the next does not wait if it is let in
+	b.has(call(t.Context(), b.hub, "write", large), "not_sent", "too much")
+}
