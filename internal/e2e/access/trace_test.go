@@ -56,7 +56,7 @@ func tracedHub(t *testing.T, provider trace.TracerProvider) *mcpkit.Hub {
 func jaeger(t *testing.T) (collector, query string) {
 	collector, query = testenv.FreeAddr(t), testenv.FreeAddr(t)
 	args := []string{"--collector.zipkin.host-port", collector, "--query.http-server.host-port", query}
-	for _, listener := range strings.Fields(`admin.http.host-port collector.grpc-server.host-port collector.http-server.host-port http-server.host-port query.grpc-server.host-port
+	for listener := range strings.FieldsSeq(`admin.http.host-port collector.grpc-server.host-port collector.http-server.host-port http-server.host-port query.grpc-server.host-port
 		processor.jaeger-binary.server-host-port processor.jaeger-compact.server-host-port processor.zipkin-compact.server-host-port`) {
 		args = append(args, "--"+listener, testenv.FreeAddr(t))
 	}
