@@ -150,12 +150,17 @@ func memberMatcher(key string, m matcher) matcher {
 
 // textMatcher also tries the text as a path, which a server would tidy up.
 func textMatcher(glob string) matcher {
-	slashed := func(text string) string { return strings.ReplaceAll(text, `\`, "/") }
-	pattern := regexp.MustCompile(`(?is)^` + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(slashed(glob))) + `$`)
+	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(strings.ToUpper(text)), `\`, "/") }
+	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") } // so that a wildcard takes a slash
+	pattern := strings.ReplaceAll(flat(fold(glob)), "[", `\[`)
+	matches := func(text string) bool {
+		matched, _ := path.Match(pattern, flat(text)) // it has only * and ?
+		return matched
+	}
 	return func(value json.RawMessage) bool {
-		text := slashed(rawjson.String(value))
+		text := fold(rawjson.String(value))
 		trimmed := strings.TrimSpace(text)
-		return rawjson.Kind(value) != '"' || slices.ContainsFunc(slices.Compact([]string{text, trimmed, path.Clean(trimmed)}), pattern.MatchString)
+		return rawjson.Kind(value) != '"' || slices.ContainsFunc(slices.Compact([]string{text, trimmed, path.Clean(trimmed)}), matches)
 	}
 }
 

@@ -18,7 +18,7 @@ func TestRulesOnArguments(t *testing.T) {
 		},
 		`{"path":"/etc/*"}`:           {`{"path":"/etc/a/b"}`, `{"path":"/tmp/../etc/a"}`, `{"path":"//etc/a"}`, `!{"path":"/tmp/etc/a"}`},
 		`{"path":"C:\\Users\\*"}`:     {`{"path":"c:/users/a"}`, `{"path":"C:\\Users\\a"}`, `!{"path":"C:\\Temp"}`},
-		`{"a":"(x|y).?"}`:             {`{"a":"(x|y).é"}`, `!{"a":"x.z"}`},
+		`{"a":"[x|y].?"}`:             {`{"a":"[x|y].é"}`, `!{"a":"x.z"}`},
 		`{"id":9007199254740993}`:     {`{"id":9007199254740993.0}`, `{"id":"1"}`, `!{"id":9007199254740992}`},
 		`{"force":true,"a":["x",""]}`: {`{"force":true,"a":""}`, `{"force":"no","a":"x"}`, `!{"force":false,"a":"x"}`, `!{"force":true,"a":"y"}`},
 		`{"params":{"to":"*@*"}}`:     {`{"params":{"to":"a@b"}}`, `{"params":"{}"}`, `{"params":[{"to":"@"}]}`, `!{"params":{"to":"a"}}`},
