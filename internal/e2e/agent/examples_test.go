@@ -48,10 +48,10 @@ func TestTerminalChat(t *testing.T) {
 	agent := func(args ...string) []string { return append([]string{bin, "-config", config}, args...) }
 	const call = `home__turn_on_lamp1{"brightness":180}`
 
-	run(t, model.env, "", agent("-yes", call), 0, "10 tools", "Message 3 says: confirmed")
+	run(t, model.env, "", agent("-yes", call), 0, "14 tools", "Message 3 says: confirmed")
 	run(t, model.env, "", agent(call), 0, "nobody is there to approve it")
 	run(t, model.env, call+"\nn\n\n"+call+"\ny\n", agent(), 0, "Message 3 says: Error: Not run", "Message 7 says: confirmed")
-	run(t, model.env, "", agent("-yes", "-servers", "shed", call), 0, "5 tools", "Not run")
+	run(t, model.env, "", agent("-yes", "-servers", "shed", call), 0, "7 tools", "Not run")
 	run(t, model.env, "", agent("-servers", "attic", "Hi"), 1, `unknown server "attic"`)
 	run(t, model.env, "", agent("paint"), 0, "\uFFFD[2Jwiped")
 	run(t, nil, "", agent("Hi"), 1, "set OPENAI_MODEL")
