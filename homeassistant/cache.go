@@ -22,7 +22,9 @@ type cache struct {
 	registry *registry
 	fed      bool      // a socket is applying its changes
 	current  time.Time // when records was last known to be complete
-	watchers map[string]map[chan *record]bool
+
+	watchers  map[string]map[chan *record]bool
+	followers []*follower
 }
 
 func newCache() *cache {
@@ -150,6 +152,9 @@ func (c *cache) put(r *record) {
 	c.records[r.id] = r
 	c.place(r.id, r)
 	c.notify(r.id, r)
+	for _, f := range c.followers {
+		f.note(r)
+	}
 }
 
 // place keeps the sorted records current. r is nil for a removal.

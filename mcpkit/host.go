@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
@@ -64,7 +65,13 @@ type Site struct {
 	Guard GuardOptions
 
 	closers []io.Closer
+	loops   []func(context.Context) error
 }
+
+// Go has loop run in the background once Setup has succeeded, so call it in Setup.
+// When the host stops, it ends loop's context and waits for loop before it closes
+// anything. An error that loop returns earlier stops the host, and is [Host.Run]'s.
+func (s *Site) Go(loop func(context.Context) error) { s.loops = append(s.loops, loop) }
 
 // Own has c closed when the host stops, after the hub.
 func (s *Site) Own(c io.Closer) { s.closers = append(s.closers, c) }
@@ -168,7 +175,18 @@ func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listene
 	if _, err := site.Config.unread(); err != nil { // it may be meant for a toolset
 		return fmt.Errorf("%s%w", site.Config.where(), err)
 	}
-	ended := make(chan error, 2)
+	ended := make(chan error, 2+len(site.loops))
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	looping, stopLoops := context.WithCancel(ctx)
+	defer stopLoops()
+	for _, loop := range site.loops {
+		loops.Go(func() {
+			if err := loop(looping); err != nil && looping.Err() == nil {
+				ended <- err
+			}
+		})
+	}
 	if l != nil {
 		web.Handler = Guard(routes, &site.Guard)
 		go func() { ended <- web.Serve(l) }()

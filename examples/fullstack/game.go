@@ -29,6 +29,9 @@ func (s *system) addGame() error {
 		return err
 	}
 	opts.Logger, opts.LogPath = s.log, cmp.Or(opts.LogPath, filepath.Join(*stateDir, "game.log"))
+	opts.OnExit = func(e *gametcp.ExitError) {
+		s.Hub.Publish("game", "game_exited", map[string]any{"code": e.Code, "status": e.Status, "killed": e.Killed, "output": e.Output})
+	}
 	game, err := gametcp.NewLauncher(&opts)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ func (s *system) addHome() error {
 		return err
 	}
 	s.Own(home)
+	s.home = home
 	s.log.Info("serving " + home.String())
 	return s.Hub.Mount("home", home)
 }

@@ -1,5 +1,6 @@
 // Fullstack serves everything in go-mcpkit from one hub: the screen, a home, a
-// game, browser tabs, and the servers of a config file. It needs no set-up.
+// game, browser tabs, and the servers of a config file. It needs no set-up. With
+// an "assistant" section in that file, an assistant runs on top of them.
 //
 // It reads HA_URL, HA_TOKEN and HA_LIGHTS for the home; MCPKIT_MODEL and its
 // provider's usual variables for the model; and MCPKIT_TOKEN and
@@ -24,9 +25,11 @@ import (
 	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/tour"
+	"github.com/gomcpkit/go-mcpkit/homeassistant"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/assistant"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/metrics"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/oauth"
 )
@@ -35,7 +38,7 @@ var (
 	addr       = flag.String("addr", "127.0.0.1:8003", "serve HTTP on this `address`; any but loopback needs MCPKIT_TOKEN")
 	hosts      = flag.String("allow-hosts", "", "host `names`, separated by commas, under which a proxy serves it; needs MCPKIT_TOKEN")
 	stdio      = flag.Bool("stdio", false, "serve standard input and output as well")
-	configPath = flag.String("config", "", "a `file` with servers, and optional access, home, game, vision and browser sections")
+	configPath = flag.String("config", "", "a `file` with servers, and optional access, home, game, vision, browser and assistant sections")
 	stateDir   = login.StateDir
 	workDir    = flag.String("dir", ".", "change to this `folder` first")
 	nameLength = flag.Int("max-name-length", 64, "shorten tools' names to this `length`, from 24, for a client that adds a prefix")
@@ -54,6 +57,10 @@ type system struct {
 	tokens  *oauth.Store
 	model   model.Model // nil if no variable names one
 	log     *slog.Logger
+
+	gate      *access.Gate
+	home      *homeassistant.Home
+	assistant *assistant.Assistant // nil if it is off
 }
 
 func main() {
@@ -94,7 +101,7 @@ func run(ctx context.Context) (err error) {
 	}
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio, StateDir: *stateDir, Setup: s.setup,
-		Config: *configPath, Sections: []string{"home", "game", "vision", "browser"}, Settings: snippet.Settings(flag.CommandLine),
+		Config: *configPath, Sections: []string{"home", "game", "vision", "browser", "assistant"}, Settings: snippet.Settings(flag.CommandLine),
 		Guard: mcpkit.GuardOptions{
 			Token: os.Getenv("MCPKIT_TOKEN"), AllowedHosts: strings.Split(*hosts, ","),
 			Public: []string{"/", "/console/assets/*", "/webmcp", "/demo/*"},
@@ -104,14 +111,14 @@ func run(ctx context.Context) (err error) {
 	return host.Run(ctx)
 }
 
-func (s *system) setup(site *mcpkit.Site) error {
+func (s *system) setup(site *mcpkit.Site) (err error) {
 	s.Site, s.metrics = site, metrics.New(site.Hub)
-	if _, err := access.Install(site, site.Config, &access.Options{StateDir: *stateDir, Logger: s.log}); err != nil {
+	if s.gate, err = access.Install(site, site.Config, &access.Options{StateDir: *stateDir, Logger: s.log}); err != nil {
 		return err
 	}
 	s.Mux.Handle("GET /metrics", s.metrics.Handler())
 	s.Mux.Handle("/oauth/", s.tokens.Handler(s.Hub))
-	for _, add := range []func() error{s.addVision, s.addHome, s.addGame, s.addBrowser, s.addConsole} {
+	for _, add := range []func() error{s.addVision, s.addHome, s.addGame, s.addBrowser, s.addAssistant, s.addConsole} {
 		if err := add(); err != nil {
 			return err
 		}

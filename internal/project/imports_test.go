@@ -39,6 +39,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/console":             hub + " mcpkit/agent",
 		"mcpkit/oauth":               hub + " flock",
 		"mcpkit/access":              hub,
+		"mcpkit/assistant":           hub + " mcpkit/agent mcpkit/access bbolt cron",
 		"mcpkit/otel":                hub + " mcpkit/agent go.opentelemetry.io go-logr xxhash",
 		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg",
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",

@@ -31,7 +31,7 @@ func (g *Gate) approve(ctx context.Context, call *mcpkit.Call, req *rpc.Request)
 		return nil, nil
 	}
 	t := &ticket{request: call.ID, Approval: Approval{
-		Kind: KindCall, Name: call.Tool.Name, Server: call.Server, Caller: nameOf(call.Caller), Arguments: bytes.Clone(call.Arguments),
+		Kind: KindCall, Name: call.Tool.Name, Server: call.Server, Caller: nameOf(ctx, call.Caller), Arguments: bytes.Clone(call.Arguments),
 	}}
 	if err := g.queue.add(t, g.policy.Load().timeout); err != nil {
 		return nil, rpc.Fail(rpc.NotSent, fmt.Errorf("the call needs an approval, and was not sent: %w", err))

@@ -23,17 +23,17 @@ const (
 // An entry is what the lines about one request or approval have in common.
 type entry struct{ id, approval, caller, method, name, server string }
 
-func entryOf(call *mcpkit.Call) entry {
-	return entry{id: call.ID, caller: nameOf(call.Caller), method: "tools/call", name: call.Tool.Name, server: call.Server}
+func entryOf(ctx context.Context, call *mcpkit.Call) entry {
+	return entry{id: call.ID, caller: nameOf(ctx, call.Caller), method: "tools/call", name: call.Tool.Name, server: call.Server}
 }
 
 // record writes how a request ended.
-func (g *Gate) record(_ context.Context, req *mcpkit.Request, outcome mcpkit.Outcome, _ error) {
+func (g *Gate) record(ctx context.Context, req *mcpkit.Request, outcome mcpkit.Outcome, _ error) {
 	p := g.policy.Load()
 	if !p.audits {
 		return
 	}
-	e := entry{id: req.ID, caller: nameOf(req.Caller), method: req.Method, name: req.Name, server: req.Server}
+	e := entry{id: req.ID, caller: nameOf(ctx, req.Caller), method: req.Method, name: req.Name, server: req.Server}
 	if req.Tool == nil && e.name != "" { // it is the caller's own text
 		e.name = g.redact(p, e.server, e.name[:min(len(e.name), maxRedactedBytes)], redact.URL(e.name))
 		e.name = strings.ToValidUTF8(e.name[:min(len(e.name), maxAuditName)], "")

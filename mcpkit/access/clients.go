@@ -110,7 +110,7 @@ func (g *Gate) Admit(r *http.Request, token string) http.Handler {
 	}
 	c := p.client(caller.UserID)
 	switch {
-	case caller.UserID == "" || caller.UserID == operator || c == nil || c.admitted.Err() != nil:
+	case isReserved(caller.UserID) || c == nil || c.admitted.Err() != nil:
 		return nil
 	case !slices.Contains(clientRoutes, r.URL.Path):
 		return refusal(http.StatusForbidden, "only the operator may use this route")
@@ -145,9 +145,14 @@ func (g *Gate) limitRate(_ context.Context, req *mcpkit.Request) error {
 	return rpc.Fail(rpc.NotSent, fmt.Errorf("%w: the limit is %d a minute, so this one was not sent", rpc.ErrTooOften, c.perMinute))
 }
 
-func nameOf(caller *auth.TokenInfo) string {
-	if caller == nil {
-		return operator
+func isReserved(name string) bool { return name == "" || name == operator || name == rpc.Assistant }
+
+func nameOf(ctx context.Context, caller *auth.TokenInfo) string {
+	switch {
+	case caller != nil:
+		return caller.UserID
+	case rpc.IsAssistant(ctx):
+		return rpc.Assistant
 	}
-	return caller.UserID
+	return operator
 }

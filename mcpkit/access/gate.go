@@ -137,7 +137,7 @@ func (g *Gate) guardCall(next mcpkit.CallFunc) mcpkit.CallFunc {
 		p, req := g.policy.Load(), rpc.RequestOf(ctx)
 		terms := p.termsOf(call.Tool)
 		denied := terms.deny.any(call.Arguments)
-		asked := !denied && (terms.ask.any(call.Arguments) || g.rounds.isAnswer(req))
+		asked := !denied && (terms.ask.any(call.Arguments) && !rpc.TakeApproval(ctx, call.Tool.Name) || g.rounds.isAnswer(req))
 		if asked {
 			if question, err := g.approve(ctx, call, req); question != nil || err != nil {
 				return question, err
@@ -146,9 +146,9 @@ func (g *Gate) guardCall(next mcpkit.CallFunc) mcpkit.CallFunc {
 			denied = p.termsOf(call.Tool).deny.any(call.Arguments)
 		}
 		if denied {
-			return nil, fmt.Errorf("%w: a rule denies this call of %s, so it was not sent", rpc.ErrForbidden, call.Tool.Name)
+			return nil, errDenied(call.Tool)
 		}
-		if p.audits && !terms.readOnly && g.write(p, entryOf(call), "sending", call.Arguments) != nil {
+		if p.audits && !terms.readOnly && g.write(p, entryOf(ctx, call), "sending", call.Arguments) != nil {
 			return nil, rpc.Fail(rpc.NotSent, errors.New("the call was not sent, since it cannot be put on record"))
 		}
 		res, err := next(ctx, call)

@@ -146,7 +146,7 @@ func compile(p Policy, opts *Options) (_ *policy, err error) {
 
 func (c Client) check(name string, opts *Options) error {
 	switch token := strings.TrimSpace(c.Token); {
-	case name == "" || name == operator:
+	case isReserved(name):
 		return errors.New("choose another name")
 	case token == "" && opts.Verify == nil:
 		return errors.New("its token is empty")

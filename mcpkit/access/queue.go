@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -46,7 +47,7 @@ type Approval struct {
 	// Name is the tool's exposed name, or empty for a server's instructions.
 	Name   string `json:"name"`
 	Server string `json:"server"`
-	// Caller is the client's name, or "operator". A definition has none.
+	// Caller is the client's name, "operator" or "assistant". A definition has none.
 	Caller    string          `json:"caller"`
 	Arguments json.RawMessage `json:"arguments"`
 	// Diff says how a definition has changed, as [registry.Explain] does.
@@ -94,7 +95,7 @@ func (q *queue) add(t *ticket, timeout time.Duration) error {
 	} else if count > maxWaiting || bytes > maxWaitingBytes || own > maxWaiting/share || ownBytes > maxWaitingBytes/share {
 		return errors.New("too much is waiting for approval")
 	}
-	t.ID, t.Status, t.ended = rand.Text(), waiting, make(chan struct{})
+	t.ID, t.Status, t.ended = cmp.Or(t.ID, rand.Text()), waiting, make(chan struct{})
 	if timeout > 0 {
 		t.Expires, t.expiry = time.Now().Add(timeout), time.AfterFunc(timeout, func() { q.end(t, expired) })
 	}

@@ -27,7 +27,7 @@ type digest [sha256.Size]byte
 
 func fingerprint(call *mcpkit.Call, req *rpc.Request, state string) digest {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %d %q %s %s", nameOf(call.Caller), req.Server, state, call.Tool.JSON, call.Arguments)
+	fmt.Fprintf(h, "%q %d %q %s %s", req.User, req.Server, state, call.Tool.JSON, call.Arguments)
 	return digest(h.Sum(nil))
 }
 

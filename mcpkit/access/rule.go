@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gomcpkit/go-mcpkit/internal/glob"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
@@ -149,16 +150,11 @@ func memberMatcher(key string, m matcher) matcher {
 }
 
 // textMatcher also tries the text as a path, which a server would tidy up.
-func textMatcher(glob string) matcher {
-	fold := func(text string) string { return strings.ReplaceAll(strings.ToLower(strings.ToUpper(text)), `\`, "/") }
-	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") } // so that a wildcard takes a slash
-	pattern := strings.ReplaceAll(flat(fold(glob)), "[", `\[`)
-	matches := func(text string) bool {
-		matched, _ := path.Match(pattern, flat(text)) // it has only * and ?
-		return matched
-	}
+func textMatcher(pattern string) matcher {
+	slashed := func(text string) string { return strings.ReplaceAll(text, `\`, "/") }
+	matches := glob.New(slashed(pattern)).Match
 	return func(value json.RawMessage) bool {
-		text := fold(rawjson.String(value))
+		text := slashed(rawjson.String(value))
 		trimmed := strings.TrimSpace(text)
 		return rawjson.Kind(value) != '"' || slices.ContainsFunc(slices.Compact([]string{text, trimmed, path.Clean(trimmed)}), matches)
 	}

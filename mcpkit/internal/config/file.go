@@ -30,7 +30,7 @@ type memberReport struct {
 }
 
 // toolsets are the sections that the project's own programs read.
-var toolsets = []string{"home", "game", "vision", "browser"}
+var toolsets = []string{"home", "game", "vision", "browser", "assistant"}
 
 // Read reads the content of the file at path, which is absolute.
 func Read(path string, data []byte) (*File, error) {

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+
+	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
+	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/assistant"
+)
+
+func (s *system) addAssistant() (err error) {
+	var opts *assistant.Options
+	off := errors.New(`the assistant is off: give the -config file an "assistant" section`)
+	switch err := s.Config.Section("assistant", &opts); {
+	case err != nil:
+		return err
+	case opts != nil && s.model == nil:
+		off = fmt.Errorf("the assistant is off, since %w", model.ErrNone)
+		s.Hub.Alert("assistant", off)
+		fallthrough
+	case opts == nil:
+		s.Mux.HandleFunc("/assistant/", func(w http.ResponseWriter, _ *http.Request) { httpguard.Error(w, http.StatusNotFound, off.Error()) })
+		return nil
+	}
+	opts.File, opts.Gate, opts.Logger = filepath.Join(*stateDir, "assistant.db"), s.gate, s.log
+	opts.OnMessage = func(m assistant.Message) { s.log.Info("the assistant says", "text", m.Text) }
+	if s.assistant, err = assistant.Install(s.Site, s.model, opts); err != nil {
+		return err
+	}
+	s.Go(assistant.Feed(s.assistant, "home_changed", s.home.Changes))
+	return nil
+}

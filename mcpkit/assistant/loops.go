@@ -1,0 +1,133 @@
+package assistant
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+)
+
+// No source says who caused an event, so two signs keep the assistant from waking itself in a loop.
+//
+// An echo is the first event about an entity that a call has just named. It wakes nothing.
+//
+// A streak is a trigger that fires after each action. The event that ends a long one is
+// let pass. If that was the assistant's doing, there is no further action, and so no
+// further event. If more come all the same, they are the world's, and wake it again.
+
+const (
+	echoTime    = 2 * time.Second  // after a call's end
+	effectTime  = 2 * time.Minute  // after an action, in which an event may be its effect
+	forgiveTime = 10 * time.Minute // after which a trigger that was held back fires again
+	maxRounds   = 5
+	maxStreaks  = 1024
+)
+
+var entityID = regexp.MustCompile(`\w+\.\w+`)
+
+// An action is a call of a tool that is not read-only.
+type action struct {
+	began, ended time.Time
+	entities     []string // that it has named, and whose echo has not come
+}
+
+// absorbs reports whether c is the action's echo, of which each entity and trigger has one.
+func (act *action) absorbs(c Cause, heard map[echo]bool) bool {
+	e := echo{act, c.Trigger, entityOf(c)}
+	if c.Kind != byEvent || c.Time.Before(act.began) || c.Time.Sub(act.ended) > echoTime || heard[e] || !slices.Contains(act.entities, e.entity) {
+		return false
+	}
+	heard[e] = true
+	return true
+}
+
+type echo struct {
+	of              *action
+	trigger, entity string
+}
+
+func entityOf(c Cause) string { return rawjson.Split(c.Data).String("entity_id") }
+
+type streakKey struct{ trigger, entity string }
+
+type streak struct {
+	rounds   int // of an action and then an event
+	actions  int // the guard's count at the last event
+	burst    int // events since the last action
+	largest  int // of the earlier bursts
+	admitted time.Time
+	reported bool
+}
+
+type loopGuard struct {
+	actions int
+	acting  bool
+	recent  []*action
+	heard   map[echo]bool
+	streaks map[streakKey]streak
+}
+
+// forgive ends the streaks, since a person is there.
+func (g *loopGuard) forgive() { g.streaks = nil }
+
+// act notes that an action begins. Its end takes the text of its arguments and its result.
+func (a *Assistant) act() (end func(text string)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	g, act := &a.guard, &action{began: a.now()}
+	g.actions, g.acting = g.actions+1, true
+	return func(text string) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		act.ended, act.entities, g.acting = a.now(), entityID.FindAllString(shorten(text, maxMergedBytes), -1), false
+		if n := len(g.recent); n == 0 || act.ended.Sub(g.recent[n-1].ended) > echoTime || n == maxStreaks {
+			g.recent, g.heard = nil, map[echo]bool{}
+		}
+		g.recent = append(g.recent, act)
+		a.dropCauses(func(c *cause) bool { // an effect often arrives before the result
+			t := find(a.triggers, c.Trigger) // none if it fired once, which cannot loop
+			if t == nil || !act.absorbs(c.Cause, g.heard) {
+				return false
+			}
+			t.Fired = time.Time{} // an echo starts no cooldown
+			a.journal.put(t.key(), t)
+			delete(g.streaks, streakKey{c.Trigger, entityOf(c.Cause)})
+			return true
+		})
+	}
+}
+
+// mayWake reports whether an event that its trigger matches may start a turn.
+func (a *Assistant) mayWake(c Cause) bool {
+	g := &a.guard
+	if n := len(g.recent); !g.acting && (n == 0 || c.Time.Sub(g.recent[n-1].ended) > effectTime) {
+		g.forgive()
+		return true
+	}
+	if slices.ContainsFunc(g.recent, func(act *action) bool { return act.absorbs(c, g.heard) }) {
+		return false
+	}
+	if g.streaks == nil || len(g.streaks) > maxStreaks {
+		g.streaks = map[streakKey]streak{}
+	}
+	key := streakKey{c.Trigger, entityOf(c)}
+	s := g.streaks[key]
+	if c.Time.Sub(s.admitted) > forgiveTime {
+		s = streak{}
+	}
+	if s.actions != g.actions {
+		s.rounds, s.actions, s.largest, s.burst = s.rounds+1, g.actions, max(s.largest, s.burst), 0
+	}
+	if s.burst++; s.rounds > maxRounds && s.burst > s.largest {
+		s.rounds = 0
+	}
+	if s.rounds <= maxRounds {
+		s.admitted = c.Time
+	} else if !s.reported {
+		s.reported = true
+		a.alert("a %s event was let pass: the trigger %s has fired after each of the assistant's last %d actions, so they may be its cause", c.Event, c.Trigger, maxRounds+1)
+	}
+	g.streaks[key] = s
+	return s.rounds <= maxRounds
+}

@@ -1,0 +1,95 @@
+package assistant
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+)
+
+const (
+	bytesPerToken  = 3.5 // for a provider that counts none
+	tokensPerImage = 1500
+	// serverFaults in a row make a turn's request a suspect, as one refusal does.
+	serverFaults = 10
+	maxRefusals  = 2
+)
+
+// Chat asks the model, within the day's budget.
+func (r *attempt) Chat(ctx context.Context, req *agent.Request) (agent.Message, error) {
+	reply, err := r.meter(ctx, req)
+	if r.modelErr = err; err != nil {
+		return reply, err
+	}
+	r.turn.failures, r.turn.refusals = 0, 0
+	if inTurn := req.Messages[0].Role == agent.RoleSystem; inTurn && strings.TrimSpace(reply.Text) == "" && reply.Calls == nil && !reply.Truncated {
+		reply.Text, reply.Extra = r.lastWords(), nil // the agent would ask again
+	}
+	return reply, nil
+}
+
+// lastWords are what an empty reply means: some models say all they have to beside a call.
+func (r *attempt) lastWords() string {
+	for _, m := range slices.Backward(r.turn.Transcript.Messages) {
+		if m.Role == agent.RoleAssistant && strings.TrimSpace(m.Text) != "" && m.Calls != nil && !r.opts.TextCalls {
+			return m.Text
+		}
+	}
+	return silence
+}
+
+func (r *attempt) meter(ctx context.Context, req *agent.Request) (agent.Message, error) {
+	r.mu.Lock()
+	spent := !r.budgetEnd(r.now()).IsZero()
+	r.mu.Unlock()
+	if spent {
+		return agent.Message{}, errBudget
+	}
+	reply, err := r.model.Chat(ctx, req)
+	if err != nil {
+		return reply, err
+	}
+	tokens := reply.Usage.Input + reply.Usage.Output
+	if tokens <= 0 {
+		tokens = estimate(req, reply)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turn.Tokens += tokens
+	r.spend(tokens)
+	return reply, nil
+}
+
+func estimate(req *agent.Request, reply agent.Message) int {
+	tools, _ := json.Marshal(req.Tools) // what does not encode was not sent
+	size, images := len(tools), 0
+	for _, m := range append(slices.Clip(req.Messages), reply) {
+		size, images = size+len(m.Text), images+len(m.Images)
+		for _, c := range m.Calls {
+			size += len(c.Name) + len(c.Args)
+		}
+	}
+	return int(float64(size)/bytesPerToken) + tokensPerImage*images
+}
+
+// isRefused reports whether the provider will never take this turn, which must then not hold up the rest.
+// A status does not tell: an empty account is a 400 too. So it is asked whether it takes anything.
+func (r *attempt) isRefused(ctx context.Context) bool {
+	refusal, ok := errors.AsType[*agent.ModelError](r.modelErr)
+	if !ok {
+		return false
+	}
+	t := r.turn
+	t.failures++
+	switch status := refusal.Status; {
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, status == http.StatusInternalServerError && t.failures >= serverFaults:
+		if _, err := r.meter(ctx, &agent.Request{Messages: []agent.Message{{Role: agent.RoleUser, Text: "Reply with OK."}}}); err == nil {
+			t.refusals++
+		}
+	}
+	return t.refusals >= maxRefusals
+}
