@@ -26,14 +26,16 @@ type Change struct {
 	Time     time.Time `json:"time"` // of the change, by Home Assistant's clock
 }
 
-// Changes yields the changes of state that the policy shows, until ctx ends or
-// the client is closed. An entity's first state is no change, and nor is a spell
+// Changes yields the changes of state that the policy shows, from the time of the call
+// until ctx ends or the client is closed. It is for one loop. An entity's first state is no change, and nor is a spell
 // of "unavailable" or "unknown": only a different state after it is. After an
 // outage, or once a reader has fallen 4096 behind, each entity that differs gives
 // one change. Without a WebSocket the home is read every five seconds.
 func (h *Home) Changes(ctx context.Context) iter.Seq[Change] {
+	f, stop := h.client.cache.follow()
+	release := context.AfterFunc(ctx, stop) // the loop may never be run
 	return func(yield func(Change) bool) {
-		f, stop := h.client.cache.follow()
+		defer release()
 		defer stop()
 		for h.client.awaitChanges(ctx, f) {
 			v := &view{snapshot: h.client.cache.snapshot([]string{}), policy: &h.opts.Policy}
@@ -153,7 +155,7 @@ func (c *cache) take(f *follower) []step {
 	steps := f.steps
 	if f.steps = nil; f.behind {
 		f.behind = false
-		for _, id := range slices.Sorted(maps.Keys(c.records)) {
+		for _, id := range slices.Sorted(maps.Keys(c.records)) { // for the next take
 			f.note(c.records[id])
 		}
 	}

@@ -20,6 +20,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type rig struct {
 	*testing.T
 	ha               *hatest.Server
+	home             *Home
 	client           *Client
 	session          *mcp.ClientSession
 	alerts, failures atomic.Int32
@@ -64,7 +65,7 @@ func (s setup) run(t *testing.T, test func(*rig)) {
 			t.Fatal(err)
 		}
 		defer home.Close()
-		r.client, r.session = home.Client(), connect(t, home)
+		r.home, r.client, r.session = home, home.Client(), connect(t, home)
 		defer r.session.Close()
 		test(r)
 	})

@@ -4,24 +4,40 @@ package glob
 import (
 	"path"
 	"strings"
+	"unicode"
 )
 
 // A Pattern has * for any text and ? for one character, a slash or a line's end
 // too. Every other character stands for itself, in either case.
-type Pattern struct{ forPath string }
+type Pattern struct {
+	forPath string
+	end     string // what follows the last wildcard, which tells most texts apart quickly
+}
 
 // New returns the pattern that text spells. Every text spells one.
 func New(text string) Pattern {
-	return Pattern{strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(flatten(text))}
+	text = flatten(text)
+	return Pattern{strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(text), text[strings.LastIndexAny(text, "*?")+1:]}
 }
 
 // Match reports whether the pattern matches all of text.
 func (p Pattern) Match(text string) bool {
-	matched, _ := path.Match(p.forPath, flatten(text)) // New has escaped what could be malformed
+	if text = flatten(text); !strings.HasSuffix(text, p.end) {
+		return false
+	}
+	matched, _ := path.Match(p.forPath, text) // New has escaped what could be malformed
 	return matched
 }
 
 // flatten folds the case, and hides the slashes that a path's wildcards would stop at.
 func flatten(text string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.ToUpper(text)), "/", "\x00")
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '/':
+			return 0
+		case r > unicode.MaxASCII || 'A' <= r && r <= 'Z':
+			return unicode.ToLower(unicode.ToUpper(r))
+		}
+		return r
+	}, text)
 }

@@ -120,7 +120,7 @@ func (a *Assistant) mayWake(c Cause) bool {
 		s.rounds, s.actions, s.largest, s.burst = s.rounds+1, g.actions, max(s.largest, s.burst), 0
 	}
 	if s.burst++; s.rounds > maxRounds && s.burst > s.largest {
-		s.rounds = 0
+		s.rounds, s.burst = 0, 1
 	}
 	if s.rounds <= maxRounds {
 		s.admitted = c.Time

@@ -89,8 +89,8 @@ func (t *trigger) compile() (err error) {
 	case s.Cron != "":
 		t.schedule, err = parseCron(s.Cron)
 	}
-	for name, pattern := range s.Match {
-		t.fields = append(t.fields, field{name, glob.New(pattern)})
+	for _, name := range slices.Sorted(maps.Keys(s.Match)) {
+		t.fields = append(t.fields, field{name, glob.New(s.Match[name])})
 	}
 	return err
 }

@@ -103,6 +103,7 @@ func (t *tour) walk(ctx context.Context) error {
 		{"Vision: a look puts off the next scheduled check", t.vision},
 		{"Home: the lamp is switched, and the effect checked", t.home},
 		{"Game: a real process is played over TCP", t.game},
+		{"Assistant: the door opens, and it lights the hall", t.assistant},
 	} {
 		if ctx.Err() != nil {
 			return errors.New("the tour was interrupted")

@@ -152,7 +152,7 @@ func TestTour(t *testing.T) {
 		return string(out), err
 	}
 	const picture = "[stand-in] A picture"
-	if out, err := tour(nil); err != nil || strings.Count(out, "   ok\n") != 5 || !strings.Contains(out, picture) {
+	if out, err := tour(nil); err != nil || strings.Count(out, "   ok\n") != 6 || !strings.Contains(out, picture) {
 		t.Errorf("on a bare machine: %v\n%s", err, out)
 	}
 	if out, err := tour([]string{"DISPLAY=" + redWindow(t)}); err != nil || strings.Contains(out, picture) {
