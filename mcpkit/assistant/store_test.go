@@ -60,7 +60,7 @@ func TestACrashAfterAnySaveLosesNothingAndRepeatsNoCall(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, agent.ModelFunc(stubborn), opts)
 			r.store = &memoryStore{values: m.values}
-			r.crash(0)
+			r.crash(2 * time.Minute) // in which the trigger comes due, if it was set
 			pass(time.Hour)
 			var answers []string
 			for _, turn := range r.State().Turns {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,13 +82,14 @@ func (r *attempt) watch(arguments json.RawMessage) (string, error) {
 	return answer, err
 }
 
-// set stores a trigger of the model's. The same call sets it only once in a turn.
+// set stores a trigger of the model's. The same call sets it only once in a turn, even if it has fired since.
 func (r *attempt) set(spec Trigger, arguments json.RawMessage) (string, error) {
-	t := &trigger{Spec: spec, Turn: r.turn.ID, Call: digest(schema.Encode(schema.Decode(arguments))), Depth: r.turn.Depth + 1}
-	own := slices.DeleteFunc(slices.Clone(r.triggers), (*trigger).isStanding)
-	if i := slices.IndexFunc(own, func(other *trigger) bool { return other.Turn == t.Turn && other.Call == t.Call }); i >= 0 {
-		return "It is set already: " + r.describeTrigger(own[i]), nil
+	call := digest(schema.Encode(schema.Decode(arguments)))
+	if id := r.turn.Set[call]; id != "" {
+		return fmt.Sprintf(`It is set already: {"id":%q}`, id), nil
 	}
+	t := &trigger{Spec: spec, Depth: r.turn.Depth + 1}
+	own := slices.DeleteFunc(slices.Clone(r.triggers), (*trigger).isStanding)
 	switch {
 	case strings.TrimSpace(spec.Prompt) == "":
 		return "", errors.New("note: say what is to be done then")
@@ -99,13 +101,19 @@ func (r *attempt) set(spec Trigger, arguments json.RawMessage) (string, error) {
 	if err := t.compile(); err != nil {
 		return "", err
 	}
-	if t.Spec.ID = "t" + strconv.FormatInt(r.serial(), 10); t.schedule != nil {
+	t.Serial = r.serial()
+	if t.Spec.ID = "t" + strconv.FormatInt(t.Serial, 10); t.schedule != nil {
 		t.Spec.Due = t.schedule.next(r.now())
 	}
-	r.triggers = append(r.triggers, t)
+	if r.turn.Set == nil {
+		r.turn.Set = map[string]string{}
+	}
+	r.triggers, r.turn.Set[call] = append(r.triggers, t), t.Spec.ID
 	r.journal.put(t.key(), t)
+	r.journal.put(r.turn.key(), r.turn)
 	if err := r.journal.flush(); err != nil {
 		r.removeTrigger(t)
+		delete(r.turn.Set, call)
 		return "", err
 	}
 	return "Set: " + r.describeTrigger(t), nil
@@ -129,7 +137,9 @@ func (r *attempt) listTriggers(json.RawMessage) (string, error) {
 }
 
 func (r *attempt) cancelTrigger(arguments json.RawMessage) (string, error) {
-	if err := r.cancel(strings.TrimSpace(rawjson.Split(arguments).String("id"))); err != nil {
+	id := strings.TrimSpace(rawjson.Split(arguments).String("id"))
+	maps.DeleteFunc(r.turn.Set, func(_, set string) bool { return set == id })
+	if err := r.cancel(id); err != nil {
 		return "", fmt.Errorf("%w; see %s", err, listTool)
 	}
 	return "It is cancelled.", nil

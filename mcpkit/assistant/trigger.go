@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -55,9 +56,8 @@ type trigger struct {
 	Spec  Trigger   `json:"spec"`
 	Fired time.Time `json:"fired,omitzero"`
 	// Of one that the model has set:
-	Turn  int64  `json:"turn,omitempty"`
-	Call  string `json:"call,omitempty"`  // a digest of the arguments
-	Depth int    `json:"depth,omitempty"` // how many such triggers have led to it, with itself
+	Serial int64 `json:"serial,omitempty"`
+	Depth  int   `json:"depth,omitempty"` // how many such triggers have led to it, with itself
 
 	fields   []field
 	schedule *schedule
@@ -172,7 +172,7 @@ func (a *Assistant) adopt(standing []*trigger) {
 			own = append(own, stored)
 		}
 	}
-	slices.SortStableFunc(own, func(a, b *trigger) int { return int(a.Turn - b.Turn) })
+	slices.SortStableFunc(own, func(a, b *trigger) int { return cmp.Compare(a.Serial, b.Serial) })
 	a.triggers = append(standing, own...)
 	for _, t := range a.triggers {
 		if now := a.now(); t.schedule != nil && (t.Spec.Due.IsZero() || t.Spec.Due.After(now)) { // the zone may be another now

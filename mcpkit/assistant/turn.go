@@ -24,7 +24,9 @@ type turn struct {
 	Depth      int              `json:"depth,omitempty"`
 	Tokens     int              `json:"tokens,omitempty"`
 	Transcript agent.Transcript `json:"transcript"`
-	Question   *question        `json:"question,omitempty"`
+	// Set has the id of each trigger that the turn has set, by a digest of the call.
+	Set      map[string]string `json:"set,omitempty"`
+	Question *question         `json:"question,omitempty"`
 
 	verdict            *verdict // on the question. It is not stored: after a crash the person is asked again
 	failures, refusals int      // of the model

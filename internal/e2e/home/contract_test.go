@@ -28,7 +28,7 @@ func TestContract(t *testing.T) {
 				{"REST", testREST}, {"socket", testSocket}, {"client", testClient}, {"find", testFind}, {"policy", testPolicy},
 				{"control", testControl}, {"control over REST", testControlOverREST},
 				{"quirks", testQuirks}, {"faults", testFaults}, {"reading", testReading}, {"labels", testLabels}, {"history", testHistory},
-				{"administrator", testAdministrator}, {"securing", testSecuring}, {"wait", testWait},
+				{"administrator", testAdministrator}, {"securing", testSecuring}, {"wait", testWait}, {"assistant", testAssistant},
 				{"restart", testRestart}, {"revoked", testRevoked},
 			} {
 				t.Run(part.name, func(t *testing.T) { part.run(t, b) })
