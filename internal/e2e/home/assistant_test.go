@@ -10,6 +10,9 @@ import (
 
 // testAssistant has a trigger on the light too, which the assistant's own call must not fire.
 func testAssistant(t *testing.T, b *backend) {
+	if b.fake {
+		t.Skip("the fake has no route that sets a state, and the unit tests open its door")
+	}
 	const door = "binary_sensor.shed_door"
 	set := func(state string) {
 		t.Helper()
