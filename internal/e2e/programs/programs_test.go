@@ -3,6 +3,9 @@
 package programs_test
 
 import (
+	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -51,7 +55,7 @@ func publish(t *testing.T) []string {
 func TestFromOutside(t *testing.T) {
 	env, dir, bin := publish(t), t.TempDir(), t.TempDir()
 	env = append(env, "GOBIN="+bin)
-	for _, name := range []string{"errand", "homeserver", "ownloop", "teamhub"} {
+	for _, name := range []string{"butler", "errand", "homeserver", "ownloop", "teamhub"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(name)); err != nil {
 			t.Fatal(err)
 		}
@@ -100,6 +104,22 @@ func TestFromOutside(t *testing.T) {
 	})
 
 	t.Run("a hub with users and approvals", func(t *testing.T) { testTeamHub(t, filepath.Join(bin, "teamhub")) })
+
+	t.Run("an assistant in a terminal", func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		defer stop()
+		cmd := exec.CommandContext(ctx, filepath.Join(bin, "butler"))
+		cmd.Dir, cmd.Stdin = t.TempDir(), strings.NewReader("/build passed\n/build failed\n")
+		cmd.Env = testenv.Environ(testenv.Model(t, testenv.Calling("list_triggers", `{}`))...)
+		out, err := cmd.StdoutPipe()
+		if err = errors.Join(err, cmd.Start()); err != nil {
+			t.Fatal(err)
+		}
+		said, err := bufio.NewReader(out).ReadString('\n')
+		if err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait()); err != nil || said != "Done.\n" {
+			t.Errorf("it said %q: %v", said, err)
+		}
+	})
 
 	t.Run("the loop's unit test", func(t *testing.T) {
 		if out := run(t, dir, env, "go", "test", "-v", "./ownloop"); !strings.Contains(out, "--- PASS") {
