@@ -110,7 +110,7 @@ func TestNothingGrowsOverAYear(t *testing.T) {
 		for _, path := range []string{file + ".half", file} {
 			t.Logf("start-up with %s: %v", filepath.Base(path), testing.Benchmark(func(b *testing.B) {
 				for b.Loop() {
-					_, err := open(t, path)
+					_, err := open(path)
 					check(b, err)
 				}
 			}))

@@ -125,12 +125,12 @@ func savedFile(t *testing.T) (content []byte, state string) {
 	})
 	content, err := os.ReadFile(path)
 	check(t, err)
-	state, err = open(t, path)
+	state, err = open(path)
 	check(t, err)
 	return content, state
 }
 
-func open(t *testing.T, path string) (state string, _ error) {
+func open(path string) (state string, _ error) {
 	hub := mcpkit.NewHub(nil)
 	defer hub.Close()
 	a, err := assistant.New(hub, agent.ModelFunc(stubborn), &assistant.Options{File: path})
@@ -156,7 +156,7 @@ func TestADamagedFileIsNamedAndLeftAsItIs(t *testing.T) {
 	for i, content := range damaged {
 		path := filepath.Join(t.TempDir(), "assistant.db")
 		check(t, os.WriteFile(path, content, 0o600))
-		got, err := open(t, path)
+		got, err := open(path)
 		if err == nil {
 			if got != state || i < certain { // a free page does not matter
 				t.Errorf("damage %d went unnoticed", i)
@@ -176,12 +176,12 @@ func TestAFileThatIsNotFreeOrNotItsOwnIsRefused(t *testing.T) {
 		db, err := bbolt.Open(path, 0o600, nil)
 		check(t, err)
 		check(t, db.Update(func(tx *bbolt.Tx) error { _, err := tx.CreateBucket([]byte("other")); return err }))
-		_, err = open(t, path)
+		_, err = open(path)
 		has(t, fmt.Sprint(err), "another program has it open")
 		check(t, db.Close())
-		_, err = open(t, path)
+		_, err = open(path)
 		has(t, fmt.Sprint(err), "not an assistant's")
-		_, err = open(t, t.TempDir())
+		_, err = open(t.TempDir())
 		has(t, fmt.Sprint(err), "folder")
 
 		hub := mcpkit.NewHub(nil)

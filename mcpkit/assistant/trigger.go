@@ -173,7 +173,7 @@ func (a *Assistant) adopt(standing []*trigger) {
 		}
 	}
 	slices.SortStableFunc(own, func(a, b *trigger) int { return cmp.Compare(a.Serial, b.Serial) })
-	a.triggers = append(standing, own...)
+	a.triggers = slices.Concat(standing, own)
 	for _, t := range a.triggers {
 		if now := a.now(); t.schedule != nil && (t.Spec.Due.IsZero() || t.Spec.Due.After(now)) { // the zone may be another now
 			t.Spec.Due = t.schedule.next(now)
