@@ -161,6 +161,7 @@ func (h *Hub) Watch(cfg *Config) {
 	h.tasks.Go(func() {
 		ticker := time.NewTicker(watchInterval)
 		defer ticker.Stop()
+		var faults []loadFault
 		for loaded, previous := cfg.data, cfg.data; ; {
 			select {
 			case <-ticker.C:
@@ -182,12 +183,15 @@ func (h *Hub) Watch(cfg *Config) {
 					err = follow(next)
 				}
 			}
-			var faults []loadFault
+			wasFaulty := faults != nil
 			if err != nil {
 				faults = []loadFault{{err: fmt.Errorf("the old config stays in force: %w", err)}}
 			} else {
 				h.log.Info("config reloaded", "path", cfg.path)
 				faults = h.load(next, true)
+			}
+			if wasFaulty && faults == nil {
+				h.recovered(Event{private: true}, "config", "the file has no fault now, and is in force")
 			}
 			for _, f := range faults {
 				if h.ctx.Err() == nil { // a fault of the file may quote any server's entry

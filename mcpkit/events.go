@@ -19,6 +19,8 @@ const (
 	EventToolsChanged = "tools_changed" // [ToolsEvent]
 	EventServer       = "server_status" // [ServerStatus]
 	EventAlert        = "system_alert"  // [AlertEvent]
+	// EventRecovered has an [AlertEvent] too, and says that the faults of its source have passed.
+	EventRecovered = "system_recovered"
 )
 
 // An Event is something that happened in the hub, or that [Hub.Publish] was told of.
@@ -31,9 +33,10 @@ type Event struct {
 	server   string         // if set, only views of this server get it
 	tool     *registry.Tool // likewise; the log keeps only its server and toolName
 	toolName string
-	offer    *offer // of a server that is no longer in the hub
-	private  bool   // if it has no server, only the whole hub gets it
-	size     int    // roughly, in bytes
+	offer    *offer       // of a server that is no longer in the hub
+	private  bool         // if it has no server, only the whole hub gets it
+	details  *callDetails // of a call, if there are any
+	size     int          // roughly, in bytes
 }
 
 // A ToolsEvent names the tools of one announced change.
@@ -70,10 +73,18 @@ func (h *Hub) alert(e Event, source string, err error) {
 	h.events.add(e)
 }
 
+// recovered ends the alerts of a source.
+func (h *Hub) recovered(e Event, source, message string) {
+	h.log.Info(EventRecovered, "source", source, "message", message)
+	e.Type, e.Data = EventRecovered, AlertEvent{source, message}
+	h.events.add(e)
+}
+
 // Events yields the view's events from the time of the call, until ctx ends or
 // the hub closes. It starts with each source's latest alert of the last ten
 // minutes, since many are raised at start-up, before anyone listens. A reader
-// that falls 1024 events or 4 MiB behind misses the oldest.
+// that falls 1024 events or 4 MiB behind misses the oldest, except the last 256
+// of those that are alerts or come from [Hub.Publish].
 func (v *View) Events(ctx context.Context) iter.Seq[Event] {
 	alerts, id := v.hub.events.recentAlerts()
 	return v.eventsAfter(ctx, id, alerts...)

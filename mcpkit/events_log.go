@@ -18,6 +18,8 @@ const (
 	maxEventText     = 4 << 10 // an alert, an error or a warning
 	maxEventWarnings = 64
 	maxAlerts        = 256
+	maxNotices       = 256
+	maxNoticeBytes   = 1 << 20
 	alertReplay      = 10 * time.Minute
 	stringSize       = 16 // what a string takes beside its text
 )
@@ -33,6 +35,33 @@ type eventLog struct {
 	bytes         int
 	// alerts has the latest of each source, oldest first. Calls would soon push them out of the ring.
 	alerts []Event
+	// notices are those that have left the ring, oldest first.
+	notices     []Event
+	noticeBytes int
+}
+
+// isNotice reports whether a person would want to find e later.
+func isNotice(e *Event) bool {
+	switch e.Type {
+	case EventCall, EventToolsChanged, EventServer:
+		return false
+	}
+	return !e.private || e.Type == EventAlert || e.Type == EventRecovered
+}
+
+func (l *eventLog) keepNotice(e Event) {
+	l.notices, l.noticeBytes = append(l.notices, e), l.noticeBytes+e.size
+	for len(l.notices) > maxNotices || l.noticeBytes > maxNoticeBytes {
+		l.noticeBytes -= l.notices[0].size
+		l.notices = slices.Delete(l.notices, 0, 1)
+	}
+}
+
+// hasAlert reports whether a server has raised one after the event with the given id.
+func (l *eventLog) hasAlert(server string, id int64) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.alerts, func(e Event) bool { return e.server == server && e.ID > id })
 }
 
 func isOld(e Event) bool { return time.Since(e.Time) > alertReplay }
@@ -50,14 +79,18 @@ func (l *eventLog) add(e Event) {
 	for l.dropped < l.last && (l.last-l.dropped == maxEvents || l.bytes+e.size > maxEventBytes) {
 		l.dropped++
 		oldest := &l.ring[l.dropped%maxEvents]
-		l.bytes -= oldest.size
+		if l.bytes -= oldest.size; isNotice(oldest) {
+			l.keepNotice(*oldest)
+		}
 		*oldest = Event{}
 	}
 	l.last++
 	e.ID, e.Time = l.last, time.Now()
 	l.ring[l.last%maxEvents] = e
 	l.bytes += e.size
-	if alert, ok := e.Data.(AlertEvent); ok {
+	if alert, ok := e.Data.(AlertEvent); ok && e.Type == EventRecovered {
+		l.alerts = slices.DeleteFunc(l.alerts, func(old Event) bool { return old.Data.(AlertEvent).Source == alert.Source })
+	} else if ok {
 		l.alerts = append(slices.DeleteFunc(l.alerts, func(old Event) bool {
 			return isOld(old) || old.server == e.server && old.Data.(AlertEvent).Source == alert.Source
 		}), e)
@@ -77,6 +110,9 @@ func (l *eventLog) lastID() int64 {
 func (l *eventLog) after(id int64) Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if n := len(l.notices); n > 0 && l.notices[n-1].ID > id {
+		return l.notices[slices.IndexFunc(l.notices, func(e Event) bool { return e.ID > id })]
+	}
 	return l.ring[(max(id, l.dropped)+1)%maxEvents]
 }
 
@@ -100,7 +136,9 @@ func (e *Event) summarize() {
 	}
 	switch data := e.Data.(type) {
 	case CallEvent:
-		e.size += len(data.Name)
+		if e.size += len(data.Name); e.details != nil {
+			e.size += len(e.details.Caller) + len(e.details.Error) + len(e.details.Arguments) + len(e.details.Result)
+		}
 		return
 	case registry.Change:
 		refs := func(tools []*registry.Tool) []toolRef {

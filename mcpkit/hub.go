@@ -40,7 +40,8 @@ type Options struct {
 	Implementation *mcp.Implementation
 	// Logger receives a line for each call, connection and change. Nil is silent.
 	Logger *slog.Logger
-	// LogPayloads adds arguments and results, which may be private, to those lines.
+	// LogPayloads adds arguments and results, which may be private, to those lines,
+	// and shows them in a console of the whole hub.
 	LogPayloads bool
 	// StartupWait is how long after a server was added a list waits for it.
 	StartupWait time.Duration
@@ -104,6 +105,7 @@ type Hub struct {
 	loads         loads // guarded by changing
 
 	bareNames bareNames
+	health    sync.Map // by server, from its monitor
 
 	extending sync.Mutex // held while middleware or an observer is added
 	firstLink link

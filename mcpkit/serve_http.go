@@ -1,6 +1,7 @@
 package mcpkit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -87,8 +88,16 @@ func serveEvents(w http.ResponseWriter, r *http.Request, v *View) {
 	stream := downstream.NewEventStream(w)
 	defer stream.StopKeepAlive()
 	stream.Send([]byte(": connected\n\n"))
+	detailed := v.isWhole() && rpc.WantsDetails(r.Context())
 	for e := range events {
-		data, err := json.Marshal(e)
+		shown := struct {
+			Event
+			Details *callDetails `json:"details,omitempty"`
+		}{Event: e}
+		if detailed && e.Type == EventCall {
+			shown.Details = cmp.Or(e.details, &callDetails{})
+		}
+		data, err := json.Marshal(shown)
 		if err != nil {
 			v.hub.log.Warn("event cannot be encoded", "type", e.Type, "error", err)
 			continue

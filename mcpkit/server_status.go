@@ -35,6 +35,9 @@ type ServerStatus struct {
 	HTTPStatus   int      `json:"http_status,omitempty"` // of LastError
 	Warnings     []string `json:"warnings,omitempty"`
 	Stderr       string   `json:"stderr,omitempty"` // its last 4 KiB, with any junk on stdout
+	// Health and Fault are the latest answer to [Hub.Monitor].
+	Health string `json:"health,omitempty"`
+	Fault  string `json:"fault,omitempty"`
 }
 
 // Status describes the view's servers, in the order of their declaration. It
@@ -43,7 +46,7 @@ func (v *View) Status() []ServerStatus {
 	all := []ServerStatus{}
 	for s := range v.eachServer {
 		if o := s.offer.Load(); v.owns(s.cfg.Name, o) {
-			all = append(all, v.narrowStatus(s.status(), o))
+			all = append(all, v.narrowStatus(v.hub.withHealth(s.status()), o))
 		}
 	}
 	return all

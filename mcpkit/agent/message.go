@@ -91,6 +91,8 @@ type Request struct {
 	Tools    []*mcp.Tool
 	// OnText, if set, wants the reply's text piece by piece.
 	OnText func(string)
+	// OnRetry, if set, wants to know why the model's client waits to send the request again.
+	OnRetry func(why string)
 	// ToolChoice is "auto", "none", "required", or the name of the tool that
 	// must be called. Empty leaves it to the model's options.
 	ToolChoice string

@@ -123,6 +123,7 @@ func (r *run) turn(ctx context.Context, o *offer) (Message, error) {
 		}
 		size, streamed := estimate(req), false
 		if r.OnEvent != nil {
+			req.OnRetry = func(why string) { r.emit(Event{Retry: why}) }
 			req.OnText = func(text string) {
 				if text != "" {
 					streamed = true

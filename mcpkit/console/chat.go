@@ -19,7 +19,12 @@ import (
 type chatRequest struct {
 	Prompt     string            `json:"prompt"`
 	Transcript *agent.Transcript `json:"transcript"`
-	Servers    []string          `json:"servers"`
+	leave
+}
+
+// A leave is what the user lets a run do. The page sends it again whenever it changes.
+type leave struct {
+	Servers []string `json:"servers"`
 	// TrustReadOnly runs tools that call themselves read-only without asking.
 	TrustReadOnly bool `json:"trust_read_only"`
 }
@@ -62,11 +67,14 @@ func (c *console) serveChat(w http.ResponseWriter, r *http.Request) {
 
 	out := newStream(w, cancel)
 	defer out.close()
+	a := c.agentFor(req.leave, run, out)
 	out.send(update{Run: run.id})
-	transcript, err := c.agentFor(&req, run, out).Continue(ctx, req.Transcript, req.Prompt)
+	transcript, err := a.Continue(ctx, req.Transcript, req.Prompt)
 	end := &ending{Transcript: transcript, Stopped: errors.Is(err, errStopped)}
-	if err != nil && !end.Stopped {
-		end.Error = err.Error()
+	if end.Stopped {
+		run.keepUnfinished(transcript)
+	} else if err != nil {
+		end.Error = inPlainWords(err)
 	}
 	out.send(update{End: end})
 }
@@ -82,16 +90,22 @@ func (c *console) checkServers(names []string) error {
 }
 
 // agentFor returns the owner's agent, joined to one run's page.
-func (c *console) agentFor(req *chatRequest, run *run, out *stream) *agent.Agent {
+func (c *console) agentFor(first leave, run *run, out *stream) *agent.Agent {
 	owner, a := &c.opts.Agent, c.opts.Agent
-	a.Tools = nil // even a search view has no tools when nothing is picked
-	if len(req.Servers) > 0 {
-		a.Tools = c.view.Select(req.Servers...)
+	tools, adjust := c.view.Adjustable()
+	run.allow = func(l leave) {
+		run.trusts.Store(l.TrustReadOnly)
+		adjust(c.view.Select(l.Servers...))
+	}
+	run.allow(first)
+	if a.Tools = tools; len(first.Servers) == 0 {
+		a.Tools = nil // even a search view has no tools when nothing is picked
 	}
 	a.OnEvent = func(e agent.Event) {
 		if owner.OnEvent != nil {
 			owner.OnEvent(e)
 		}
+		run.hear(e)
 		out.send(update{Event: e})
 	}
 	a.Approve = func(ctx context.Context, call agent.Call, tool *mcp.Tool) error {
@@ -100,7 +114,7 @@ func (c *console) agentFor(req *chatRequest, run *run, out *stream) *agent.Agent
 				return err
 			}
 		}
-		if req.TrustReadOnly && tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
+		if run.trusts.Load() && tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
 			return nil
 		}
 		q := run.ask(call)
@@ -121,6 +135,17 @@ func (c *console) serveAnswer(w http.ResponseWriter, r *http.Request) {
 	if run := c.runs.find(r.PathValue("run")); run == nil || !run.answer(req.Question, req.Approved) {
 		httpguard.Error(w, http.StatusNotFound, "that call is no longer waiting for an answer")
 		return
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (c *console) serveLeave(w http.ResponseWriter, r *http.Request) {
+	var req leave
+	if !readJSON(w, r, &req) {
+		return
+	}
+	if run := c.runs.find(r.PathValue("run")); run != nil {
+		run.allow(req)
 	}
 	w.WriteHeader(http.StatusNoContent)
 }

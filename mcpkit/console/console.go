@@ -11,6 +11,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 // Defaults for the zero fields of [Options].
@@ -34,12 +35,23 @@ type Options struct {
 	Agent agent.Agent
 	// ApprovalTimeout is how long a call waits for the user before it is refused.
 	ApprovalTimeout time.Duration
+	// Welcome is Markdown for an empty chat: what to try first. It may link to a
+	// tool's form, as in [Dim the lamp](#tools/turn_on_lamp1).
+	Welcome string
+
+	// Each of these adds a part to the page. Whoever can open the console can use it.
+	Approvals http.Handler // from the Handler method of an access.Gate
+	SignIn    http.Handler // of an oauth.Store
+	Assistant http.Handler // of an assistant.Assistant
+	Screen    http.Handler // from vision.Handler
 }
 
 type console struct {
 	view *mcpkit.View
 	opts Options
 	runs runTable
+	// parts are the names of those that the options have.
+	parts []string
 }
 
 // New returns the console of a view, which shows and calls nothing outside it.
@@ -56,11 +68,31 @@ func New(view *mcpkit.View, opts *Options) http.Handler {
 	mux.HandleFunc("GET /console/api/state", c.serveState)
 	mux.HandleFunc("GET /console/api/tools", c.serveTools)
 	mux.HandleFunc("POST /console/api/call", c.serveCall)
-	mux.Handle("GET /console/api/events", http.StripPrefix("/console/api", view.Handler()))
+	c.mount(mux)
 	mux.HandleFunc("POST /console/api/runs", c.serveChat)
 	mux.HandleFunc("POST /console/api/runs/{run}/answer", c.serveAnswer)
+	mux.HandleFunc("POST /console/api/runs/{run}/leave", c.serveLeave)
 	mux.HandleFunc("POST /console/api/runs/{run}/stop", c.serveStop)
 	return httpguard.Default(withPolicy(mux))
+}
+
+// mount serves the routes of the view and of the parts under the console's own, wherever else the host has them.
+func (c *console) mount(mux *http.ServeMux) {
+	const api = "/console/api"
+	hub := http.StripPrefix(api, c.view.Handler())
+	mux.Handle("POST "+api+"/mcp", hub)
+	mux.HandleFunc("GET "+api+"/events", func(w http.ResponseWriter, r *http.Request) {
+		hub.ServeHTTP(w, r.WithContext(rpc.WithDetails(r.Context())))
+	})
+	for name, part := range map[string]http.Handler{
+		"approvals": c.opts.Approvals, "oauth": c.opts.SignIn, "assistant": c.opts.Assistant, "proactive_vision": c.opts.Screen,
+	} {
+		if part != nil {
+			c.parts = append(c.parts, name)
+			mux.Handle(api+"/"+name, http.StripPrefix(api, part))
+			mux.Handle(api+"/"+name+"/", http.StripPrefix(api, part))
+		}
+	}
 }
 
 // contentPolicy allows the page's own files alone. With no Trusted Types policy,

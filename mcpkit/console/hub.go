@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,17 +16,14 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
-func (c *console) serveState(w http.ResponseWriter, r *http.Request) {
-	// The feed replays the latest events, from which calls soon push an alert.
-	// With a context that has ended, Events yields the recent alerts alone.
-	ended, cancel := context.WithCancel(r.Context())
-	cancel()
+func (c *console) serveState(w http.ResponseWriter, _ *http.Request) {
 	writeJSON(w, struct {
 		Title    string                `json:"title"`
 		HasModel bool                  `json:"has_model"`
+		Welcome  string                `json:"welcome,omitempty"`
+		Parts    []string              `json:"parts,omitempty"`
 		Servers  []mcpkit.ServerStatus `json:"servers"`
-		Alerts   []mcpkit.Event        `json:"alerts,omitempty"`
-	}{c.opts.Title, c.opts.Agent.Model != nil, c.view.Status(), slices.Collect(c.view.Events(ended))})
+	}{c.opts.Title, c.opts.Agent.Model != nil, c.opts.Welcome, c.parts, c.view.Status()})
 }
 
 func (c *console) serveTools(w http.ResponseWriter, r *http.Request) {

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
@@ -23,10 +25,30 @@ var (
 type run struct {
 	id     string
 	cancel context.CancelCauseFunc
+	allow  func(leave) // is set before the page learns the id
+	trusts atomic.Bool // read-only tools
 
-	mu    sync.Mutex
-	asked int
-	open  *question // an agent asks one at a time
+	mu     sync.Mutex
+	asked  int
+	open   *question       // an agent asks one at a time
+	saying strings.Builder // the reply that is arriving
+}
+
+func (r *run) hear(e agent.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.saying.WriteString(e.Text); e.Text == "" {
+		r.saying.Reset()
+	}
+}
+
+// keepUnfinished adds a reply that was stopped to the transcript, so that the model can be told to go on.
+func (r *run) keepUnfinished(t *agent.Transcript) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if text := r.saying.String(); strings.TrimSpace(text) != "" && t.Messages[len(t.Messages)-1].Role != agent.RoleAssistant {
+		t.Messages = append(t.Messages, agent.Message{Role: agent.RoleAssistant, Text: text, Truncated: true})
+	}
 }
 
 // A question asks the user to approve a call. It has a number of its own because

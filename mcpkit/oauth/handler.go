@@ -16,6 +16,7 @@ const maxRequest = 64 << 10
 
 // Handler signs in to a hub's servers for a page such as the console. Mount it at "/oauth/".
 //
+//	GET  /oauth/servers                     answers {"signed_in"}, the servers that it has tokens for
 //	POST /oauth/sign-in   {"server"}        answers {"url"}, the page for a person to open
 //	POST /oauth/paste     {"server","url"}  as [SignIn.Paste]
 //	POST /oauth/sign-out  {"server"}
@@ -25,6 +26,9 @@ const maxRequest = 64 << 10
 // machine and its own pages.
 func (s *Store) Handler(hub *mcpkit.Hub) http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /oauth/servers", func(w http.ResponseWriter, r *http.Request) {
+		httpguard.JSON(w, http.StatusOK, map[string][]string{"signed_in": s.signedIn(r.Context(), hub)})
+	})
 	mux.Handle("POST /oauth/sign-in", route(hub, func(_ context.Context, server mcpkit.ServerConfig, _ string) (any, error) {
 		in, err := s.Begin(s.ctx, server) // it outlives the request
 		if err != nil {
@@ -50,6 +54,18 @@ func (s *Store) Handler(hub *mcpkit.Hub) http.Handler {
 		return struct{}{}, s.SignOut(ctx, server)
 	}))
 	return httpguard.Default(mux)
+}
+
+func (s *Store) signedIn(ctx context.Context, hub *mcpkit.Hub) []string {
+	names := []string{}
+	for _, status := range hub.Status() {
+		if server, err := hub.Server(status.Name); err == nil && server.URL != "" {
+			if r, _ := s.account(server).file.read(ctx); r.AccessToken != "" { // the server's status names a file that cannot be read
+				names = append(names, server.Name)
+			}
+		}
+	}
+	return names
 }
 
 func route(hub *mcpkit.Hub, do func(_ context.Context, server mcpkit.ServerConfig, address string) (any, error)) http.HandlerFunc {

@@ -1,6 +1,7 @@
 // One call of the model, from its approval to its result.
 
-import { block, media, output } from "./content.js";
+import { settle } from "./clicks.js";
+import { block, media, output, verdict } from "./content.js";
 import { fill, h, state } from "./dom.js";
 import { format } from "./json.js";
 
@@ -26,14 +27,11 @@ export class CallCard {
     fill(this.#name, call.name);
     fill(this.#args, block(format(call.args)));
     this.#set("waiting", "Needs your approval");
-    fill(this.#actions, h("button.primary.approve", { onclick: decide(true) }, "Approve"), h("button.decline", { onclick: decide(false) }, "Decline"));
+    fill(this.#actions, [h("button.primary.approve", { onclick: decide(true) }, "Approve"), h("button.decline", { onclick: decide(false) }, "Decline")].map(settle));
   }
 
   finish({ text, images = [], outcome }) {
-    if (outcome === "ok") this.#set("ok", "Done");
-    else if (outcome === "unknown") this.#set("unknown", "Outcome unknown");
-    else if (outcome === "not_sent" || outcome === "refused") this.#set("skipped", "Not run");
-    else this.#set("error", "Failed");
+    this.#set(...verdict(outcome));
     fill(this.#result, text && output(text), images.map((image) => media(image.mime_type, image.data)));
   }
 

@@ -1,20 +1,29 @@
 // The conversation. The page holds its transcript, and sends it with each prompt.
 
 import * as api from "./api.js";
+import * as attention from "./attention.js";
 import { CallCard } from "./callcard.js";
-import { prose } from "./content.js";
-import { $, fill, h } from "./dom.js";
+import { settle } from "./clicks.js";
+import { $, fill, h, keepAtEnd, submitOnEnter } from "./dom.js";
 import { parse } from "./json.js";
-import { picked } from "./servers.js";
+import { markdown, prose } from "./markdown.js";
+import * as routes from "./routes.js";
+import { onPick, picked } from "./servers.js";
 import { load, save } from "./store.js";
 
 let transcript = null;
 let run = null;
 
-export function setModel(present) {
-  $("no-model").hidden = present;
-  $("chat-empty").hidden = $("composer").hidden = !present;
+let welcomed;
+
+export function setHost({ has_model: hasModel, welcome = "" }) {
+  $("no-model").hidden = hasModel;
+  $("chat-empty").hidden = $("composer").hidden = !hasModel;
+  if (welcome !== welcomed) fill($("welcome"), markdown((welcomed = welcome), true));
 }
+
+// leave is what the user lets a run do.
+const leave = () => ({ servers: picked(), trust_read_only: $("trust").checked });
 
 // A Run shows the answer to one prompt.
 class Run {
@@ -22,13 +31,16 @@ class Run {
   #connection = new AbortController();
   #cards = new Map(); // of the calls that have no result yet
   #reply = null; // the text that is arriving
+  #asked = null; // the id of the last call that needed approval
   #silent = true;
+  #leave = JSON.stringify(leave()); // as the hub has it
+  #posts = Promise.resolve();
 
   async play(body) {
     try {
       for await (const line of api.lines(await api.request("runs", { body, signal: this.#connection.signal }))) {
         const update = parse(line);
-        keepAtEnd(() => this.#show(update));
+        follow(() => this.#show(update));
         if (update.end) return;
       }
       throw new Error("the stream ended");
@@ -36,9 +48,19 @@ class Run {
       this.#endReply();
       for (const card of this.#cards.values()) card.abandon();
       const lost = `The connection ended (${error.message}). The model will not remember this turn, or its calls.`;
-      keepAtEnd(() => note(error instanceof api.Refusal ? `Not sent: ${error.message}` : lost, true));
+      follow(() => note(error instanceof api.Refusal ? `Not sent: ${error.message}` : lost, true));
       if (!this.#id) $("prompt").value ||= body.prompt;
+    } finally {
+      attention.set("chat", []);
     }
+  }
+
+  // renewLeave has a change of the picks hold at once. If it cannot, the run ends.
+  renewLeave() {
+    const now = leave();
+    if (!this.#id || JSON.stringify(now) === this.#leave) return;
+    this.#leave = JSON.stringify(now);
+    this.#post("leave", now, (error) => this.#connection.abort(error));
   }
 
   // stop asks first, so that the transcript still arrives. Hanging up ends the run too.
@@ -48,15 +70,16 @@ class Run {
     else this.#post("stop", {}, hangUp);
   }
 
-  // A refusal means that the run has moved on, and its stream says how.
+  // Posts go in order. A refusal means that the run has moved on, and its stream says how.
   #post(action, body, onLost) {
-    api.request(`runs/${this.#id}/${action}`, { body }).catch((error) => error instanceof api.Refusal || onLost(error));
+    this.#posts = this.#posts.then(() => api.request(`runs/${this.#id}/${action}`, { body })).catch((error) => error instanceof api.Refusal || onLost(error));
   }
 
   #show({ run: id, text, call, ask, result, retry, end }) {
     this.#id ??= id;
+    if (id) this.renewLeave();
     if (text) {
-      this.#reply ??= $("log").appendChild(h("div.reply"));
+      this.#reply ??= $("log").appendChild(h("div.reply.prose"));
       this.#reply.append(text);
     }
     if (call || retry || end) this.#endReply();
@@ -68,6 +91,7 @@ class Run {
     if (result) {
       this.#cards.get(result.call_id).finish(result);
       this.#cards.delete(result.call_id);
+      if (result.call_id === this.#asked) attention.set("chat", []);
     }
     if (retry) note(`The model is asked again: ${retry}`);
     if (end) this.#end(end);
@@ -76,7 +100,12 @@ class Run {
 
   #ask({ number, call }) {
     const card = this.#cards.get(call.id);
-    card.ask(call, (approved) => this.#post("answer", { question: number, approved }, (error) => this.#connection.abort(error)));
+    card.ask(call, (approved) => {
+      attention.set("chat", []);
+      this.#post("answer", { question: number, approved }, (error) => this.#connection.abort(error));
+    });
+    this.#asked = call.id;
+    attention.set("chat", [{ id: `${this.#id}/${number}`, text: `The chat wants to call ${call.name}` }]);
     // The card takes the focus, not its button: a stray Enter must approve nothing.
     if (!$("prompt").value) card.element.focus();
   }
@@ -96,20 +125,14 @@ class Run {
 
 const note = (text, bad) => $("log").appendChild(h(bad ? "p.notice.bad" : "p.note", null, text));
 
-// keepAtEnd follows a growing log, unless the user has scrolled back.
 let following = true;
-function keepAtEnd(change) {
-  const box = $("chat-scroll");
-  following = box.scrollHeight - box.scrollTop - box.clientHeight < 80;
-  change();
-  if (following) box.scrollTop = box.scrollHeight;
-}
+const follow = (change) => (following = keepAtEnd($("chat-scroll"), change));
 $("log").addEventListener("load", () => following && $("log").scrollIntoView(false), true); // an image has its height only now
 
 function setRunning(next) {
   run = next;
   $("send").hidden = $("new-chat").disabled = Boolean(run);
-  $("stop").hidden = !run;
+  settle($("stop")).hidden = !run; // it takes the place of Send
   $("log").classList.toggle("running", Boolean(run));
 }
 
@@ -119,7 +142,7 @@ async function send(prompt) {
   if (prompt) $("log").append(h("p.prompt", null, prompt));
   setRunning(new Run());
   $("log").scrollIntoView(false);
-  await run.play({ prompt, transcript, servers: picked(), trust_read_only: $("trust").checked });
+  await run.play({ prompt, transcript, ...leave() });
   setRunning(null);
   if (document.activeElement === document.body || $("chat").contains(document.activeElement)) $("prompt").focus();
 }
@@ -132,15 +155,11 @@ $("composer").onsubmit = (event) => {
   send(prompt);
 };
 
-$("prompt").onkeydown = (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  $("composer").requestSubmit();
-};
+$("prompt").onkeydown = submitOnEnter;
 
 $("stop").onclick = () => run?.stop();
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !event.isComposing && document.body.dataset.view === "chat") run?.stop();
+  if (event.key === "Escape" && !event.isComposing && routes.isShown("chat") && !$("zoom").open) run?.stop();
 });
 
 $("new-chat").onclick = () => {
@@ -150,4 +169,10 @@ $("new-chat").onclick = () => {
 };
 
 $("trust").checked = load("trust") === true;
-$("trust").onchange = () => save("trust", $("trust").checked);
+$("trust").onchange = () => {
+  save("trust", $("trust").checked);
+  run?.renewLeave();
+};
+onPick(() => run?.renewLeave());
+
+routes.on("chat", () => $("log").querySelectorAll(".actions button").forEach(settle));

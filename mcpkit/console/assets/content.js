@@ -1,7 +1,7 @@
 // Shows what tools and models return. None of it is trusted: nothing becomes
 // markup or a link, and nothing is fetched.
 
-import { h } from "./dom.js";
+import { $, fill, h } from "./dom.js";
 import { format, tryParse } from "./json.js";
 
 const maxShown = 100_000; // characters, until the user asks for the rest
@@ -23,7 +23,7 @@ export function output(text) {
 export function media(mimeType, base64) {
   const kind = /^(image|audio)\/[\w.+-]+$/.exec(mimeType)?.[1];
   const src = `data:${mimeType};base64,${base64}`;
-  if (kind === "image") return h("img", { src, alt: "The tool's image" });
+  if (kind === "image") return h("button.picture", { type: "button", title: "Enlarge", onclick: () => enlarge(src) }, h("img", { src, alt: "The tool's image" }));
   if (kind === "audio") return h("audio", { src, controls: true });
   return h("p.muted", null, `Data of type ${mimeType || "unknown"} cannot be shown.`);
 }
@@ -47,16 +47,26 @@ export function result({ content, structuredContent }) {
   return parts.length > 0 ? parts : [h("p.muted", null, "The tool returned nothing.")];
 }
 
-// prose shows a model's text, with its thoughts folded and its code and bold set off.
-export function prose(text) {
-  const [, thought, answer] = /^\s*<think>(.*?)<\/think>(.*)$/s.exec(text) ?? [null, "", text];
-  const inline = (s) =>
-    s.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((part, i) => {
-      if (i % 2 === 0) return part;
-      return part[0] === "`" ? h("code", null, part.slice(1, -1)) : h("b", null, part.slice(2, -2));
-    });
-  return [
-    thought.trim() && h("details", null, h("summary", null, "Thinking"), h("p.muted", null, thought.trim())),
-    ...answer.split(/^```[\w+-]*$/m).map((part, i) => part.trim() && (i % 2 ? block(part.replace(/^\n|\n$/g, "")) : h("p", null, inline(part.trim())))),
-  ];
+const verdicts = {
+  ok: ["ok", "Done"], unknown: ["unknown", "Outcome unknown"], input_required: ["waiting", "Needs input"],
+  not_sent: ["skipped", "Not run"], refused: ["skipped", "Not run"],
+};
+
+// verdict gives the colour and the word for a call's outcome.
+export const verdict = (outcome) => verdicts[outcome] ?? ["error", "Failed"];
+
+// facts lists those of an object's members that are set.
+export const facts = (members) => h("dl", null, Object.entries(members).flatMap(([label, value]) => (value ? [h("dt", null, label), h("dd", null, value)] : [])));
+
+// showDetail fills the view that shows one server or one call.
+export function showDetail(title, ...content) {
+  const heading = h("h2", { tabindex: "-1" }, title);
+  fill($("detail"), h("article", null, h("button.link", { onclick: () => history.back() }, "← Back"), heading, ...content));
+  heading.focus();
+}
+
+// An image opens fitted to the window, and a click on it shows its own pixels.
+function enlarge(src) {
+  const size = h("button.picture.repeats", { "aria-label": "Switch between fitted and actual size", onclick: () => size.classList.toggle("actual") }, h("img", { src, alt: "" }));
+  fill($("zoom"), h("button.close", { onclick: () => $("zoom").close() }, "Close"), size).showModal();
 }

@@ -1,6 +1,7 @@
 // The live list of what happens in the hub.
 
-import { $, duration, fill, h, state } from "./dom.js";
+import { $, clock, duration, fill, h, state } from "./dom.js";
+import { href } from "./routes.js";
 
 const maxRows = 200; // of each kind, so that calls do not push an alert out
 const maxNames = 6;
@@ -8,7 +9,9 @@ const maxText = 600;
 
 const rows = { call: new Map(), change: new Map(), notice: new Map() };
 const lastStatus = new Map();
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const events = new WeakMap(); // of each row
+
+export const call = (id) => events.get(rows.call.get(Number(id)));
 
 const names = (verb, list) =>
   list && `${verb} ${list.slice(0, maxNames).join(", ")}${list.length > maxNames ? ` and ${list.length - maxNames} more` : ""}`;
@@ -16,35 +19,44 @@ const names = (verb, list) =>
 const outcomes = { unknown: "outcome unknown", not_sent: "not sent", input_required: "needs input" };
 
 // describe returns an event's kind, colour, heading and text.
-function describe({ type, data }) {
+function describe({ type, data, details }) {
   switch (type) {
     case "tool_call":
-      return ["call", data.status, data.name, `${data.server} · ${outcomes[data.outcome] ?? data.outcome} · ${duration(data.latency_ms)}`];
+      return ["call", data.status, data.name, [data.server, outcomes[data.outcome] ?? data.outcome, duration(data.latency_ms), details?.caller].filter(Boolean).join(" · ")];
     case "tools_changed":
       return ["change", "info", "Tools changed", [names("Added", data.added), names("Removed", data.removed), names("Changed", data.changed)].filter(Boolean).join("\n")];
     case "server_status":
-      return ["change", data.state, `${data.name}: ${data.state}`, data.state === "ready" ? "" : data.last_error];
+      return ["change", data.state, `${data.name}: ${data.state.replaceAll("_", " ")}`, data.state === "ready" ? "" : data.last_error];
     case "system_alert":
       return ["notice", "failed", `Alert from ${data.source}`, data.message];
+    case "system_recovered":
+      return ["notice", "ok", `${data.source} is in order again`, data.message];
     case "screen_notification":
-      return ["notice", "notice", "On the screen", data.message];
+      return ["notice", "notice", data.app ? `On the screen, in ${data.app}` : "On the screen", data.message];
+    case "assistant_message":
+      return ["notice", "info", "The assistant says", data.text];
+    case "game_exited":
+      return ["change", "info", "The game has ended", data.status];
+    case "approval":
+      return ["change", data.status === "waiting" ? "waiting" : "info", `Approval: ${data.status}`, [data.name || data.server, data.caller].filter(Boolean).join(" · ")];
     default:
       return ["notice", "info", type, typeof data === "string" ? data : JSON.stringify(data)];
   }
 }
 
 export function add(event) {
+  if (event.type === "assistant_state") return;
   const [kind, colour, heading, text = ""] = describe({ ...event, data: event.data ?? "" });
   const row = h(`li.${kind}`, { "data-kind": kind, "data-state": colour, hidden: !wanted(kind) },
-    state(colour, heading),
-    h("time", { datetime: event.time }, clock.format(new Date(event.time))),
+    state(colour, kind === "call" ? h("a", { href: href("feed", event.id) }, heading) : heading),
+    h("time", { datetime: event.time }, clock(event.time)),
     h("p", null, text.length > maxText ? `${text.slice(0, maxText)}…` : text));
   const kept = rows[kind];
   const drop = (id) => {
     kept.get(id)?.remove();
     kept.delete(id);
   };
-  drop(event.id); // a recent alert comes with the state, and may come again
+  events.set(row, event);
   if (event.type === "server_status") {
     const last = lastStatus.get(event.data.name);
     if (last?.said === heading + text) drop(last.id); // one row for a server that keeps failing
@@ -56,11 +68,10 @@ export function add(event) {
   if (!row.hidden) $("no-events").hidden = true;
 }
 
-export function reset(events) {
+export function reset() {
   for (const kept of [...Object.values(rows), lastStatus]) kept.clear();
   fill($("feed-list"));
   $("no-events").hidden = false;
-  events.forEach(add);
 }
 
 const wanted = (kind) => ["", kind].includes($("feed-filter").value);

@@ -19,11 +19,20 @@ export const isObject = (v) => typeof v === "object" && v !== null && !Array.isA
 
 const shortLine = 72;
 
-// format is for people. It escapes invisible characters, with which arguments
-// could look other than they are.
-export function format(value) {
-  const line = JSON.stringify(value, null, 1).replace(/\n */g, " ");
-  const text = line.length <= shortLine ? line : JSON.stringify(value, null, 2);
+// same reports whether two values are equal, whatever the order of their keys.
+export function same(a, b) {
+  const sorted = (value) => JSON.stringify(value, (_, v) => (isObject(v) ? Object.fromEntries(Object.entries(v).sort(([x], [y]) => (x < y ? -1 : 1))) : v));
+  return sorted(a) === sorted(b);
+}
+
+// visible escapes invisible characters, with which what is approved could look other than it is.
+export function visible(text) {
   const escape = (unit) => "\\u" + unit.charCodeAt(0).toString(16).padStart(4, "0");
   return text.replace(/\p{Cf}/gu, (c) => c.split("").map(escape).join(""));
+}
+
+// format is for people.
+export function format(value) {
+  const line = JSON.stringify(value, null, 1).replace(/\n */g, " ");
+  return visible(line.length <= shortLine ? line : JSON.stringify(value, null, 2));
 }

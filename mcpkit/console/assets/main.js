@@ -1,17 +1,24 @@
 // Keeps the page in step with the hub.
 
 import * as api from "./api.js";
+import * as approvals from "./approvals.js";
+import * as assistant from "./assistant.js";
+import * as attention from "./attention.js";
+import * as callPage from "./callpage.js";
 import * as chat from "./chat.js";
 import { $ } from "./dom.js";
 import * as feed from "./feed.js";
 import { parse, supported } from "./json.js";
+import * as routes from "./routes.js";
+import * as screen from "./screen.js";
+import * as serverPage from "./serverpage.js";
 import * as servers from "./servers.js";
+import "./theme.js";
 import * as tools from "./tools.js";
-import "./views.js";
 
 const retryDelay = 2000;
 const refreshGap = 200;
-const pollInterval = 10_000; // a server's output and warnings change without an event
+const pollInterval = 3000; // a server's health, output and warnings change without an event
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -37,42 +44,57 @@ function coalesced(load) {
   };
 }
 
+const views = { approvals, assistant, proactive_vision: screen }; // by the name of the host's part
+
 async function loadState() {
   const state = await api.json("state");
-  document.title = $("title").textContent = state.title;
-  servers.update(state.servers);
-  chat.setModel(state.has_model);
-  return state;
+  const parts = state.parts ?? [];
+  attention.setTitle(state.title);
+  chat.setHost(state);
+  for (const tab of document.querySelectorAll("nav [data-part]")) tab.hidden = !parts.includes(tab.dataset.part);
+  servers.update(state.servers, parts.includes("oauth") ? (await api.json("oauth/servers")).signed_in : undefined, refreshState);
+  routes.start(parts.includes("assistant") ? "assistant" : "chat");
+  serverPage.update();
+  await Promise.all(parts.map((part) => views[part]?.refresh()));
 }
 
 const refreshState = coalesced(loadState);
-const refreshTools = coalesced(() => api.json("tools").then(tools.update, tools.fail));
+const refreshTools = coalesced(() => api.json("tools").then(tools.update, tools.fail).then(serverPage.update));
 
 async function follow(signal) {
-  const { alerts = [] } = await loadState();
+  await loadState();
   const response = await api.request("events", { headers: { "Last-Event-ID": "0" }, signal });
   showLink("ready", "Live");
-  feed.reset(alerts);
+  feed.reset();
   refreshState();
   refreshTools();
   for await (const line of api.lines(response)) {
     if (!line.startsWith("data: ")) continue;
     const event = parse(line.slice("data: ".length));
     feed.add(event);
-    if (event.type === "server_status" || event.type === "tools_changed") refreshState();
+    if (event.type === "tool_call") callPage.heard(event);
+    else refreshState();
     if (event.type === "tools_changed") refreshTools();
   }
   throw new Error("the hub closed the connection");
 }
 
-// A browser has six connections to a host, so a hidden tab gives its own up.
-// The hub replays what it missed.
+// A browser has six connections to a host, so hidden tabs give theirs up, and the hub replays what
+// they missed. One stays on watch, since a hidden tab's timers are too slow to announce an approval.
 async function stayConnected() {
   let stream;
-  document.addEventListener("visibilitychange", () => document.hidden && stream?.abort());
-  setInterval(() => !document.hidden && refreshState(), pollInterval);
+  let onWatch = false;
+  let wake = () => {};
+  const mayRest = () => document.hidden && !onWatch;
+  navigator.locks?.request(location.pathname, () => {
+    onWatch = true;
+    wake();
+    return new Promise(() => {}); // held until the tab closes
+  });
+  document.addEventListener("visibilitychange", () => (mayRest() ? stream?.abort() : wake()));
+  setInterval(refreshState, pollInterval);
   for (;;) {
-    if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+    if (mayRest()) await new Promise((resolve) => (wake = resolve));
     stream = new AbortController();
     try {
       await follow(stream.signal);

@@ -1,95 +1,110 @@
-// The searchable list of tools, and the page of one tool.
+// The searchable list of tools, and which of them is open.
 
-import * as api from "./api.js";
-import { block, result } from "./content.js";
-import { $, duration, fill, h, state } from "./dom.js";
-import { argumentsForm } from "./form.js";
-import { format } from "./json.js";
-import { show } from "./views.js";
+import { $, fill, h } from "./dom.js";
+import { isObject } from "./json.js";
+import * as routes from "./routes.js";
+import { toolPage } from "./toolpage.js";
 
-let tools = [];
-let opened = null; // the tool on show, and the place for a notice about it
+const maxPages = 50;
+const placeholder = $("tool").firstElementChild;
+
+let tools = null; // until they have been listed
+let opened; // the name in the URL
+const pages = new Map(); // by name, the last opened last. Each keeps what was typed, and its call.
+
+const find = (name) => tools?.find((t) => t.definition.name === name);
+
+export const ofServer = (server) => (tools ?? []).filter((t) => t.server === server).map((t) => t.definition);
 
 export function update(list) {
   tools = list.map(({ server, definition }) => ({ server: server || "hub", definition }));
   showList();
-  if (!opened) return;
-  // The form stays as it is, with whatever the user has typed.
-  const now = tools.find((t) => t.definition.name === opened.tool.definition.name);
-  const reload = h("button.link", { onclick: () => open(now) }, "Show the new one");
-  opened.notice.hidden = JSON.stringify(now) === JSON.stringify(opened.tool);
-  fill(opened.notice, now ? ["This tool's definition has changed. ", reload] : "This tool is no longer listed.");
+  showPage();
 }
 
 export function fail(error) {
   fill($("tool-list"), h("p.empty.error", null, `The tools cannot be listed: ${error.message}`));
 }
 
-const entries = () => [...$("tool-list").querySelectorAll("button")];
+// prepare opens a tool's form, with the arguments if they are known, and calls nothing.
+export function prepare(name, args) {
+  if (isObject(args)) pageOf(name)?.form.write(args);
+  routes.go("tools", name);
+}
+
+function pageOf(name) {
+  const page = pages.get(name) ?? (find(name) && toolPage(find(name)));
+  if (!page) return undefined;
+  pages.delete(name);
+  if (pages.set(name, page).size > maxPages) pages.delete(pages.keys().next().value);
+  return page;
+}
+
+function showPage() {
+  const page = opened && pageOf(opened);
+  $("tools").toggleAttribute("data-open", Boolean(opened));
+  if (!page) {
+    fill($("tool"), opened && tools ? h("p.empty", null, `No tool is called ${opened}. `, h("a", { href: "#tools" }, "All tools")) : placeholder);
+    return;
+  }
+  const now = find(opened);
+  const renew = () => {
+    const typed = page.form.read();
+    pages.delete(opened);
+    prepare(opened, typed);
+    showPage();
+  };
+  page.notice.hidden = JSON.stringify(now) === JSON.stringify(page.tool);
+  fill(page.notice, now ? ["This tool's definition has changed. ", h("button.link", { onclick: renew }, "Show the new one")] : "This tool is no longer listed.");
+  if (!page.element.isConnected) fill($("tool"), page.element);
+}
+
+const entries = () => [...$("tool-list").querySelectorAll("a")];
+
+// rank is 0 for a tool that lacks a word. The name counts most, and a whole name most of all.
+function rank({ server, definition: d }, words) {
+  const name = d.name.toLowerCase();
+  const text = [server, name, d.title, d.description].join(" ").toLowerCase();
+  if (!words.every((word) => text.includes(word))) return 0;
+  const bare = name.replace(/^.*?__/, "");
+  const parts = name.split(/[^\p{L}\p{N}]+/u);
+  const worth = (word) => (word === name ? 100 : word === bare ? 50 : parts.includes(word) ? 5 : name.includes(word) ? 3 : 1);
+  return words.reduce((sum, word) => sum + worth(word), 0) + (bare.replaceAll("-", "_") === words.join("_") ? 50 : 0) + 1 / name.length;
+}
 
 function showList() {
-  const focused = entries().find((b) => b === document.activeElement)?.value;
-  const words = $("search").value.toLowerCase().split(/\s+/);
-  const matches = tools.filter(({ server, definition: d }) => {
-    const text = [server, d.name, d.title, d.description].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-  const entry = (tool) =>
-    h("button", { value: tool.definition.name, onclick: () => open(tool) }, h("b", null, tool.definition.name), h("span.muted", null, tool.definition.description?.slice(0, 200)));
-  fill($("tool-list"),
-    [...Map.groupBy(matches, (t) => t.server)].flatMap(([server, group]) => [h("h3", null, `${server} · ${group.length}`), ...group.map(entry)]),
-    matches.length === 0 && h("p.empty", null, tools.length > 0 ? "No tool matches all of those words." : "No server offers a tool yet."));
+  const focused = entries().find((a) => a === document.activeElement)?.dataset.name;
+  const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const entry = ({ definition: d }) =>
+    h("a", { href: routes.href("tools", d.name), "data-name": d.name },
+      h("b", null, d.name.split(/(?<=[_-])(?=[^_-])/).flatMap((part) => [part, h("wbr")])),
+      h("span.muted", null, d.description?.slice(0, 200)));
+  const rows = words.length > 0
+    ? (tools ?? []).map((tool) => [rank(tool, words), tool]).filter(([r]) => r > 0).sort(([a], [b]) => b - a).map(([, tool]) => entry(tool))
+    : [...Map.groupBy(tools ?? [], (t) => t.server)].flatMap(([server, group]) => [h("h3", null, `${server} · ${group.length}`), ...group.map(entry)]);
+  fill($("tool-list"), rows, rows.length === 0 && h("p.empty", null, tools?.length ? "No tool matches all of those words." : "No server offers a tool yet."));
   markOpened();
-  entries().find((b) => b.value === focused)?.focus();
+  entries().find((a) => a.dataset.name === focused)?.focus();
 }
 
 // The list is one stop for Tab; the arrows move inside it.
 function markOpened() {
   const all = entries();
-  const current = all.find((b) => b.value === opened?.tool.definition.name);
-  for (const b of all) {
-    b.ariaCurrent = b === current ? "true" : null;
-    b.tabIndex = b === (current ?? all[0]) ? 0 : -1;
+  const current = all.find((a) => a.dataset.name === opened);
+  for (const a of all) {
+    a.ariaCurrent = a === current ? "true" : null;
+    a.tabIndex = a === (current ?? all[0]) ? 0 : -1;
   }
 }
 
-function open(tool) {
-  const d = tool.definition;
-  opened = { tool, notice: h("p.notice", { role: "status", hidden: true }) };
-  const outcome = h("div.outcome", { role: "status" });
-  const heading = h("h2", { tabindex: "-1" }, d.name);
-  const back = () => {
-    delete $("tools").dataset.open;
-    entries().find((b) => b.tabIndex === 0)?.focus();
-  };
-  fill($("tool"),
-    h("button.link.back", { onclick: back }, "← All tools"),
-    h("div.row", null, heading, h("span.badge", null, tool.server),
-      d.annotations?.readOnlyHint ? h("span.badge", null, "read-only") : d.annotations?.destructiveHint && h("span.badge.bad", null, "destructive")),
-    opened.notice,
-    h("p.description", null, d.description),
-    argumentsForm(d.inputSchema, (args) => call(tool, args, outcome)),
-    outcome,
-    h("details", null, h("summary", null, "Definition"), block(format(d))));
-  $("tools").dataset.open = "";
+routes.on("tools", (name) => {
+  const left = entries().find((a) => a.dataset.name === opened);
+  opened = name;
+  showPage();
   markOpened();
-  heading.focus();
-}
-
-const verdicts = { ok: "Succeeded", error: "Failed", unknown: "Outcome unknown", not_sent: "Not run", refused: "Not run" };
-
-async function call({ server, definition }, args, outcome) {
-  const waiting = new AbortController();
-  fill(outcome, h("div.row", null, state("running", "Running"), h("button.link", { onclick: () => waiting.abort() }, "Cancel")));
-  const answer = await api.json("call", { body: { name: definition.name, arguments: args, server, definition }, signal: waiting.signal }).catch((error) => {
-    if (error instanceof api.Refusal) return { status: "error", error: error.message };
-    return { status: "unknown", error: `${waiting.signal.aborted ? "You cancelled it" : `No answer came (${error.message})`}. The call may have run.` };
-  });
-  fill(outcome,
-    h("div.row", null, state(answer.status, verdicts[answer.outcome ?? answer.status]), answer.latency_ms != null && h("span.muted", null, duration(answer.latency_ms))),
-    answer.result ? result(answer.result) : block(answer.error));
-  outcome.scrollIntoView({ block: "nearest" });
-}
+  if (name) pages.get(name)?.heading.focus();
+  else if (document.activeElement === document.body) left?.focus();
+});
 
 $("search").oninput = showList;
 
@@ -105,8 +120,10 @@ $("tool-index").onkeydown = (event) => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("textarea, select, input:not([type=checkbox])")) return;
   event.preventDefault();
-  show("tools");
-  delete $("tools").dataset.open;
+  if (!$("search").offsetParent) {
+    history.pushState(null, "", "#tools"); // setting the hash would show the view only after the next keys
+    dispatchEvent(new Event("hashchange"));
+  }
   $("search").focus();
   $("search").select();
 });

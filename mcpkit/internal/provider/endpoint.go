@@ -120,6 +120,9 @@ func (e *Endpoint) Chat(ctx context.Context, req *agent.Request, remedies []Reme
 			return agent.Message{}, err
 		}
 		e.cfg.Logger.Warn("retrying the model", "in", wait, "error", err)
+		if req.OnRetry != nil {
+			req.OnRetry(fmt.Sprintf("%s; the next try is in %v", e.redactor.String(err.Error()), max(wait.Round(time.Second), time.Second)))
+		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():

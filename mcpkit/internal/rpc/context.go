@@ -17,7 +17,16 @@ var (
 type (
 	requestKey struct{}
 	headerKey  struct{}
+	detailsKey struct{}
 )
+
+// WithDetails returns the context of a request for /events that is also told each call's caller and payloads.
+func WithDetails(ctx context.Context) context.Context {
+	return context.WithValue(ctx, detailsKey{}, true)
+}
+
+// WantsDetails reports whether ctx comes from [WithDetails].
+func WantsDetails(ctx context.Context) bool { return ctx.Value(detailsKey{}) != nil }
 
 // WithRequest returns a context that carries the envelope of a call.
 func WithRequest(ctx context.Context, req *Request) context.Context {
