@@ -5,15 +5,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"image"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/change"
+	"github.com/gomcpkit/go-mcpkit/vision/internal/layout"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+)
+
+const (
+	maxKnownLines = 4096     // in each of an OCR's two generations
+	maxBatchBytes = 16 << 20 // of the pages for one run of the program
 )
 
 // OCROptions configure an [OCR].
@@ -23,17 +31,41 @@ type OCROptions struct {
 }
 
 // OCR is a [TextReader] that runs the tesseract program. Frames reach it
-// through a pipe, so nothing leaves the machine or touches its disk.
-type OCR struct{ program, languages string }
+// through a pipe, so nothing leaves the machine or touches its disk. It knows
+// recent lines by their pixels, wherever they have moved, and has only new
+// ones read. It is safe for concurrent use.
+type OCR struct {
+	program, languages string
+	missing            string // the languages that the program lacks
+	known              *knownLines
+}
 
-// NewOCR finds the program. The error wraps [exec.ErrNotFound] if it is not on PATH.
+// NewOCR finds the program. The error wraps [exec.ErrNotFound] if it is not on
+// PATH. If it lacks some of the languages, it reads the others, and a [Screen]
+// names them in its log, its status and its looks.
 func NewOCR(opts *OCROptions) (*OCR, error) {
 	opts = cmp.Or(opts, new(OCROptions))
 	program, err := exec.LookPath(cmp.Or(opts.Program, "tesseract"))
 	if err != nil {
 		return nil, fmt.Errorf("vision.NewOCR: %w; install Tesseract (the package tesseract-ocr or tesseract)", err)
 	}
-	return &OCR{program, cmp.Or(opts.Languages, "eng")}, nil
+	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), known: new(knownLines)}
+	if opts.Languages != "" { // a lone language that is missing fails each read
+		o.missing = strings.Join(o.missingLanguages(), ", ")
+	}
+	return o, nil
+}
+
+func (o *OCR) missingLanguages() []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	list, err := o.run(ctx, nil, "--list-langs")
+	if err != nil { // the first read will say why
+		return nil
+	}
+	return slices.DeleteFunc(strings.Split(o.languages, "+"), func(name string) bool {
+		return name == "" || name[0] == '~' || slices.Contains(strings.Fields(list), name) // ~ turns one off
+	})
 }
 
 // Analyze returns the text in a PNG or JPEG image. It ignores the prompt.
@@ -47,64 +79,135 @@ func (o *OCR) Analyze(ctx context.Context, _ string, data []byte, _ string) (str
 
 // ReadText returns the text in img, a line for each piece of it.
 func (o *OCR) ReadText(ctx context.Context, img image.Image) (string, error) {
-	page := picture.Ink(picture.RGBA(img), change.Scale(img.Bounds().Size()) < 1.5)
-	// Mode 11 looks for scattered text, where the default expects a page's columns.
-	cmd := exec.Command(o.program, "stdin", "stdout", "-l", o.languages, "--psm", "11", "--dpi", "192",
+	lines, err := o.ReadLines(ctx, img)
+	return textOf(lines), err
+}
+
+// ReadLines returns the text in img from the top down, with its places in
+// img's coordinates. A line ends at a wide gap, and at a pane's border.
+func (o *OCR) ReadLines(ctx context.Context, img image.Image) ([]TextLine, error) {
+	pixels := picture.RGBA(img)
+	boxes := layout.Lines(pixels)
+	keys, read := make([]uint64, len(boxes)), map[uint64][]TextLine{}
+	var unread []cutting
+	for i, box := range boxes {
+		c := cut(pixels, box)
+		if _, twice := read[c.key]; !twice {
+			lines, ok := o.known.get(c.key)
+			if read[c.key] = lines; !ok {
+				unread = append(unread, c)
+			}
+		}
+		keys[i] = c.key
+	}
+	for len(unread) > 0 {
+		batch, err := o.readSome(ctx, unread)
+		if err != nil {
+			return nil, fmt.Errorf("vision.OCR: %w", err)
+		}
+		for i, lines := range batch {
+			read[unread[i].key] = lines
+			o.known.put(unread[i].key, lines)
+		}
+		unread = unread[len(batch):]
+	}
+	var all []TextLine
+	for i, box := range boxes {
+		for _, line := range read[keys[i]] {
+			all = append(all, TextLine{line.Text, regionOf(line.Region.Rect().Add(box.Min))})
+		}
+	}
+	sortForReading(all)
+	return all, nil
+}
+
+// A cutting is a line's pixels, and their hash, which ignores their place.
+type cutting struct {
+	*image.RGBA
+	key uint64
+}
+
+var cuttingSeed = maphash.MakeSeed()
+
+func cut(img *image.RGBA, box image.Rectangle) cutting {
+	line := img.SubImage(box).(*image.RGBA)
+	var h maphash.Hash
+	h.SetSeed(cuttingSeed)
+	maphash.WriteComparable(&h, box.Size())
+	for y := range box.Dy() {
+		_, _ = h.Write(picture.Row(line, y)) // never fails
+	}
+	return cutting{line, h.Sum64()}
+}
+
+// readSome reads as many of the cuttings as one batch holds. Each is a page of
+// its own, so what is read in it does not depend on the others.
+func (o *OCR) readSome(ctx context.Context, cuttings []cutting) ([][]TextLine, error) {
+	var pages []*image.Gray
+	for size := 0; len(pages) < len(cuttings) && size < maxBatchBytes; {
+		page := layout.Page(cuttings[len(pages)].RGBA)
+		pages, size = append(pages, page), size+len(page.Pix)
+	}
+	// Mode 6 takes a page as one block of text, where the default looks for columns.
+	table, err := o.run(ctx, layout.TIFF(pages), "stdin", "stdout", "-l", o.languages, "--psm", "6", "--dpi", "192",
 		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
+	if err != nil {
+		return nil, err
+	}
+	read := parseTable(table, len(pages))
+	for i, lines := range read {
+		for j, line := range lines {
+			lines[j].Region = regionOf(layout.Place(cuttings[i].Rect, line.Region.Rect()))
+		}
+	}
+	return read, nil
+}
+
+func (o *OCR) run(ctx context.Context, input []byte, args ...string) (string, error) {
+	cmd := exec.Command(o.program, args...)
 	cmd.Env = append(os.Environ(), "OMP_THREAD_LIMIT=1") // more threads mostly spin
 	var out, diagnostics bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(page), &out, &diagnostics
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &out, &diagnostics
 	p, err := procgroup.Start(cmd)
 	if err != nil {
-		return "", fmt.Errorf("vision.OCR: %w", err)
+		return "", err
 	}
 	select {
 	case <-p.Done():
 	case <-ctx.Done():
 		p.Stop(0)
-		return "", fmt.Errorf("vision.OCR: %w", ctx.Err())
+		return "", ctx.Err()
 	}
 	if err := p.Wait(); err != nil {
-		return "", fmt.Errorf("vision.OCR: %s: %w: %s", o.program, err, excerpt(diagnostics.String()))
+		return "", fmt.Errorf("%s: %w: %s", o.program, err, excerpt(diagnostics.String()))
 	}
-	return joinWords(out.String()), nil
+	return out.String(), nil
 }
 
-// joinWords makes lines of the words in tesseract's table. Its own lines break
-// at the wide spaces of a terminal's font, which would split a keyword.
-func joinWords(tsv string) string {
-	type piece struct {
-		box  image.Rectangle // of its last word
-		top  int
-		text string
+// knownLines is what was read in recent cuttings. When the new generation is
+// full the old one goes, and with it all that was not seen meanwhile.
+type knownLines struct {
+	mu       sync.Mutex
+	new, old map[uint64][]TextLine
+}
+
+func (k *knownLines) get(key uint64) (lines []TextLine, ok bool) {
+	k.mu.Lock()
+	if lines, ok = k.new[key]; !ok {
+		lines, ok = k.old[key]
 	}
-	var words, pieces []piece
-	for row := range strings.Lines(tsv) {
-		var r Region
-		f := strings.Split(strings.TrimSpace(row), "\t") // only words have a 12th field
-		if len(f) != 12 {
-			continue
-		}
-		if _, err := fmt.Sscan(strings.Join(f[6:10], " "), &r.X, &r.Y, &r.Width, &r.Height); err == nil {
-			words = append(words, piece{r.Rect(), r.Y, f[11]})
-		}
+	k.mu.Unlock()
+	if ok {
+		k.put(key, lines)
 	}
-	slices.SortStableFunc(words, func(a, b piece) int { return a.box.Min.X - b.box.Min.X })
-	for _, w := range words {
-		i := slices.IndexFunc(pieces, func(p piece) bool {
-			shared := min(p.box.Max.Y, w.box.Max.Y) - max(p.box.Min.Y, w.box.Min.Y)
-			return 2*shared > min(p.box.Dy(), w.box.Dy()) && w.box.Min.X-p.box.Max.X <= 5*max(p.box.Dy(), w.box.Dy())/2
-		})
-		if i < 0 {
-			pieces = append(pieces, w)
-		} else {
-			pieces[i].box, pieces[i].text = w.box, pieces[i].text+" "+w.text
-		}
+	return lines, ok
+}
+
+func (k *knownLines) put(key uint64, lines []TextLine) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.new == nil || len(k.new) >= maxKnownLines {
+		k.new, k.old = map[uint64][]TextLine{}, k.new
 	}
-	slices.SortStableFunc(pieces, func(a, b piece) int { return a.top - b.top })
-	var text []string
-	for _, p := range pieces {
-		text = append(text, p.text)
-	}
-	return strings.Join(text, "\n")
+	k.new[key] = lines
 }

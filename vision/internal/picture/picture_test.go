@@ -1,10 +1,7 @@
 package picture
 
 import (
-	"bytes"
 	"image"
-	"image/color"
-	"image/draw"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -33,28 +30,5 @@ func TestShrinkAveragesAreas(t *testing.T) {
 				t.Fatalf("size %v, byte %d: got %d, want %.1f", size, i, got, want)
 			}
 		}
-	}
-}
-
-func TestInkKeepsStrokesAndDropsPanes(t *testing.T) {
-	img := image.NewRGBA(image.Rect(0, 0, 200, 80))
-	paint := func(r image.Rectangle, gray uint8) {
-		draw.Draw(img, r, image.NewUniform(color.Gray{gray}), image.Point{}, draw.Src)
-	}
-	paint(image.Rect(0, 0, 100, 80), 250)
-	paint(image.Rect(100, 0, 200, 80), 20)
-	paint(image.Rect(50, 30, 52, 50), 0)
-	paint(image.Rect(150, 30, 152, 50), 90)
-	page, ok := bytes.CutPrefix(Ink(img, false), []byte("P5\n200 80\n255\n"))
-	if !ok || len(page) != 200*80 {
-		t.Fatalf("not a PGM file of 200x80: %q", page[:20])
-	}
-	want := bytes.Repeat([]byte{255}, 200)
-	want[50], want[51], want[150], want[151] = 0, 0, 0, 0
-	if got := page[40*200:][:200]; !bytes.Equal(got, want) {
-		t.Errorf("the middle row is %v", got)
-	}
-	if got := Ink(img, true); len(got) != len("P5\n400 160\n255\n")+400*160 {
-		t.Errorf("doubled, it has %d bytes", len(got))
 	}
 }

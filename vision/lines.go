@@ -1,0 +1,95 @@
+package vision
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A TextLine is a line of text on the screen. Treat it as untrusted.
+type TextLine struct {
+	Text   string `json:"text"`
+	Region Region `json:"region"`
+}
+
+func textOf(lines []TextLine) string {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.Text
+	}
+	return strings.Join(texts, "\n")
+}
+
+// sortForReading sorts lines from the top down, and those side by side from the left.
+func sortForReading(lines []TextLine) {
+	middle := func(l TextLine) int { return l.Region.Y + l.Region.Height/2 }
+	slices.SortStableFunc(lines, func(a, b TextLine) int { return middle(a) - middle(b) })
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && middle(lines[n])-middle(lines[0]) <= min(lines[0].Region.Height, lines[n].Region.Height)/2 {
+			n++
+		}
+		slices.SortStableFunc(lines[:n], func(a, b TextLine) int { return cmp.Compare(a.Region.X, b.Region.X) })
+		lines = lines[n:]
+	}
+}
+
+// parseTable returns the lines of each page in tesseract's table of words. It
+// leaves out those with no word that tesseract believes in, which are icons.
+func parseTable(tsv string, pages int) [][]TextLine {
+	const believed = 30 // percent
+	read := make([][]TextLine, pages)
+	var (
+		line TextLine
+		page int
+		best float64
+	)
+	end := func() {
+		if best >= believed && page >= 1 && page <= pages {
+			read[page-1] = append(read[page-1], line)
+		}
+		line, best = TextLine{}, 0
+	}
+	for row := range strings.Lines(tsv) {
+		f := strings.Split(strings.TrimSpace(row), "\t")
+		if len(f) != 12 { // only words have a 12th field, and a row without one precedes each line
+			if f[0] != "5" {
+				end()
+			}
+			continue
+		}
+		var r Region
+		var confidence float64
+		if _, err := fmt.Sscan(f[1]+" "+strings.Join(f[6:11], " "), &page, &r.X, &r.Y, &r.Width, &r.Height, &confidence); err != nil {
+			continue
+		}
+		line = TextLine{joinWords(line.Text, strings.TrimSpace(f[11])), regionOf(line.Region.Rect().Union(r.Rect()))}
+		if best = max(best, confidence); utf8.RuneCountInString(line.Text) > 8 { // no icon, however odd its words
+			best = believed
+		}
+	}
+	end()
+	return read
+}
+
+// joinWords puts a space between two words, unless their script has none.
+// Tesseract makes a word of every one or two Chinese characters.
+func joinWords(a, b string) string {
+	last, _ := utf8.DecodeLastRuneInString(a)
+	first, _ := utf8.DecodeRuneInString(b)
+	if a == "" || isUnspaced(last) && (isUnspaced(first) || strings.ContainsRune(",.:;!?", first)) || isWidePunct(last) || isWidePunct(first) {
+		return a + b
+	}
+	return a + " " + b
+}
+
+func isUnspaced(r rune) bool {
+	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) || r == 'ー'
+}
+
+func isWidePunct(r rune) bool {
+	return unicode.IsPunct(r) && (r >= 0x3000 && r <= 0x303f || r >= 0xff00 && r <= 0xff65)
+}
