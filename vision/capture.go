@@ -62,7 +62,19 @@ func (path ImageFile) Capture(context.Context, int) (image.Image, error) {
 // A frame is masked pixels, which are never written again.
 type frame struct {
 	*image.RGBA
-	scale float64
+	scale   float64
+	windows []Window // those that show, the frontmost first; an excluded one has only its place
+	blank   string   // the colour, if the frame has only one
+}
+
+// jpeg encodes f within the Screen's budget.
+func (s *Screen) jpeg(f frame) ([]byte, image.Point, error) {
+	return picture.JPEG(f.RGBA, s.opts.MaxEdge, s.opts.MaxBytes)
+}
+
+// frameFor captures the display, region or window that req names.
+func (s *Screen) frameFor(ctx context.Context, req LookRequest) (frame, error) {
+	return s.capture(ctx, *cmp.Or(req.Display, &s.opts.Display), req.Region)
 }
 
 var frameSeed = maphash.MakeSeed()
@@ -146,7 +158,16 @@ func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
 	if img == nil || img.Bounds().Empty() {
 		return frame{}, fmt.Errorf("display %d gave an empty image: check that it is switched on", display)
 	}
-	f := frame{picture.RGBA(img), cmp.Or(s.opts.Scale, change.Scale(img.Bounds().Size()))}
+	f := frame{RGBA: picture.RGBA(img), scale: cmp.Or(s.opts.Scale, change.Scale(img.Bounds().Size()))}
+	stack, err := s.stack(ctx)
+	if err == nil { // a frame is of use without them
+		f.windows = []Window{}
+	}
+	for _, w := range stack {
+		if !w.Hidden {
+			f.windows = append(f.windows, windowOf(w))
+		}
+	}
 	if len(s.opts.Masks) > 0 && s.desktop == nil {
 		f.RGBA = picture.Clone(f.RGBA) // the pixels are the Capturer's
 	}

@@ -8,12 +8,12 @@ import (
 	"image"
 	"strings"
 	"sync"
+	"time"
 	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
 // Service is the name under which a hub mounts a [Screen].
@@ -29,6 +29,9 @@ type Screen struct {
 	captures shared[int, frame]
 	listings shared[int, []Region]
 	analyses shared[question, string]
+
+	idleTimes shared[int, time.Duration]
+	locks     shared[int, bool]
 
 	mu        sync.Mutex
 	answers   []answer
@@ -68,6 +71,7 @@ type LookRequest struct {
 	Message string `json:"message,omitempty" jsonschema:"what you want to know about the screen"`
 	Display *int   `json:"display,omitempty" jsonschema:"index from list_displays"`
 	Region  Region `json:"region,omitzero" jsonschema:"a part of the display to see in more detail, in desktop pixels"`
+	Window  string `json:"window,omitempty" jsonschema:"one window to see: an id from list_windows, or part of its app's name or title"`
 }
 
 // A LookResult has either a model's answer or an image.
@@ -90,7 +94,7 @@ func (s *Screen) look(ctx context.Context, req LookRequest) (*LookResult, error)
 	s.addLooks(1)
 	defer s.addLooks(-1) // after the reset, or a due check would slip in between
 
-	f, err := s.capture(ctx, *cmp.Or(req.Display, &s.opts.Display), req.Region)
+	f, err := s.frameFor(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +103,7 @@ func (s *Screen) look(ctx context.Context, req LookRequest) (*LookResult, error)
 		prompt := cmp.Or(strings.TrimSpace(req.Message), "Describe what is on this screen.")
 		res.Answer, err = s.analyze(ctx, f, question{prompt, f.hash()}, nil)
 	} else {
-		res.JPEG, res.Size, err = picture.JPEG(f.RGBA, s.opts.MaxEdge, s.opts.MaxBytes)
+		res.JPEG, res.Size, err = s.jpeg(f)
 	}
 	if err != nil {
 		return nil, err

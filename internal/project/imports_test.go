@@ -43,7 +43,7 @@ func TestAPackageLinksOnlyWhatItNeeds(t *testing.T) {
 		"mcpkit/metrics":             hub + " prometheus protobuf perks xxhash goautoneg",
 		"mcpkit/mcpkittest":          hub + " mcpkit/agent go-cmp",
 		"vision":                     "registry x/image dbus screenshot lxn/win",
-		"vision/visiontest":          "x/image",
+		"vision/visiontest":          "vision registry x/image dbus screenshot lxn/win",
 		"homeassistant":              "registry homeassistant/hatest websocket x/text x/image",
 		"homeassistant/hatest":       "websocket colornames",
 		"gametcp":                    "registry",

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/inconsolata"
 	"golang.org/x/image/math/fixed"
+
+	"github.com/gomcpkit/go-mcpkit/vision"
 )
 
 // A Display is a vision.Capturer that shows what the test puts on it.
@@ -20,6 +22,10 @@ type Display struct {
 	img      image.Image
 	err      error
 	captures int
+
+	windows   []vision.Window // nil until SetWindows
+	lastInput time.Time       // zero until SetIdle
+	locked    bool
 }
 
 // NewDisplay returns a white display.
