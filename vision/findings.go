@@ -13,6 +13,8 @@ type finding struct {
 	text   string
 	words  []string // what identifies it; none if its wording means nothing
 	quoted bool     // by a model, which may quote more of it or less next time
+
+	app, title string // of the window that shows it, if that is known
 }
 
 // same reports whether two findings are one thing, read twice. OCR misreads a

@@ -22,6 +22,9 @@ const (
 // expression between slashes, such as `/^FAIL\b/`.
 type Rule struct {
 	Name string `json:"name"`
+	// App, if set, limits the rule to the windows of the apps whose names
+	// contain it, in any case. Where windows cannot be known, the rule is inactive.
+	App string `json:"app,omitempty"`
 
 	Any    []string `json:"any,omitempty"`    // one of these keywords is present
 	All    []string `json:"all,omitempty"`    // and all of these
@@ -67,6 +70,17 @@ type rule struct {
 
 func (r rule) needsModel() bool { return r.Scene != "" && len(r.Any)+len(r.All) == 0 }
 
+// servable reports whether r can be judged, given a model or OCR, and whether
+// it is known which app shows what.
+func (r rule) servable(model, windows bool) bool {
+	return (model || !r.needsModel()) && (windows || r.App == "")
+}
+
+// watches reports whether r applies to the windows of an app.
+func (r rule) watches(app string) bool {
+	return strings.Contains(strings.ToLower(app), strings.ToLower(strings.TrimSpace(r.App)))
+}
+
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
 func compileRules(list []Rule) ([]rule, error) {
@@ -94,6 +108,9 @@ func compileRules(list []Rule) ([]rule, error) {
 		} else if slices.ContainsFunc(list[:i], func(o Rule) bool { return o.Name == r.Name }) {
 			fault(".name", "%q is used twice", r.Name)
 		}
+		if r.App != "" && strings.TrimSpace(r.App) == "" {
+			fault(".app", "is blank; leave it out to watch every app")
+		}
 		if strings.TrimSpace(r.Scene) == "" && len(r.Any)+len(r.All)+len(r.Absent) == 0 {
 			fault("", "needs any, all, absent or scene")
 		}
@@ -120,10 +137,29 @@ func compileKeyword(k string) (*regexp.Regexp, error) {
 	return regexp.Compile("(?i)" + regexp.QuoteMeta(k))
 }
 
-// match returns what r finds in a report, which is nothing if it does not match.
-func (r rule) match(rep report) []finding {
-	all := lines(rep.text)
-	present := func(p *regexp.Regexp) bool { return slices.ContainsFunc(all, p.MatchString) }
+// A windowText is the text that one window shows. Text that is in no known
+// window has no app.
+type windowText struct{ app, title, text string }
+
+// match returns what r finds in a report, which is nothing if it does not
+// match. If windows are given, their text stands for the report's.
+func (r rule) match(rep report, windows ...windowText) []finding {
+	if len(windows) == 0 {
+		windows = []windowText{{text: rep.text}}
+	}
+	windows = slices.DeleteFunc(slices.Clone(windows), func(w windowText) bool { return !r.watches(w.app) })
+	if len(windows) == 0 { // not even Absent holds of an app that is not there
+		return nil
+	}
+	var all []finding
+	for _, w := range windows {
+		for _, line := range lines(w.text) {
+			all = append(all, finding{text: line, app: w.app, title: w.title})
+		}
+	}
+	present := func(p *regexp.Regexp) bool {
+		return slices.ContainsFunc(all, func(f finding) bool { return p.MatchString(f.text) })
+	}
 	if slices.ContainsFunc(r.absent, present) {
 		return nil
 	}
@@ -131,7 +167,7 @@ func (r rule) match(rep report) []finding {
 		if !verdict.present {
 			return nil
 		}
-		return []finding{{cmp.Or(verdict.quote, rep.text, r.Scene), words(verdict.quote), true}}
+		return []finding{{text: cmp.Or(verdict.quote, rep.text, r.Scene), words: words(verdict.quote), quoted: true}}
 	}
 	if r.needsModel() || len(r.any) > 0 && !slices.ContainsFunc(r.any, present) ||
 		slices.ContainsFunc(r.all, func(p *regexp.Regexp) bool { return !present(p) }) {
@@ -142,11 +178,10 @@ func (r rule) match(rep report) []finding {
 		return []finding{{text: "no " + strings.Join(r.Absent, ", ")}}
 	}
 	var found []finding
-	for _, line := range all {
-		if slices.ContainsFunc(wanted, func(p *regexp.Regexp) bool { return p.MatchString(line) }) {
-			f := finding{text: line}
+	for _, f := range all {
+		if slices.ContainsFunc(wanted, func(p *regexp.Regexp) bool { return p.MatchString(f.text) }) {
 			if rep.verbatim { // a model words the same thing anew each time
-				f.words = words(line)
+				f.words = words(f.text)
 			}
 			found = append(found, f)
 		}
