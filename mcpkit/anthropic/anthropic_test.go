@@ -225,3 +225,12 @@ func TestAnErrorsImageLeavesANote(t *testing.T) {
 	chat(t, client, req)
 	has(t, p.bodies[1], "an image of 6 bytes was left out", "!base64")
 }
+
+func TestAnAnalysisHasItsSchemaAndEveryImage(t *testing.T) {
+	client, p := connect(t, stream("end_turn", text("{}")))
+	const schema = `{"type":"object","properties":{"quote":{"type":"string","maxLength":9}}}`
+	if _, err := client.AnalyzeImages(t.Context(), "What is it?", [][]byte{{1}, {2}}, "image/png", []byte(schema)); err != nil {
+		t.Fatal(err)
+	}
+	has(t, p.bodies[0], `"output_config"`, `"quote"`, "!maxLength", "AQ==", "Ag==")
+}

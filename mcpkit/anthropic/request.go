@@ -189,6 +189,7 @@ func answerSchema(s json.RawMessage) map[string]any {
 		if s["type"] == "object" && s["additionalProperties"] == nil {
 			s["additionalProperties"] = false
 		}
+		delete(s, "maxLength") // which the API refuses
 		return s
 	})
 	return root

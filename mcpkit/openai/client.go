@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -116,7 +117,13 @@ func (c *Client) Chat(ctx context.Context, req *agent.Request) (agent.Message, e
 
 // Analyze answers a prompt about an image.
 func (c *Client) Analyze(ctx context.Context, prompt string, image []byte, mimeType string) (string, error) {
-	answer, err := provider.Analyze(ctx, c.chat, prompt, image, mimeType)
+	return c.AnalyzeImages(ctx, prompt, [][]byte{image}, mimeType, nil)
+}
+
+// AnalyzeImages answers a prompt about images. With a JSON schema, it asks for
+// an answer that follows it, unless the endpoint refuses schemas; so check the answer.
+func (c *Client) AnalyzeImages(ctx context.Context, prompt string, images [][]byte, mimeType string, schema json.RawMessage) (string, error) {
+	answer, err := c.endpoint.Analyze(ctx, c.chat, prompt, images, mimeType, schema)
 	if err != nil {
 		return "", fmt.Errorf("openai.Analyze: %w", err)
 	}

@@ -227,3 +227,20 @@ func TestBaseURLs(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnAnalysisAsksForItsSchemaUntilThatIsRefused(t *testing.T) {
+	ok := whole(`{"content":"{}"}`)
+	client, p := connect(t, "", ok, answer{400, "", `{"error":{"message":"Too dark."}}`},
+		answer{400, "", `{"error":{"message":"This response_format type is unavailable now"}}`}, ok)
+	var failed, held []bool
+	for range 4 {
+		_, err := client.AnalyzeImages(t.Context(), "What is it?", [][]byte{{1}, {2}}, "image/jpeg", []byte(`{"type":"object"}`))
+		failed = append(failed, err != nil)
+	}
+	for _, body := range p.bodies {
+		held = append(held, strings.Contains(body, `"response_format":{"json_schema"`))
+		same(t, 2, strings.Count(body, "data:image/jpeg"))
+	}
+	same(t, []bool{false, true, false, false}, failed)
+	same(t, []bool{true, true, true, false, false}, held)
+}

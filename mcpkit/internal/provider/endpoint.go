@@ -19,7 +19,6 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
 )
 
 // Defaults for the zero fields of [Config].
@@ -51,9 +50,10 @@ type Endpoint struct {
 	Label string   // as a message names it
 	URL   *url.URL // without a slash at its end
 
-	cfg      Config
-	redactor redact.Redactor
-	learnt   atomic.Uint32
+	cfg        Config
+	redactor   redact.Redactor
+	learnt     atomic.Uint32
+	schemaless atomic.Bool // it has refused a schema for an analysis
 }
 
 // New checks a config. It makes no request.
@@ -155,26 +155,6 @@ func (e *Endpoint) try(ctx context.Context, attempt func(context.Context) (agent
 		err = context.Cause(ctx)
 	}
 	return reply, err
-}
-
-// Analyze answers a prompt about an image.
-func Analyze(ctx context.Context, model agent.ModelFunc, prompt string, image []byte, mimeType string) (string, error) {
-	if picture.Type(mimeType, image) == "" {
-		return "", fmt.Errorf("models take no image of type %q", mimeType)
-	}
-	reply, err := model(ctx, &agent.Request{Messages: []agent.Message{
-		{Role: agent.RoleUser, Text: prompt, Images: []agent.Image{{MIMEType: mimeType, Data: image}}},
-	}})
-	if err == nil && strings.TrimSpace(reply.Text) == "" {
-		err = errors.New("the model's answer is empty")
-	}
-	if err != nil {
-		return "", err
-	}
-	if reply.Truncated {
-		reply.Text += "\n[cut off at the model's token limit]"
-	}
-	return reply.Text, nil
 }
 
 // Chosen returns the name of the model that MCPKIT_MODEL has of a provider, and whether the variable is set at all.
