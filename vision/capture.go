@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"hash/maphash"
 	"image"
+	"image/color"
 	"image/draw"
 	_ "image/jpeg" // for ImageFile
 	_ "image/png"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/change"
@@ -22,7 +25,14 @@ import (
 //
 //	Displays(context.Context) ([]image.Rectangle, error)
 //
-// and is otherwise asked for display 0 only.
+// and is otherwise asked for display 0 only. One that knows of windows, of the
+// user's last input or of the lock screen has any of
+//
+//	Windows(context.Context) ([]Window, error) // the frontmost first
+//	Idle(context.Context) (time.Duration, error)
+//	Locked(context.Context) (bool, error)
+//
+// which return [errors.ErrUnsupported] where the system does not tell.
 type Capturer interface {
 	// Capture returns an image whose bounds are the display's place on the
 	// desktop, and does not change it afterwards. It returns when ctx ends.
@@ -62,19 +72,50 @@ func (path ImageFile) Capture(context.Context, int) (image.Image, error) {
 // A frame is masked pixels, which are never written again.
 type frame struct {
 	*image.RGBA
-	scale   float64
-	windows []Window // those that show, the frontmost first; an excluded one has only its place
-	blank   string   // the colour, if the frame has only one
+	scale    float64
+	windows  []Window          // those that show, the frontmost first; an excluded one has only its place; nil if unknown
+	excluded []image.Rectangle // what was blanked for ExcludeApps
+	subject  Window            // the one that a look asked for
+	blank    string            // the colour, if the frame has only one
 }
 
 // jpeg encodes f within the Screen's budget.
 func (s *Screen) jpeg(f frame) ([]byte, image.Point, error) {
+	if f.subject != (Window{}) {
+		return picture.JPEG(f.RGBA, s.windowEdge, s.opts.MaxBytes)
+	}
 	return picture.JPEG(f.RGBA, s.opts.MaxEdge, s.opts.MaxBytes)
 }
 
 // frameFor captures the display, region or window that req names.
 func (s *Screen) frameFor(ctx context.Context, req LookRequest) (frame, error) {
-	return s.capture(ctx, *cmp.Or(req.Display, &s.opts.Display), req.Region)
+	if strings.TrimSpace(req.Window) != "" {
+		return s.captureWindow(ctx, req)
+	}
+	display := *cmp.Or(req.Display, &s.opts.Display)
+	if req.Display == nil && req.Region != (Region{}) {
+		var err error
+		if display, err = s.displayOf(ctx, req.Region); err != nil {
+			return frame{}, err
+		}
+	}
+	return s.capture(ctx, display, req.Region)
+}
+
+// displayOf returns the display on which most of r may be seen, or else the default one.
+func (s *Screen) displayOf(ctx context.Context, r Region) (display int, err error) {
+	if _, several := s.opts.Capturer.(displayLister); !several || s.opts.Region != (Region{}) {
+		return s.opts.Display, nil
+	}
+	list, err := s.displays(ctx)
+	display, most := s.opts.Display, 0
+	for i, d := range list {
+		size := d.Rect().Intersect(r.Rect()).Size()
+		if area := size.X * size.Y; area > most || area == most && i == s.opts.Display {
+			display, most = i, area
+		}
+	}
+	return display, err
 }
 
 var frameSeed = maphash.MakeSeed()
@@ -142,7 +183,17 @@ func (s *Screen) capture(ctx context.Context, display int, part Region) (frame, 
 		}
 		f.RGBA = f.SubImage(r.Rect()).(*image.RGBA)
 	}
-	return f, nil
+	return s.cropped(f, f.Rect), nil
+}
+
+// cropped returns the part r of f.
+func (s *Screen) cropped(f frame, r image.Rectangle) frame {
+	f.RGBA, f.blank = f.SubImage(r).(*image.RGBA), ""
+	// White from a Capturer is a test's empty canvas, on which a model is meant to be asked.
+	if c, plain := picture.Plain(f.RGBA); plain && (c != color.RGBA{255, 255, 255, 255} || s.desktop != nil) {
+		f.blank = fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)
+	}
+	return f
 }
 
 func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
@@ -151,6 +202,28 @@ func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
 			return frame{}, err
 		}
 	}
+	var f frame
+	trail, err := s.follow(ctx, func() (err error) {
+		f, err = s.shoot(ctx, display)
+		return err
+	})
+	if err != nil {
+		return frame{}, err
+	}
+	excluded := trail.Excluded(s.opts.ExcludeApps)
+	f.windows, f.excluded = s.showing(trail.Now, excluded), trail.Places(excluded)
+	hidden := slices.Concat(f.excluded, rectsOf(s.opts.Masks))
+	if len(hidden) > 0 && s.desktop == nil {
+		f.RGBA = picture.Clone(f.RGBA) // the pixels are the Capturer's
+	}
+	for _, r := range hidden {
+		draw.Draw(f.RGBA, r, image.Black, image.Point{}, draw.Src)
+	}
+	return f, nil
+}
+
+// shoot returns a frame with nothing hidden yet.
+func (s *Screen) shoot(ctx context.Context, display int) (frame, error) {
 	img, err := s.opts.Capturer.Capture(ctx, display)
 	if err != nil {
 		return frame{}, fmt.Errorf("cannot capture the screen: %w", err)
@@ -158,23 +231,18 @@ func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
 	if img == nil || img.Bounds().Empty() {
 		return frame{}, fmt.Errorf("display %d gave an empty image: check that it is switched on", display)
 	}
-	f := frame{RGBA: picture.RGBA(img), scale: cmp.Or(s.opts.Scale, change.Scale(img.Bounds().Size()))}
-	stack, err := s.stack(ctx)
-	if err == nil { // a frame is of use without them
-		f.windows = []Window{}
+	scale := change.Scale(img.Bounds().Size())
+	if shot, ok := img.(capture.Shot); ok {
+		img, scale = shot.RGBA, min(max(shot.Scale, scale), change.MaxScale)
 	}
-	for _, w := range stack {
-		if !w.Hidden {
-			f.windows = append(f.windows, windowOf(w))
-		}
-	}
-	if len(s.opts.Masks) > 0 && s.desktop == nil {
-		f.RGBA = picture.Clone(f.RGBA) // the pixels are the Capturer's
-	}
-	for _, m := range s.opts.Masks {
-		draw.Draw(f.RGBA, m.Rect(), image.Black, image.Point{}, draw.Src)
-	}
-	return f, nil
+	return frame{RGBA: picture.RGBA(img), scale: cmp.Or(s.opts.Scale, scale)}, nil
+}
+
+// ownDesktop makes the machine's displays a [Capturer].
+type ownDesktop struct{ *capture.Desktop }
+
+func (d ownDesktop) Capture(ctx context.Context, display int) (image.Image, error) {
+	return d.Desktop.Capture(ctx, display)
 }
 
 func withinCaptureTimeout[V any](ctx context.Context, s *Screen, calls *shared[int, V], key int, f func(context.Context) (V, error)) (V, error) {
@@ -182,6 +250,7 @@ func withinCaptureTimeout[V any](ctx context.Context, s *Screen, calls *shared[i
 	defer cancel()
 	v, err := calls.do(limited, s.life, key, f)
 	if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+		calls.abandon(key) // or callers that overlap would keep joining it for ever
 		err = fmt.Errorf("the display did not answer within %v: accept its permission prompt if it shows one, or check that it is not frozen: %w", s.opts.CaptureTimeout, err)
 	}
 	return v, err

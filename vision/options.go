@@ -7,6 +7,7 @@ import (
 	"image"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
@@ -59,6 +60,14 @@ func regionsOf(rects []image.Rectangle) []Region {
 	return list
 }
 
+func rectsOf(regions []Region) []image.Rectangle {
+	var list []image.Rectangle
+	for _, r := range regions {
+		list = append(list, r.Rect())
+	}
+	return list
+}
+
 // Options configure a [Screen]. Nothing changes them afterwards: no tool,
 // route or saved state.
 type Options struct {
@@ -66,20 +75,35 @@ type Options struct {
 	Analyzer Analyzer     `json:"-"` // nil makes a look return the image
 	Logger   *slog.Logger `json:"-"` // nil is silent; the Scheduler uses it too
 
+	// TextReader reads text for looks, waits and the history. Nil means the Analyzer, if that is one.
+	TextReader TextReader `json:"-"`
+
+	// ConsentFile keeps a Wayland desktop's permission to cast the screen.
+	// Without it, the desktop asks again at each start.
+	ConsentFile string `json:"-"`
+
 	// OnLook is called after each successful look. Set it to
 	// [Notifier.ResetCheckTimer] if the Scheduler is in another process.
 	OnLook func(reason string) `json:"-"`
 
 	// Display is the one that is watched, and looked at unless a look names another.
 	Display int `json:"display"`
+	// AllDisplays makes checks and waits cover every display. It excludes Region.
+	AllDisplays bool `json:"all_displays,omitempty"`
 	// Region, if set, is all that looks and checks may see. It lies on Display.
 	Region Region `json:"region,omitzero"`
 	// Masks are painted black before anything else sees a frame.
 	Masks []Region `json:"masks,omitempty"`
+	// ExcludeApps are parts of the names of apps whose windows are painted black
+	// too, wherever they are, and are in no result. Where windows cannot be
+	// known, a Screen that has any captures nothing.
+	ExcludeApps []string `json:"exclude_apps,omitempty"`
+	// History, if set, is how long text that was read stays in memory, for the tool screen_history.
+	History time.Duration `json:"history,omitzero"`
 	// Scale is pixels per logical pixel, from 1 to 4. Zero infers it from the display's size.
 	Scale float64 `json:"scale"`
 
-	MaxEdge         int           `json:"max_edge"`  // of an image, in pixels
+	MaxEdge         int           `json:"max_edge"`  // of an image, in pixels; if unset, a window may have 2000
 	MaxBytes        int           `json:"max_bytes"` // of an image, before base64
 	CaptureTimeout  time.Duration `json:"capture_timeout"`
 	AnalysisTimeout time.Duration `json:"analysis_timeout"`
@@ -95,7 +119,7 @@ func (o Options) MarshalJSON() ([]byte, error) { return jsonopt.Marshal(o) }
 // resolved returns a checked copy with the defaults filled in.
 func (o Options) resolved() (Options, error) {
 	const minEdge, minBytes = 16, 2000
-	o.Masks = slices.Clone(o.Masks)
+	o.Masks, o.ExcludeApps = slices.Clone(o.Masks), slices.Clone(o.ExcludeApps)
 	o.Logger = orSilent(o.Logger)
 	o.MaxEdge = cmp.Or(o.MaxEdge, DefaultMaxEdge)
 	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
@@ -116,6 +140,11 @@ func (o Options) resolved() (Options, error) {
 	}
 	for i, m := range o.Masks {
 		errs = append(errs, m.validate(fmt.Sprintf("masks[%d]", i)))
+	}
+	for i, app := range o.ExcludeApps {
+		if strings.TrimSpace(app) == "" || strings.ContainsAny(app, `*?/\`) { // it would match all apps or none
+			errs = append(errs, fmt.Errorf("exclude_apps[%d]: got %q, want part of an app's name, with no wildcard or folder", i, app))
+		}
 	}
 	return o, errors.Join(errs...)
 }

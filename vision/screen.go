@@ -26,10 +26,13 @@ type Screen struct {
 	life    *lifetime
 	close   func() error
 
+	windowEdge int // MaxEdge, for a look at one window
+
 	captures shared[int, frame]
 	listings shared[int, []Region]
 	analyses shared[question, string]
 
+	stacks    shared[int, []capture.Window]
 	idleTimes shared[int, time.Duration]
 	locks     shared[int, bool]
 
@@ -43,15 +46,16 @@ type Screen struct {
 // NewScreen returns a Screen. It does not touch the display yet, so it
 // succeeds on a machine that has none, where each look then says so.
 func NewScreen(opts *Options) (*Screen, error) {
-	o, err := cmp.Or(opts, new(Options)).resolved()
+	opts = cmp.Or(opts, new(Options))
+	o, err := opts.resolved()
 	if err != nil {
 		return nil, wrap("NewScreen", err)
 	}
-	s := &Screen{opts: o, life: newLifetime()}
+	s := &Screen{opts: o, life: newLifetime(), windowEdge: cmp.Or(opts.MaxEdge, maxWindowEdge)}
 	release := func() {}
 	if o.Capturer == nil {
-		s.desktop = capture.New()
-		s.opts.Capturer, release = s.desktop, s.desktop.Close
+		s.desktop = capture.New(capture.Options{Fixed: append(rectsOf(o.Masks), o.Region.Rect()), ConsentFile: o.ConsentFile, Logger: o.Logger})
+		s.opts.Capturer, release = ownDesktop{s.desktop}, s.desktop.Close
 	}
 	s.close = sync.OnceValue(func() error {
 		if !s.life.end(release) {
@@ -72,6 +76,7 @@ type LookRequest struct {
 	Display *int   `json:"display,omitempty" jsonschema:"index from list_displays"`
 	Region  Region `json:"region,omitzero" jsonschema:"a part of the display to see in more detail, in desktop pixels"`
 	Window  string `json:"window,omitempty" jsonschema:"one window to see: an id from list_windows, or part of its app's name or title"`
+	Text    bool   `json:"text,omitempty" jsonschema:"return the text on the screen with its places, in place of an image or an answer"`
 }
 
 // A LookResult has either a model's answer or an image.
@@ -80,6 +85,8 @@ type LookResult struct {
 	JPEG   []byte      // if it has none
 	Size   image.Point // of the JPEG
 	Region Region      // what was seen
+	Window Window      // the one that was asked for, or else the active one if it was seen
+	Note   string      // what the pixels do not tell: whose window it is, and what is covered or blanked
 }
 
 // Look captures the screen and has the model answer req.Message, or returns the
@@ -98,11 +105,14 @@ func (s *Screen) look(ctx context.Context, req LookRequest) (*LookResult, error)
 	if err != nil {
 		return nil, err
 	}
-	res := &LookResult{Region: regionOf(f.Rect)}
-	if s.hasModel() {
+	res := &LookResult{Region: regionOf(f.Rect), Window: f.named(), Note: f.note()}
+	switch {
+	case s.hasModel() && f.blank != "":
+		res.Answer = "There is nothing to see, so no model was asked."
+	case s.hasModel():
 		prompt := cmp.Or(strings.TrimSpace(req.Message), "Describe what is on this screen.")
 		res.Answer, err = s.analyze(ctx, f, question{prompt, f.hash()}, nil)
-	} else {
+	default:
 		res.JPEG, res.Size, err = s.jpeg(f)
 	}
 	if err != nil {

@@ -282,7 +282,7 @@ func TestNotificationsTool(t *testing.T) {
 	early := connect(t, screen)
 	tools, err := early.ListTools(t.Context(), nil)
 	must(t, err)
-	equal(t, "tools without a scheduler", len(tools.Tools), 2)
+	equal(t, "tools without a scheduler", len(tools.Tools), 3)
 
 	_, err = newScheduler(t, screen, vision.SchedulerOptions{}).Check(t.Context())
 	must(t, err)

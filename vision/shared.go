@@ -131,6 +131,13 @@ func (s *shared[K, V]) join(ctx context.Context, life *lifetime, key K, f func(c
 	return c
 }
 
+// abandon makes the next caller start a call of its own.
+func (s *shared[K, V]) abandon(key K) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.calls, key)
+}
+
 func (s *shared[K, V]) forget(key K, c *sharedCall[V]) {
 	if s.calls[key] == c {
 		delete(s.calls, key)

@@ -18,6 +18,7 @@ func Settings(flags *flag.FlagSet) map[string]string {
 	}
 	// The host compares the first two itself, and the rest only say where things are.
 	ignored := []string{"-config", "MCPKIT_TOKEN", "-stdio", "-addr", "-state", "PATH", "XAUTHORITY"}
+	ignored = append(ignored, strings.Fields(sessionVars)...)
 	if provider() != "openai" {
 		ignored = append(ignored, "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_API")
 	}

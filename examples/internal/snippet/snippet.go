@@ -13,9 +13,12 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 )
 
+// sessionVars lead to a Wayland desktop, and to the bus that tells of the lock screen.
+const sessionVars = "WAYLAND_DISPLAY XDG_SESSION_TYPE XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS"
+
 // Variables that the program reads. The secret ones are never printed.
 var (
-	plainVars  = strings.Fields("PATH HA_URL HA_LIGHTS MCPKIT_MODEL OPENAI_MODEL OPENAI_BASE_URL OPENAI_API ANTHROPIC_BASE_URL DISPLAY XAUTHORITY")
+	plainVars  = strings.Fields("PATH HA_URL HA_LIGHTS MCPKIT_MODEL OPENAI_MODEL OPENAI_BASE_URL OPENAI_API ANTHROPIC_BASE_URL DISPLAY XAUTHORITY " + sessionVars)
 	secretVars = strings.Fields("HA_TOKEN SUPERVISOR_TOKEN OPENAI_API_KEY ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN MCPKIT_TOKEN MCPKIT_BRIDGE_TOKEN")
 	pathFlags  = []string{"config", "screen"}
 )

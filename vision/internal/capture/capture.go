@@ -1,47 +1,48 @@
-// Package capture reads the pixels of the machine's displays: from an X
-// server, a Wayland desktop's portal, Windows or macOS.
+// Package capture reads the machine's displays, its windows and whether its
+// user is there: from an X server, a Wayland desktop, Windows or macOS.
 package capture
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
+	"log/slog"
 )
 
-// A Desktop is the machine's displays. It connects on first use and again
-// after a failure, and is safe for concurrent use.
-type Desktop struct {
-	turn chan struct{} // a mutex that a context can give up on
-	sys  system
+// Options configure a [Desktop]. They matter under Wayland only.
+type Options struct {
+	Fixed       []image.Rectangle // places that must go on meaning what they meant, such as masks
+	ConsentFile string            // keeps the permission for a screen cast; "" keeps it in memory
+	Logger      *slog.Logger
 }
 
-// New returns the desktop that the process's environment names.
-func New() *Desktop { return &Desktop{turn: make(chan struct{}, 1)} }
-
-// Displays returns each display's place on the desktop.
-func (d *Desktop) Displays(ctx context.Context) ([]image.Rectangle, error) {
-	return inTurn(ctx, d, func() ([]image.Rectangle, error) { return d.sys.displays(ctx) })
+// A Shot is a display's pixels, with its place on the desktop as bounds.
+type Shot struct {
+	*image.RGBA
+	Scale float64 // pixels per logical pixel, or 0 if the system does not tell
 }
 
-// Capture returns a display's pixels, with its place on the desktop as bounds.
-func (d *Desktop) Capture(ctx context.Context, display int) (image.Image, error) {
-	return inTurn(ctx, d, func() (image.Image, error) { return d.sys.capture(ctx, display) })
-}
+// An unsupported error says what a system does not tell.
+type unsupported string
 
-// Close releases the connection. No other call may be in progress.
-func (d *Desktop) Close() { d.sys.close() }
+func (u unsupported) Error() string { return string(u) }
+func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
 
-// inTurn keeps a system call that hangs from being joined by more of them.
-func inTurn[T any](ctx context.Context, d *Desktop, f func() (T, error)) (T, error) {
+// A turn is a mutex that a context can give up on. Whoever holds one has to
+// return when its own context ends.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context) error {
 	select {
-	case d.turn <- struct{}{}:
-		defer func() { <-d.turn }()
-		return f()
+	case t <- struct{}{}:
+		return nil
 	case <-ctx.Done():
-		var zero T
-		return zero, ctx.Err()
+		return ctx.Err()
 	}
 }
+
+func (t turn) release() { <-t }
 
 // CheckIndex returns an error unless display is one of count displays.
 func CheckIndex(display, count int) error {

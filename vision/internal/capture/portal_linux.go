@@ -4,74 +4,65 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/png"
-	"net/url"
-	"os"
+	"strconv"
 
 	"github.com/godbus/dbus/v5"
 )
 
 const (
-	portalName    = "org.freedesktop.portal.Desktop"
-	portalRequest = "org.freedesktop.portal.Request"
+	portalName   = "org.freedesktop.portal.Desktop"
+	portalPrefix = "org.freedesktop.portal."
 )
 
-// portalScreenshot asks the desktop portal for a picture of the whole desktop.
-// The portal hands it over as a file, which is removed at once.
-func portalScreenshot(ctx context.Context) (image.Image, error) {
-	uri, err := askPortal(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("capture under Wayland: %w", err)
-	}
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" {
-		return nil, fmt.Errorf("the desktop portal answered with %q, which is not a file", uri)
-	}
-	f, err := os.Open(u.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if err := os.Remove(u.Path); err != nil {
-		return nil, fmt.Errorf("the desktop portal's screenshot was left on disk: %w", err)
-	}
-	return png.Decode(f)
+var errDenied = errors.New("it was denied; allow it for this program in the desktop's privacy settings")
+
+type variants = map[string]dbus.Variant
+
+// A portal is a connection to xdg-desktop-portal, for one request at a time.
+// Closing it ends its requests and sessions.
+type portal struct {
+	*dbus.Conn
+	desktop  dbus.BusObject
+	signals  chan *dbus.Signal
+	requests int
 }
 
-func askPortal(ctx context.Context) (uri string, err error) {
-	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
-	if err == nil {
-		defer bus.Close()
-		if err = bus.Auth(nil); err == nil {
-			err = bus.Hello()
-		}
-	}
-	if err == nil { // before asking, for the answer may come at once
-		err = bus.AddMatchSignal(dbus.WithMatchSender(portalName), dbus.WithMatchInterface(portalRequest), dbus.WithMatchMember("Response"))
-	}
+// dialPortal returns a connection that lasts until ctx ends.
+func dialPortal(ctx context.Context) (*portal, error) {
+	bus, err := connect(ctx, dbus.SessionBusPrivateNoAutoStartup)
 	if err != nil {
-		return "", fmt.Errorf("%w; set DBUS_SESSION_BUS_ADDRESS to the desktop session's bus", err)
+		return nil, fmt.Errorf("%w; set DBUS_SESSION_BUS_ADDRESS to the desktop session's bus", err)
 	}
-	signals := make(chan *dbus.Signal, 8)
-	bus.Signal(signals)
+	p := &portal{Conn: bus, desktop: bus.Object(portalName, "/org/freedesktop/portal/desktop"), signals: make(chan *dbus.Signal, 8)}
+	bus.Signal(p.signals) // before asking, for the answer may come at once
+	if err := bus.AddMatchSignal(dbus.WithMatchSender(portalName), dbus.WithMatchInterface(portalPrefix+"Request"), dbus.WithMatchMember("Response")); err != nil {
+		bus.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// ask calls a method with args and then options, and waits for the response.
+func (p *portal) ask(method string, options map[string]any, args ...any) (results variants, err error) {
+	p.requests++
+	options["handle_token"] = "mcpkit" + strconv.Itoa(p.requests)
 	var handle dbus.ObjectPath
-	options := map[string]dbus.Variant{"interactive": dbus.MakeVariant(false)}
-	portal := bus.Object(portalName, "/org/freedesktop/portal/desktop")
-	if err := portal.CallWithContext(ctx, "org.freedesktop.portal.Screenshot.Screenshot", 0, "", options).Store(&handle); err != nil {
-		return "", fmt.Errorf("%w; install xdg-desktop-portal and your desktop's back end for it", err)
+	if err := p.desktop.Call(portalPrefix+method, 0, append(args, options)...).Store(&handle); err != nil {
+		return nil, fmt.Errorf("%w; install xdg-desktop-portal and your desktop's back end for it", err)
 	}
-	for s := range signals { // closed with the bus, which ctx closes
-		var refused uint32
-		var results map[string]dbus.Variant
-		if s.Path != handle || dbus.Store(s.Body, &refused, &results) != nil {
+	for s := range p.signals { // closed with the bus
+		var response uint32
+		if s.Path != handle || dbus.Store(s.Body, &response, &results) != nil {
 			continue
 		}
-		if refused != 0 {
-			return "", errors.New("the screenshot was denied; allow screenshots for this program in the desktop's privacy settings")
+		switch response {
+		case 0:
+			return results, nil
+		case 1:
+			return results, errDenied
+		default:
+			return results, fmt.Errorf("the desktop portal failed (response %d); its log has the cause, such as a program that its back end lacks", response)
 		}
-		uri, _ = results["uri"].Value().(string)
-		return uri, nil
 	}
-	return "", errors.New("the desktop portal did not answer")
+	return nil, errors.New("the desktop portal did not answer")
 }

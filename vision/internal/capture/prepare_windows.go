@@ -1,12 +1,8 @@
 package capture
 
-import (
-	"runtime"
+import "runtime"
 
-	"golang.org/x/sys/windows"
-)
-
-var setThreadDPIAwareness = windows.NewLazySystemDLL("user32.dll").NewProc("SetThreadDpiAwarenessContext")
+var setThreadDPIAwareness = user32.NewProc("SetThreadDpiAwarenessContext")
 
 // prepare makes this thread see physical pixels. Otherwise a scaled display is
 // cropped, and masks miss their place. The host's own windows are not affected.

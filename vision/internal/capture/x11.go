@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -11,28 +12,42 @@ import (
 	"io"
 	"net"
 	"slices"
+	"time"
 )
 
-// An xConn speaks the six requests of the X protocol that a capture needs.
+// An xConn speaks the few requests of the X protocol that this package needs.
 // The xgb package has them too, but it cannot be interrupted while it connects,
 // logs to stderr through a global, and cannot pass a file descriptor, which is
 // the one way to share memory that is private and cannot be left behind.
 type xConn struct {
-	conn          net.Conn
-	root, segment uint32 // resource IDs
-	xinerama, shm byte   // the extensions' opcodes, or 0
-	shared        []byte // the memory behind segment
+	conn                 net.Conn
+	in                   *bufio.Reader
+	screen               int
+	root, segment        uint32 // resource IDs
+	idMask               uint32 // the bits of an ID that its client chooses
+	xinerama, shm, saver byte   // the extensions' opcodes, or 0
+	shared               []byte // the memory behind segment
+	atoms                map[string]uint32
+	onEvent              func([]byte) // or nil
 }
 
-// Opcodes of the core protocol, of XINERAMA and of MIT-SHM.
+// Opcodes of the core protocol, of XINERAMA, MIT-SHM and MIT-SCREEN-SAVER.
 const (
-	opGetGeometry    = 14
-	opGetImage       = 73
-	opQueryExtension = 98
-	opQueryScreens   = 5
-	opShmDetach      = 2
-	opShmGetImage    = 4
-	opShmAttachFd    = 6
+	opChangeWindowAttributes = 2
+	opGetWindowAttributes    = 3
+	opGetGeometry            = 14
+	opQueryTree              = 15
+	opInternAtom             = 16
+	opGetProperty            = 20
+	opGetSelectionOwner      = 23
+	opGetInputFocus          = 43
+	opGetImage               = 73
+	opQueryExtension         = 98
+	opQueryScreens           = 5
+	opShmDetach              = 2
+	opShmGetImage            = 4
+	opShmAttachFd            = 6
+	opSaverQueryInfo         = 1
 
 	zPixmap   = 2
 	allPlanes = 0xffffffff
@@ -86,7 +101,7 @@ func (x *xConn) call(req []byte) ([]byte, error) {
 
 func (x *xConn) reply() ([]byte, error) {
 	for b := make([]byte, 32); ; {
-		if _, err := io.ReadFull(x.conn, b); err != nil {
+		if _, err := io.ReadFull(x.in, b); err != nil {
 			return nil, err
 		}
 		switch b[0] {
@@ -94,17 +109,70 @@ func (x *xConn) reply() ([]byte, error) {
 			return nil, xError{b[1], b[10]}
 		case 1:
 			b = append(b, make([]byte, 4*int(le.Uint32(b[4:])))...)
-			_, err := io.ReadFull(x.conn, b[32:])
+			_, err := io.ReadFull(x.in, b[32:])
 			return b, err
-		} // anything else is an event that every client gets
+		}
+		if x.onEvent != nil {
+			x.onEvent(b)
+		}
 	}
+}
+
+// A batch is requests that make one round trip, and what to do with each reply.
+type batch struct {
+	requests []byte
+	handlers []func(reply []byte)
+}
+
+func (b *batch) add(req []byte, handle func(reply []byte)) {
+	b.requests, b.handlers = append(b.requests, req...), append(b.handlers, handle)
+}
+
+// run sends b. A request about a window that has gone meanwhile is passed over.
+func (x *xConn) run(b *batch) error {
+	const badWindow, badDrawable = 3, 9
+	if _, err := x.conn.Write(b.requests); err != nil {
+		return err
+	}
+	for _, handle := range b.handlers {
+		reply, err := x.reply()
+		if err == nil {
+			handle(reply)
+		} else if e, _ := errors.AsType[xError](err); e.code != badWindow && e.code != badDrawable {
+			return err
+		}
+	}
+	return nil
+}
+
+// named returns a request whose argument is a name.
+func named(opcode byte, name string) []byte {
+	req := padded(append(request(opcode, 0, uint32(len(name))), name...))
+	le.PutUint16(req[2:], uint16(len(req)/4))
+	return req
+}
+
+// rectangle reads x, y, width and height.
+func rectangle(b []byte) image.Rectangle {
+	at := image.Pt(int(int16(le.Uint16(b))), int(int16(le.Uint16(b[2:]))))
+	return image.Rect(0, 0, int(le.Uint16(b[4:])), int(le.Uint16(b[6:]))).Add(at)
+}
+
+// idle returns the time since the last input, or -1 if the server does not tell.
+func (x *xConn) idle() (time.Duration, error) {
+	if x.saver == 0 {
+		return -1, nil
+	}
+	b, err := x.call(request(x.saver, opSaverQueryInfo, x.root))
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(le.Uint32(b[16:])) * time.Millisecond, nil
 }
 
 // extension returns an extension's opcode, or 0 if the server lacks it.
 func (x *xConn) extension(name string) (byte, error) {
-	req := padded(append(request(opQueryExtension, 0, uint32(len(name))), name...))
-	le.PutUint16(req[2:], uint16(len(req)/4))
-	b, err := x.call(req)
+	b, err := x.call(named(opQueryExtension, name))
 	if err != nil || b[8] == 0 {
 		return 0, err
 	}
@@ -123,9 +191,7 @@ func (x *xConn) displays() ([]image.Rectangle, error) {
 			return nil, err
 		}
 		for s := range slices.Chunk(b[32:len(b)&^7], 8) {
-			at := image.Pt(int(int16(le.Uint16(s))), int(int16(le.Uint16(s[2:]))))
-			size := image.Rect(0, 0, int(le.Uint16(s[4:])), int(le.Uint16(s[6:])))
-			if r := size.Add(at).Intersect(root); !r.Empty() {
+			if r := rectangle(s).Intersect(root); !r.Empty() {
 				list = append(list, r)
 			}
 		}
@@ -136,7 +202,7 @@ func (x *xConn) displays() ([]image.Rectangle, error) {
 	return list, nil
 }
 
-func (x *xConn) image(r image.Rectangle) (image.Image, error) {
+func (x *xConn) image(r image.Rectangle) (*image.RGBA, error) {
 	n := 4 * r.Dx() * r.Dy()
 	if x.shm != 0 && len(x.shared) < n {
 		if err := x.attach(n); err != nil {

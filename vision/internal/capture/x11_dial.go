@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/binary"
@@ -21,8 +22,21 @@ const cookieScheme = "MIT-MAGIC-COOKIE-1"
 
 var displayName = regexp.MustCompile(`^(.*):(\d{1,5})(?:\.(\d{1,3}))?$`)
 
-// dialX connects to a display such as ":0", "localhost:10.0" or "/path/socket:0".
-func dialX(ctx context.Context, name string) (*xConn, error) {
+// dialX connects to the server that DISPLAY names.
+func dialX(ctx context.Context) (*xConn, error) {
+	name := os.Getenv("DISPLAY")
+	if name == "" {
+		return nil, errors.New("there is no display: DISPLAY is not set; run in a desktop session, or set DISPLAY (often :0) in the environment of this server")
+	}
+	x, err := dialDisplay(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("the X server at %s: %w", name, err)
+	}
+	return x, nil
+}
+
+// dialDisplay connects to a display such as ":0", "localhost:10.0" or "/path/socket:0".
+func dialDisplay(ctx context.Context, name string) (*xConn, error) {
 	m := displayName.FindStringSubmatch(name)
 	if m == nil {
 		return nil, errors.New("bad name: set DISPLAY to a value such as :0")
@@ -49,7 +63,7 @@ func dialX(ctx context.Context, name string) (*xConn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; check that DISPLAY names a running X server", err)
 	}
-	x := &xConn{conn: conn}
+	x := &xConn{conn: conn, in: bufio.NewReader(conn), screen: screen}
 	if err := x.during(ctx, func(x *xConn) error { return x.setUp(cookie(conn.RemoteAddr(), number), screen) }); err != nil {
 		x.close()
 		return nil, err
@@ -67,11 +81,11 @@ func (x *xConn) setUp(cookie []byte, screen int) (err error) {
 		return err
 	}
 	head := make([]byte, 8)
-	if _, err := io.ReadFull(x.conn, head); err != nil {
+	if _, err := io.ReadFull(x.in, head); err != nil {
 		return err
 	}
 	body := make([]byte, 4*int(le.Uint16(head[6:])))
-	if _, err := io.ReadFull(x.conn, body); err != nil {
+	if _, err := io.ReadFull(x.in, body); err != nil {
 		return err
 	}
 	if head[0] != 1 {
@@ -83,6 +97,9 @@ func (x *xConn) setUp(cookie []byte, screen int) (err error) {
 	if x.xinerama, err = x.extension("XINERAMA"); err != nil {
 		return err
 	}
+	if x.saver, err = x.extension("MIT-SCREEN-SAVER"); err != nil {
+		return err
+	}
 	x.shm, err = x.extension("MIT-SHM")
 	return err
 }
@@ -91,6 +108,7 @@ func (x *xConn) setUp(cookie []byte, screen int) (err error) {
 func (x *xConn) readSetup(b record, screen int) error {
 	head := b.next(32)
 	x.segment = le.Uint32(head[4:]) // the first ID that this client may use
+	x.idMask = le.Uint32(head[8:])
 	if screens := int(head[20]); screen >= screens {
 		return fmt.Errorf("there is no screen %d: the server has %d; correct DISPLAY", screen, screens)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"image"
+	"image/color"
 	"image/draw"
 	"image/jpeg"
 )
@@ -33,6 +34,19 @@ func Clone(img image.Image) *image.RGBA {
 // Row returns the pixels of img's row y, counted from its top.
 func Row(img *image.RGBA, y int) []byte {
 	return img.Pix[y*img.Stride:][:4*img.Rect.Dx()]
+}
+
+// Plain returns img's colour, if it has only one.
+func Plain(img *image.RGBA) (c color.RGBA, plain bool) {
+	if img.Rect.Empty() {
+		return c, false
+	}
+	first := Row(img, 0)
+	plain = bytes.Equal(first[4:], first[:len(first)-4])
+	for y := 1; plain && y < img.Rect.Dy(); y++ {
+		plain = bytes.Equal(Row(img, y), first)
+	}
+	return img.RGBAAt(img.Rect.Min.X, img.Rect.Min.Y), plain
 }
 
 // JPEG encodes img within both limits. It gives up quality before size.

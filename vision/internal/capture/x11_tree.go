@@ -1,0 +1,232 @@
+//go:build !windows && !darwin
+
+package capture
+
+import (
+	"cmp"
+	"image"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A topLevel is a child of the root window: a window manager's frame around
+// the windows of apps, or such a window itself. The tree is read, and not the
+// manager's list, for that has no menus, and there may be no manager.
+type topLevel struct {
+	xWindow
+	rect                 image.Rectangle
+	shown, input, popped bool // viewable; input only; override-redirect
+	clients              []*xWindow
+}
+
+type xWindow struct {
+	Window
+	children []uint32
+	managed  bool
+}
+
+// maxDepth is how deep in its frame a window manager may put a window.
+const maxDepth = 4
+
+func (x *xConn) compositorAtom() string { return "_NET_WM_CM_S" + strconv.Itoa(x.screen) }
+
+func (x *xConn) internAtoms() error {
+	if x.atoms != nil {
+		return nil
+	}
+	x.atoms = map[string]uint32{}
+	var b batch
+	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR STRING _NET_WM_NAME _NET_ACTIVE_WINDOW
+		_NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
+		b.add(named(opInternAtom, name), func(r []byte) { x.atoms[name] = le.Uint32(r[8:]) })
+	}
+	return x.run(&b)
+}
+
+// property adds to b the reading of a property, which f gets unless it is empty.
+func (x *xConn) property(b *batch, id uint64, name string, f func(kind uint32, value record)) {
+	const maxWords = 256
+	b.add(request(opGetProperty, 0, uint32(id), x.atoms[name], 0, 0, maxWords), func(r []byte) {
+		if n := min(int(r[1]/8)*int(le.Uint32(r[16:])), len(r)-32); n > 0 {
+			f(le.Uint32(r[8:]), r[32:32+n])
+		}
+	})
+}
+
+func (r *record) word() uint32 { return le.Uint32(r.next(4)) }
+
+// text decodes a property, which is in Latin-1 or, nearly always, in UTF-8.
+func (x *xConn) text(kind uint32, value []byte) string {
+	if kind != x.atoms["STRING"] {
+		return strings.NewReplacer("\x1b%G", "", "\x1b%@", "").Replace(string(value)) // compound text's marks around UTF-8
+	}
+	runes := make([]rune, len(value))
+	for i, c := range value {
+		runes[i] = rune(c)
+	}
+	return string(runes)
+}
+
+func (x *xConn) newWindow(id uint32) xWindow {
+	return xWindow{Window: Window{ID: uint64(id), Owner: uint64(id &^ x.idMask)}}
+}
+
+// identify adds to b the requests that tell whether w is an app's window.
+func (x *xConn) identify(b *batch, w *xWindow) {
+	x.property(b, w.ID, "WM_CLASS", func(kind uint32, v record) {
+		instance, class, _ := strings.Cut(strings.TrimRight(x.text(kind, v), "\x00"), "\x00")
+		w.App, w.Alias = cmp.Or(class, instance), instance
+	})
+	x.property(b, w.ID, "WM_STATE", func(_ uint32, v record) { w.managed = v.word() != 0 })
+}
+
+func queryTree(b *batch, w *xWindow) {
+	b.add(request(opQueryTree, 0, uint32(w.ID)), func(r []byte) {
+		for id := range slices.Chunk(r[32:], 4) {
+			w.children = append(w.children, le.Uint32(id))
+		}
+	})
+}
+
+// outline reads x, y, width, height and the width of a border.
+func outline(b []byte) image.Rectangle {
+	r, border := rectangle(b), 2*int(le.Uint16(b[8:]))
+	r.Max = r.Max.Add(image.Pt(border, border))
+	return r
+}
+
+// topLevels returns the root window's children, the frontmost first.
+func (x *xConn) topLevels() ([]*topLevel, error) {
+	if err := x.internAtoms(); err != nil {
+		return nil, err
+	}
+	var b batch
+	var active uint32
+	root := x.newWindow(x.root)
+	queryTree(&b, &root)
+	b.add(request(opGetInputFocus, 0), func(r []byte) { active = le.Uint32(r[8:]) })
+	x.property(&b, root.ID, "_NET_ACTIVE_WINDOW", func(_ uint32, v record) { active = v.word() })
+	if err := x.run(&b); err != nil {
+		return nil, err
+	}
+
+	b = batch{}
+	var tops []*topLevel
+	for _, id := range slices.Backward(root.children) {
+		t := &topLevel{xWindow: x.newWindow(id)}
+		tops = append(tops, t)
+		b.add(request(opGetWindowAttributes, 0, id), func(r []byte) {
+			const inputOnly, viewable = 2, 2
+			t.input, t.shown, t.popped = le.Uint16(r[12:]) == inputOnly, r[26] == viewable, r[27] != 0
+		})
+		b.add(request(opGetGeometry, 0, id), func(r []byte) { t.rect = outline(r[12:]) })
+		x.identify(&b, &t.xWindow)
+	}
+	if err := x.run(&b); err != nil {
+		return nil, err
+	}
+	if err := x.findClients(tops); err != nil {
+		return nil, err
+	}
+
+	b = batch{}
+	for _, t := range tops {
+		framed := t.clients != nil
+		if !framed || t.App != "" { // what looks like a frame may be an app that embeds another
+			t.clients = append(t.clients, &t.xWindow)
+		}
+		for _, w := range t.clients {
+			w.Rect, w.Hidden, w.Active = t.rect, !t.shown || t.input, w.ID == uint64(active)
+			w.Popup = !w.managed && (t.popped || w.Hidden || framed && w == &t.xWindow)
+			if w.managed || !w.Hidden {
+				x.describe(&b, w, w == &t.xWindow)
+			}
+		}
+	}
+	return tops, x.run(&b)
+}
+
+// findClients looks into each of tops, a level at a time, until it finds an app's window.
+func (x *xConn) findClients(tops []*topLevel) error {
+	level := map[*topLevel][]*xWindow{}
+	for _, t := range tops {
+		if !t.managed && !t.input {
+			level[t] = []*xWindow{&t.xWindow}
+		}
+	}
+	for depth := 0; depth < maxDepth && len(level) > 0; depth++ {
+		var trees, names batch
+		for _, windows := range level {
+			for _, w := range windows {
+				queryTree(&trees, w)
+			}
+		}
+		if err := x.run(&trees); err != nil {
+			return err
+		}
+		next := map[*topLevel][]*xWindow{}
+		for t, windows := range level {
+			for _, w := range windows {
+				for _, id := range slices.Backward(w.children) {
+					child := new(x.newWindow(id))
+					next[t] = append(next[t], child)
+					if child.Owner != t.Owner { // the rest are the frame's buttons, or the app's own parts
+						x.identify(&names, child)
+					}
+				}
+			}
+		}
+		if err := x.run(&names); err != nil {
+			return err
+		}
+		for t, windows := range next {
+			for _, w := range windows {
+				if w.managed || w.App != "" {
+					t.clients = append(t.clients, w)
+					delete(next, t)
+				}
+			}
+		}
+		level = next
+	}
+	return nil
+}
+
+// describe adds to b the reading of the rest of w.
+func (x *xConn) describe(b *batch, w *xWindow, unframed bool) {
+	for _, name := range []string{"WM_NAME", "_NET_WM_NAME"} { // the last one wins
+		x.property(b, w.ID, name, func(kind uint32, v record) { w.Title = x.text(kind, v) })
+	}
+	x.property(b, w.ID, "WM_TRANSIENT_FOR", func(_ uint32, v record) { w.Parent = uint64(v.word()) })
+	x.property(b, w.ID, "_NET_WM_WINDOW_TYPE", func(_ uint32, v record) {
+		kind := v.word()
+		w.Popup = w.Popup || kind == x.atoms["_NET_WM_WINDOW_TYPE_DOCK"] || kind == x.atoms["_NET_WM_WINDOW_TYPE_DESKTOP"]
+	})
+	if unframed { // some compositors draw a title bar that is no window
+		x.property(b, w.ID, "_NET_FRAME_EXTENTS", func(_ uint32, v record) {
+			extent := func() int { return int(uint16(v.word())) }
+			left, right, top, bottom := extent(), extent(), extent(), extent()
+			w.Rect = image.Rectangle{w.Rect.Min.Sub(image.Pt(left, top)), w.Rect.Max.Add(image.Pt(right, bottom))}
+		})
+	}
+}
+
+// windowsOf returns the windows in tops. One with no name of its own, as menus
+// often are, takes that of another which the same connection made.
+func windowsOf(tops []*topLevel) []Window {
+	var list []Window
+	apps := map[uint64]string{}
+	for _, t := range tops {
+		for _, w := range t.clients {
+			list = append(list, w.Window)
+			if w.App != "" && (!w.Popup || apps[w.Owner] == "") {
+				apps[w.Owner] = w.App
+			}
+		}
+	}
+	for i, w := range list {
+		list[i].App = cmp.Or(w.App, apps[w.Owner])
+	}
+	return list
+}
