@@ -36,6 +36,8 @@ type Screen struct {
 	idleTimes shared[int, time.Duration]
 	locks     shared[int, bool]
 
+	reading reading
+
 	mu        sync.Mutex
 	answers   []answer
 	looking   int // looks in progress
@@ -84,6 +86,7 @@ type LookResult struct {
 	Answer string      // if the Screen has a model
 	JPEG   []byte      // if it has none
 	Size   image.Point // of the JPEG
+	Lines  []TextLine  // if text was asked for
 	Region Region      // what was seen
 	Window Window      // the one that was asked for, or else the active one if it was seen
 	Note   string      // what the pixels do not tell: whose window it is, and what is covered or blanked
