@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +17,12 @@ const (
 	SkipPaused     = "paused"
 	SkipQuietHours = "quiet_hours"
 	SkipIdle       = "idle"             // the user is away
+	SkipLocked     = "locked"           // the system says that the screen is
 	SkipLooking    = "look_in_progress" // put off until the look ends
 	SkipUnchanged  = "unchanged"
 	SkipMinor      = "minor_change" // a clock, a caret, or something small that has not stayed yet
 	SkipAnimation  = "animation"    // a video, or something else that never rests
+	SkipOneColour  = "one_colour"   // there is nothing to see
 	SkipSeenBefore = "seen_before"  // the rules ran on a remembered analysis
 	SkipBackoff    = "backoff"      // the last analysis failed
 	SkipHourlyCap  = "hourly_cap"
@@ -37,6 +40,9 @@ type Notification struct {
 	Message string    `json:"message"`
 	Match   string    `json:"match,omitempty"`   // what the rule matched
 	Regions []Region  `json:"regions,omitempty"` // what changed; none in the first frame
+	App     string    `json:"app,omitempty"`     // of the window that shows it, where that is known
+	Title   string    `json:"title,omitempty"`
+	Display int       `json:"display"`
 }
 
 // A CheckResult is what one check did.
@@ -48,17 +54,36 @@ type CheckResult struct {
 
 // A watch is what checks remember.
 type watch struct {
-	tracker  change.Tracker
-	rules    []Rule // that the tracker's accepted frame was judged by
+	displays []*watched
+	judged   bool   // one of them, since the memories were brought up to date
+	rules    []Rule // that the accepted frames were judged by
 	memories map[string]*ruleMemory
 	analyses []time.Time // within the last hour
-	backoff  time.Duration
-	retryAt  time.Time
+	refusals int         // failures in a row of analyses with several images
+}
+
+// watched is what checks remember of one display.
+type watched struct {
+	index   int
+	tracker change.Tracker
+	backoff time.Duration
+	retryAt time.Time
+
+	texts  []windowText     // as they were last judged, without a model
+	sights map[string]sight // and with one, by the app that rules name
+
+	recorded []passage // for the history
+	unread   bool      // it has changed since
+}
+
+func (d *watched) forget() {
+	d.tracker.Forget()
+	d.texts, d.sights = nil, nil
 }
 
 // Check checks the screen now, with or without Run, and puts the next check one
-// interval later. Quiet hours, idleness and a backoff do not stop it; a pause
-// and the hourly cap do.
+// interval later. Quiet hours, idleness, a lock and a backoff do not stop it; a
+// pause and the hourly cap do.
 func (s *Scheduler) Check(ctx context.Context) (CheckResult, error) {
 	res, err := s.check(ctx, false)
 	return res, wrap("Check", err)
@@ -121,25 +146,103 @@ func (s *Scheduler) skipped(reason string) {
 
 // examine is a check without its bookkeeping.
 func (s *Scheduler) examine(ctx context.Context, scheduled bool) (res CheckResult, err error) {
+	w, set := &s.watch, s.settings.Load()
+	if !set.Paused {
+		s.askForUser(ctx, set)
+	}
 	s.locked(func() { res.Skipped = s.suspended() })
 	if res.Skipped == SkipPaused || res.Skipped != "" && scheduled {
 		return res, nil
 	}
-	res.Skipped = ""
-	w, set := &s.watch, s.settings.Load()
 	if !reflect.DeepEqual(w.rules, set.Rules) { // new rules have not seen this screen
-		w.tracker.Forget()
+		for _, d := range w.displays {
+			d.forget()
+		}
 		w.keepMemories(set.Rules)
 	}
 
 	s.locked(func() { s.status.Checks, s.status.LastCheck = s.status.Checks+1, time.Now() })
-	f, err := s.screen.capture(ctx, s.screen.opts.Display, Region{})
+	res, current, err := s.examineDisplays(ctx, set, scheduled)
+	if err == nil && !slices.ContainsFunc(w.displays, func(d *watched) bool { return d.backoff > 0 }) {
+		s.locked(func() { s.status.LastError = "" })
+	}
+	if w.judged {
+		for _, r := range set.rules {
+			w.memories[r.Name].observe(w.findings(r), res.Regions)
+		}
+		w.judged = false
+	}
+	// What waited for a cooldown is told only while the screen is as it was
+	// judged, and nothing is told to someone who paused during the analysis.
+	if current && !s.settings.Load().Paused {
+		for _, r := range set.rules {
+			if n, ok := w.memories[r.Name].due(r); ok {
+				res.Notifications = append(res.Notifications, n)
+			}
+		}
+	}
+	return res, err
+}
+
+// watchedDisplays returns the displays that checks and waits cover.
+func (s *Screen) watchedDisplays(ctx context.Context) ([]int, error) {
+	if !s.opts.AllDisplays {
+		return []int{s.opts.Display}, nil
+	}
+	list, err := s.displays(ctx)
+	if err == nil && len(list) == 0 {
+		err = errors.New("there is no display: check that one is switched on")
+	}
+	indexes := make([]int, len(list))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes, err
+}
+
+// skipRanks orders the outcomes of displays: a check reports the first that any had.
+var skipRanks = []string{"", SkipHourlyCap, SkipBackoff, SkipSeenBefore, SkipNoRules, SkipAnimation, SkipMinor, SkipUnchanged, SkipOneColour}
+
+// examineDisplays goes on after a display that fails. current says that at
+// least one is as it was last judged.
+func (s *Scheduler) examineDisplays(ctx context.Context, set *settings, scheduled bool) (res CheckResult, current bool, err error) {
+	w := &s.watch
+	indexes, err := s.screen.watchedDisplays(ctx)
+	if err != nil {
+		return res, false, err
+	}
+	w.judged = len(w.displays) > len(indexes) // what an unplugged one showed is gone
+	w.displays = w.displays[:min(len(w.displays), len(indexes))]
+	for _, index := range indexes[len(w.displays):] {
+		w.displays = append(w.displays, &watched{index: index})
+	}
+	var errs []error
+	rank := len(skipRanks) - 1
+	for _, d := range w.displays {
+		one, err := s.examineDisplay(ctx, d, set, scheduled)
+		if err != nil && len(indexes) > 1 {
+			err = fmt.Errorf("display %d: %w", d.index, err)
+		}
+		errs, rank = append(errs, err), min(rank, slices.Index(skipRanks, one.Skipped))
+		res.Regions, res.Notifications = append(res.Regions, one.Regions...), append(res.Notifications, one.Notifications...)
+		current = current || err == nil && one.Skipped != SkipBackoff && one.Skipped != SkipHourlyCap
+	}
+	res.Skipped = skipRanks[rank]
+	return res, current, errors.Join(errs...)
+}
+
+func (s *Scheduler) examineDisplay(ctx context.Context, d *watched, set *settings, scheduled bool) (res CheckResult, err error) {
+	f, err := s.screen.capture(ctx, d.index, Region{})
 	if err != nil {
 		return res, err
 	}
-	verdict, rects := w.tracker.Observe(change.NewGrid(f.RGBA, f.scale), time.Now())
+	s.noteWindows(f, set)
+	verdict, rects := d.tracker.Observe(change.NewGrid(f.RGBA, f.scale), time.Now())
 	res.Regions = regionsOf(rects)
 	switch {
+	case f.blank != "" && s.screen.opts.Analyzer != nil:
+		res.Skipped = SkipOneColour
+		s.watch.judgeEmpty(d)
 	case verdict == change.Unchanged:
 		res.Skipped = SkipUnchanged
 	case verdict == change.Minor:
@@ -147,73 +250,45 @@ func (s *Scheduler) examine(ctx context.Context, scheduled bool) (res CheckResul
 	case verdict == change.Animated:
 		res.Skipped = SkipAnimation
 	case s.screen.opts.Analyzer == nil:
-		w.tracker.Accept()
+		d.tracker.Accept()
 		if verdict == change.Changed {
-			res.Notifications = []Notification{screenChanged(res.Regions)}
+			res.Notifications = []Notification{screenChanged(f, d.index, res.Regions)}
 		}
-	case scheduled && time.Now().Before(w.retryAt):
+	case scheduled && time.Now().Before(d.retryAt):
 		res.Skipped = SkipBackoff
 	default:
-		if res.Skipped, err = s.judge(ctx, f, set, res.Regions); err != nil {
-			return res, err
-		}
+		res.Skipped, err = s.judge(ctx, d, f, set, rects)
 	}
-	if w.backoff == 0 {
-		s.locked(func() { s.status.LastError = "" })
+	if s.screen.opts.History > 0 && (s.screen.hasModel() || err == nil && res.Skipped != SkipBackoff) { // or OCR is what fails
+		err = cmp.Or(err, s.record(ctx, d, f, verdict == change.Changed || verdict == change.First))
 	}
-	// What waited for a cooldown is told only while the screen is as it was
-	// judged, and nothing is told to someone who paused during the analysis.
-	if res.Skipped != SkipBackoff && res.Skipped != SkipHourlyCap && !s.settings.Load().Paused {
-		for _, r := range set.rules {
-			if n, ok := w.memories[r.Name].due(r); ok {
-				res.Notifications = append(res.Notifications, n)
-			}
-		}
-	}
-	return res, nil
+	return res, err
 }
 
-// judge runs the rules on f. Only then does f become the frame to compare
-// with, so a change that was not judged stays a change.
-func (s *Scheduler) judge(ctx context.Context, f frame, set *settings, regions []Region) (skipped string, err error) {
-	w, model := &s.watch, s.screen.hasModel()
-	if !slices.ContainsFunc(set.rules, func(r rule) bool { return model || !r.needsModel() }) {
-		return SkipNoRules, nil
+// record adds a display's text to the history. That needs no rule, and no model.
+func (s *Scheduler) record(ctx context.Context, d *watched, f frame, changed bool) error {
+	if d.unread = d.unread || changed || f.blank != ""; !d.unread {
+		s.screen.remember(d.recorded)
+		return nil
 	}
-	q := question{pixels: f.hash()}
-	var usable func(string) error
-	if model {
-		q.prompt = checkPrompt(set.rules)
-		usable = func(text string) error { return parseReport(text).covers(set.rules) }
-	}
-	text, seen := s.screen.recall(q)
-	if seen {
-		skipped = SkipSeenBefore
-	} else {
-		w.analyses = slices.DeleteFunc(w.analyses, func(t time.Time) bool { return time.Since(t) >= time.Hour })
-		if set.MaxAnalysesPerHour > 0 && len(w.analyses) >= set.MaxAnalysesPerHour {
-			return SkipHourlyCap, nil
+	lines, err := s.screen.read(ctx, f)
+	d.recorded, d.unread = f.passages(lines), err != nil
+	return err
+}
+
+// noteWindows keeps track of whether rules that name an app can be served.
+func (s *Scheduler) noteWindows(f frame, set *settings) {
+	var was bool
+	s.locked(func() { was, s.noWindows = s.noWindows, f.windows == nil })
+	switch {
+	case was == (f.windows == nil) || !slices.ContainsFunc(set.rules, func(r rule) bool { return r.App != "" }):
+	case was: // those rules have not seen this screen
+		for _, d := range s.watch.displays {
+			d.tracker.Forget()
 		}
-		w.analyses = append(w.analyses, time.Now())
-		s.locked(func() { s.status.Analyses++ })
-		if text, err = s.screen.analyze(ctx, f, q, usable); err != nil {
-			if ctx.Err() == nil {
-				w.backoff = min(max(2*w.backoff, set.Interval), maxBackoff)
-				w.retryAt = time.Now().Add(w.backoff)
-			}
-			return "", err
-		}
+	default:
+		s.warnOfInactiveRules()
 	}
-	w.backoff, w.retryAt = 0, time.Time{}
-	w.tracker.Accept()
-	rep := report{text: text, verbatim: true}
-	if model {
-		rep = parseReport(text)
-	}
-	for _, r := range set.rules {
-		w.memories[r.Name].observe(r.match(rep), regions)
-	}
-	return skipped, nil
 }
 
 // keepMemories gives each rule a memory, and keeps those of the unchanged ones.
@@ -228,10 +303,14 @@ func (w *watch) keepMemories(rules []Rule) {
 	w.rules, w.memories = rules, memories
 }
 
-func screenChanged(regions []Region) Notification {
+func screenChanged(f frame, display int, regions []Region) Notification {
 	message := fmt.Sprintf("The screen changed: %v", regions[0])
 	if len(regions) > 1 {
 		message += fmt.Sprintf(", and %d more", len(regions)-1)
 	}
-	return Notification{Rule: "screen_changed", Message: message, Regions: slices.Clone(regions)}
+	w, known := f.windowAt(regions[0].Rect())
+	if known {
+		message += fmt.Sprintf(" (in %v)", w)
+	}
+	return Notification{Rule: "screen_changed", Message: message, Regions: slices.Clone(regions), App: w.App, Title: w.Title, Display: display}
 }

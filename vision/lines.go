@@ -13,6 +13,7 @@ import (
 type TextLine struct {
 	Text   string `json:"text"`
 	Region Region `json:"region"`
+	App    string `json:"app,omitempty"` // of the window that shows it, where a look knows that
 }
 
 func textOf(lines []TextLine) string {
@@ -66,7 +67,7 @@ func parseTable(tsv string, pages int) [][]TextLine {
 		if _, err := fmt.Sscan(f[1]+" "+strings.Join(f[6:11], " "), &page, &r.X, &r.Y, &r.Width, &r.Height, &confidence); err != nil {
 			continue
 		}
-		line = TextLine{joinWords(line.Text, strings.TrimSpace(f[11])), regionOf(line.Region.Rect().Union(r.Rect()))}
+		line = TextLine{Text: joinWords(line.Text, strings.TrimSpace(f[11])), Region: regionOf(line.Region.Rect().Union(r.Rect()))}
 		if best = max(best, confidence); utf8.RuneCountInString(line.Text) > 8 { // no icon, however odd its words
 			best = believed
 		}

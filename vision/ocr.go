@@ -36,7 +36,7 @@ type OCROptions struct {
 // ones read. It is safe for concurrent use.
 type OCR struct {
 	program, languages string
-	missing            string // the languages that the program lacks
+	missing            string // the languages that the program lacks, with spaces between
 	known              *knownLines
 }
 
@@ -51,7 +51,7 @@ func NewOCR(opts *OCROptions) (*OCR, error) {
 	}
 	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), known: new(knownLines)}
 	if opts.Languages != "" { // a lone language that is missing fails each read
-		o.missing = strings.Join(o.missingLanguages(), ", ")
+		o.missing = strings.Join(o.missingLanguages(), " ")
 	}
 	return o, nil
 }
@@ -114,7 +114,7 @@ func (o *OCR) ReadLines(ctx context.Context, img image.Image) ([]TextLine, error
 	var all []TextLine
 	for i, box := range boxes {
 		for _, line := range read[keys[i]] {
-			all = append(all, TextLine{line.Text, regionOf(line.Region.Rect().Add(box.Min))})
+			all = append(all, TextLine{Text: line.Text, Region: regionOf(line.Region.Rect().Add(box.Min))})
 		}
 	}
 	sortForReading(all)

@@ -21,9 +21,9 @@ func TestParseTable(t *testing.T) {
 4 9 1 1 1 0 0 0 20 20 -1 
 5 9 1 1 1 1 8 9 60 20 91 stray`, " ", "\t")
 	want := [][]TextLine{
-		{{"permission denied", Region{10, 10, 205, 24}}, {"below", Region{10, 60, 40, 20}}},
+		{{Text: "permission denied", Region: Region{10, 10, 205, 24}}, {Text: "below", Region: Region{10, 60, 40, 20}}},
 		nil,
-		{{"09:59", Region{8, 9, 60, 20}}},
+		{{Text: "09:59", Region: Region{8, 9, 60, 20}}},
 	}
 	if diff := cmp.Diff(want, parseTable(tsv, 3)); diff != "" {
 		t.Error(diff)

@@ -44,8 +44,8 @@ type Scheduler struct {
 	from          time.Time   // the next check is one delay after this
 	resets        []time.Time // the last busyResets
 	busy          bool
-	activeAt      time.Time
-	inactive      bool
+	presence      presence
+	noWindows     bool // the last frame did not say which app shows what
 	notifications []Notification
 }
 
@@ -66,8 +66,10 @@ func NewScheduler(screen *Screen, opts *SchedulerOptions) (*Scheduler, error) {
 	s := &Scheduler{
 		screen: screen, log: screen.opts.Logger, initial: initial,
 		wake: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		status: Status{Skips: map[string]int{}}, activeAt: time.Now(),
+		status: Status{Skips: map[string]int{}}, presence: presence{since: time.Now()},
 	}
+	_, lists := screen.opts.Capturer.(windowLister)
+	s.noWindows = !lists && screen.desktop == nil
 	s.settings.Store(current)
 	if err := screen.attach(s); err != nil {
 		return nil, wrap("NewScheduler", err)
@@ -75,10 +77,14 @@ func NewScheduler(screen *Screen, opts *SchedulerOptions) (*Scheduler, error) {
 	if current.Paused {
 		s.log.Warn("watching the screen is paused until it is resumed")
 	}
-	if names := s.Status().InactiveRules; len(names) > 0 {
-		s.log.Warn("screen rules cannot match with this analyzer", "rules", names)
-	}
+	s.warnOfInactiveRules()
 	return s, nil
+}
+
+func (s *Scheduler) warnOfInactiveRules() {
+	if names := s.Status().InactiveRules; len(names) > 0 {
+		s.log.Warn("screen rules cannot match with this analyzer, or without knowing the windows", "rules", names)
+	}
 }
 
 // Run checks the screen until ctx ends or the Screen is closed, and then
@@ -184,7 +190,36 @@ func (s *Scheduler) ServiceCalled(service string) {
 // ReportActivity tells whether the user is at the machine. Checks stop from a
 // report of false until one of true; see also IdleAfter.
 func (s *Scheduler) ReportActivity(active bool) {
-	s.locked(func() { s.inactive, s.activeAt = !active, time.Now() })
+	s.locked(func() { s.presence.inactive, s.presence.reportedAt = !active, time.Now() })
+}
+
+// presence is what is known of the user.
+type presence struct {
+	inactive   bool // as the host reported
+	reportedAt time.Time
+	since      time.Time // the Scheduler was made
+
+	// What the system said before the last check.
+	locked, idleKnown bool
+	idle              time.Duration
+}
+
+func (p presence) isAway(after time.Duration) bool {
+	idle := time.Since(p.since)
+	if p.idleKnown {
+		idle = p.idle
+	}
+	return p.inactive || after > 0 && min(idle, time.Since(p.reportedAt)) >= after
+}
+
+// askForUser asks the system whether the user is there.
+func (s *Scheduler) askForUser(ctx context.Context, set *settings) {
+	var idle time.Duration
+	locked, known := s.screen.isLocked(ctx), false
+	if set.IdleAfter > 0 {
+		idle, known = s.screen.idleTime(ctx)
+	}
+	s.locked(func() { s.presence.locked, s.presence.idle, s.presence.idleKnown = locked, idle, known })
 }
 
 // suspended returns why no check should be made now, or "". It needs s.mu.
@@ -194,7 +229,9 @@ func (s *Scheduler) suspended() string {
 		return SkipPaused
 	case set.isQuiet(time.Now()):
 		return SkipQuietHours
-	case s.inactive, set.IdleAfter > 0 && time.Since(s.activeAt) >= set.IdleAfter:
+	case s.presence.locked:
+		return SkipLocked
+	case s.presence.isAway(set.IdleAfter):
 		return SkipIdle
 	}
 	return ""
@@ -203,7 +240,7 @@ func (s *Scheduler) suspended() string {
 // Status is a [Scheduler]'s state and its counts since it was made.
 type Status struct {
 	Running   bool      `json:"running"`
-	Suspended string    `json:"suspended,omitempty"` // SkipPaused, SkipQuietHours or SkipIdle
+	Suspended string    `json:"suspended,omitempty"` // SkipPaused, SkipQuietHours, SkipLocked or SkipIdle
 	Analyzer  string    `json:"analyzer"`            // "model", "ocr" or "none"
 	NextCheck time.Time `json:"next_check,omitzero"`
 	LastCheck time.Time `json:"last_check,omitzero"`
@@ -217,7 +254,9 @@ type Status struct {
 
 	LastReset     string   `json:"last_reset,omitempty"`     // its reason
 	LastError     string   `json:"last_error,omitempty"`     // until the failure has passed
-	InactiveRules []string `json:"inactive_rules,omitempty"` // that the analyzer cannot serve
+	InactiveRules []string `json:"inactive_rules,omitempty"` // that the analyzer cannot serve, or whose app cannot be known
+
+	MissingLanguages []string `json:"missing_languages,omitempty"` // that OCR was asked for and lacks
 }
 
 // Status returns a snapshot.
@@ -225,7 +264,7 @@ func (s *Scheduler) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := s.status
-	st.Skips, st.Suspended = maps.Clone(st.Skips), s.suspended()
+	st.Skips, st.Suspended, st.MissingLanguages = maps.Clone(st.Skips), s.suspended(), s.screen.missingLanguages()
 	if st.Running {
 		st.NextCheck = s.from.Add(s.delay())
 	}
@@ -238,7 +277,7 @@ func (s *Scheduler) Status() Status {
 		st.Analyzer = "none"
 	}
 	for _, r := range s.settings.Load().rules {
-		if st.Analyzer == "none" || st.Analyzer == "ocr" && r.needsModel() {
+		if st.Analyzer == "none" || !s.screen.serves(r, !s.noWindows) {
 			st.InactiveRules = append(st.InactiveRules, r.Name)
 		}
 	}

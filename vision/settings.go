@@ -31,7 +31,8 @@ type SchedulerOptions struct {
 	Paused bool `json:"paused"`
 	// QuietHours, such as "22:00-07:00" in local time, have no checks.
 	QuietHours string `json:"quiet_hours"`
-	// IdleAfter, if set, stops checks when the host has reported no activity for so long.
+	// IdleAfter, if set, stops checks when there has been no input for so long,
+	// as far as the system tells, and the host has reported no activity either.
 	IdleAfter time.Duration `json:"idle_after"`
 
 	// StateFile, if set, keeps later changes across restarts. A saved change

@@ -72,6 +72,11 @@ func NewGrid(img *image.RGBA, scale float64) *Grid {
 	return g
 }
 
+// Differs reports whether anything visible sets two frames apart.
+func (g *Grid) Differs(h *Grid) bool {
+	return g.bounds != h.bounds || g.side != h.side || !slices.EqualFunc(g.cells, h.cells, func(a, b rgb) bool { return !a.differs(b) })
+}
+
 // Compare returns where two frames of one size differ, in after's coordinates.
 func Compare(before, after *image.RGBA) (regions []image.Rectangle, significant bool) {
 	scale := Scale(after.Rect.Size())

@@ -3,6 +3,7 @@ package change
 import (
 	"image"
 	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -112,6 +113,23 @@ func (t *Tracker) Accept() {
 		t.wait = min(2*max(t.wait, 2), maxVideoWait)
 	}
 	t.base, t.waited = t.last, 0
+}
+
+// AcceptWithin is Accept for some areas of the frame. What has changed
+// elsewhere stays a change.
+func (t *Tracker) AcceptWithin(areas []image.Rectangle) {
+	old := t.base
+	t.Accept()
+	if old == nil || old.bounds != t.last.bounds || old.side != t.last.side {
+		return
+	}
+	g := *old
+	g.cells = slices.Clone(g.cells)
+	for _, a := range areas {
+		a = a.Sub(g.bounds.Min)
+		g.each(image.Rectangle{a.Min.Div(g.side), a.Max.Add(image.Pt(g.side-1, g.side-1)).Div(g.side)}, func(i int) { g.cells[i] = t.last.cells[i] })
+	}
+	t.base = &g
 }
 
 // Forget drops the accepted frame, so that the next verdict is First.
