@@ -14,7 +14,7 @@ import (
 // show writes text on one of the display's lines, and has the model report it.
 func (r *rig) show(line int, text string) {
 	r.display.Print(0, 32*line, fmt.Sprintf("%-30s", text))
-	r.model.Answer(text)
+	r.model.Answer(fmt.Sprintf(`{"description":%q,"scenes":{"error_on_screen":{"present":%t,"quote":%[1]q}}}`, text, strings.HasPrefix(text, "Error")))
 }
 
 func TestALookCannotSwallowAnAlert(t *testing.T) {
@@ -90,7 +90,8 @@ func TestSleepingScreen(t *testing.T) {
 		before := r.Status().Checks
 		r.at(3659)
 		equal(r.t, "checks on waking", r.Status().Checks-before, 1)
-		r.wantAnalyses(30, 60, 3630)
+		r.wantAnalyses(30, 3630)
+		equal(r.t, "black frames", r.Status().Skips[vision.SkipOneColour], 59)
 		equal(r.t, "last error", r.Status().LastError, "")
 	})
 }

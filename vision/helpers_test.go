@@ -22,6 +22,9 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+// allIsWell is a model's report on a screen with no error.
+const allIsWell = `{"description":"A desktop.","scenes":{"error_on_screen":{"present":false,"quote":""}}}`
+
 // A rig is a running scheduler on fakes, in a synctest bubble.
 type rig struct {
 	*vision.Scheduler
@@ -40,7 +43,7 @@ type rig struct {
 func watching(t *testing.T, opts vision.SchedulerOptions, f func(*rig), edit ...func(*vision.Options)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, display: visiontest.NewDisplay(240, 96), model: visiontest.NewModel("A desktop."), start: time.Now()}
+		r := &rig{t: t, display: visiontest.NewDisplay(240, 96), model: visiontest.NewModel(allIsWell), start: time.Now()}
 		o := vision.Options{Analyzer: r.model, Logger: r.log.logger()}
 		o.Capturer = vision.CapturerFunc(func(ctx context.Context, display int) (image.Image, error) {
 			r.mu.Lock()

@@ -114,7 +114,7 @@ func TestScriptedHour(t *testing.T) {
 	for _, theme := range desk.Themes {
 		analysed := map[string][]int{}
 		synctest.Test(t, func(t *testing.T) {
-			display, model := visiontest.NewDisplay(1, 1), visiontest.NewModel("A desktop.")
+			display, model := visiontest.NewDisplay(1, 1), visiontest.NewModel(allIsWell)
 			sched := newScheduler(t, newScreen(t, vision.Options{Capturer: display, Analyzer: model}), vision.SchedulerOptions{})
 			var lastHash uint64
 			for second := 0; second < 3600; second += 30 {

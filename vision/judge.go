@@ -175,7 +175,8 @@ func (s *Scheduler) consult(ctx context.Context, f frame, v view, set *settings,
 	if err := s.spend(set); err != nil {
 		return rep, false, err
 	}
-	text, err = s.screen.analyzeAll(ctx, frames, q, reportSchema(rules), func(text string) error { return parseReport(text).covers(rules) })
+	_, held := s.screen.opts.Analyzer.(imagesAnalyzer)
+	text, err = s.screen.analyzeAll(ctx, frames, q, reportSchema(rules), func(text string) error { return parseReport(text).covers(rules, held) })
 	if len(frames) > 1 && ctx.Err() == nil {
 		if s.watch.refusals++; err == nil {
 			s.watch.refusals = 0

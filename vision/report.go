@@ -99,10 +99,11 @@ func parseReport(answer string) report {
 }
 
 // covers returns an error if a scene has no verdict. Taking silence for "no"
-// would lose the alert.
-func (rep report) covers(rules []rule) error {
+// would lose the alert. An analyzer that cannot be held to a schema may still
+// say "yes" in prose, by the rule's keywords.
+func (rep report) covers(rules []rule, held bool) error {
 	for _, r := range rules {
-		if _, judged := rep.scenes[r.Name]; r.Scene != "" && !judged {
+		if _, judged := rep.scenes[r.Name]; r.Scene != "" && !judged && (held || r.match(rep, windowText{app: r.App, text: rep.text}) == nil) {
 			return fmt.Errorf("the model gave no verdict on the scene of rule %q; use a model that can answer in JSON, or rules with only keywords", r.Name)
 		}
 	}
