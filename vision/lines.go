@@ -16,6 +16,11 @@ type TextLine struct {
 	App    string `json:"app,omitempty"` // of the window that shows it, where a look knows that
 }
 
+// add continues l with more words.
+func (l *TextLine) add(more TextLine) {
+	l.Text, l.Region = joinWords(l.Text, more.Text), regionOf(l.Region.Rect().Union(more.Region.Rect()))
+}
+
 func textOf(lines []TextLine) string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
@@ -67,7 +72,7 @@ func parseTable(tsv string, pages int) [][]TextLine {
 		if _, err := fmt.Sscan(f[1]+" "+strings.Join(f[6:11], " "), &page, &r.X, &r.Y, &r.Width, &r.Height, &confidence); err != nil {
 			continue
 		}
-		line = TextLine{Text: joinWords(line.Text, strings.TrimSpace(f[11])), Region: regionOf(line.Region.Rect().Union(r.Rect()))}
+		line.add(TextLine{Text: strings.TrimSpace(f[11]), Region: r})
 		if best = max(best, confidence); utf8.RuneCountInString(line.Text) > 8 { // no icon, however odd its words
 			best = believed
 		}

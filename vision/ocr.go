@@ -87,10 +87,10 @@ func (o *OCR) ReadText(ctx context.Context, img image.Image) (string, error) {
 // img's coordinates. A line ends at a wide gap, and at a pane's border.
 func (o *OCR) ReadLines(ctx context.Context, img image.Image) ([]TextLine, error) {
 	pixels := picture.RGBA(img)
-	boxes := layout.Lines(pixels)
-	keys, read := make([]uint64, len(boxes)), map[uint64][]TextLine{}
+	found := layout.Lines(pixels)
+	keys, read := map[image.Rectangle]uint64{}, map[uint64][]TextLine{}
 	var unread []cutting
-	for i, box := range boxes {
+	for _, box := range slices.Concat(found...) {
 		c := cut(pixels, box)
 		if _, twice := read[c.key]; !twice {
 			lines, ok := o.known.get(c.key)
@@ -98,7 +98,7 @@ func (o *OCR) ReadLines(ctx context.Context, img image.Image) ([]TextLine, error
 				unread = append(unread, c)
 			}
 		}
-		keys[i] = c.key
+		keys[box] = c.key
 	}
 	for len(unread) > 0 {
 		batch, err := o.readSome(ctx, unread)
@@ -112,9 +112,16 @@ func (o *OCR) ReadLines(ctx context.Context, img image.Image) ([]TextLine, error
 		unread = unread[len(batch):]
 	}
 	var all []TextLine
-	for i, box := range boxes {
-		for _, line := range read[keys[i]] {
-			all = append(all, TextLine{Text: line.Text, Region: regionOf(line.Region.Rect().Add(box.Min))})
+	for _, boxes := range found {
+		first := len(all)
+		for _, box := range boxes {
+			for i, line := range read[keys[box]] {
+				if line.Region = regionOf(line.Region.Rect().Add(box.Min)); i == 0 && len(all) > first {
+					all[len(all)-1].add(line)
+				} else {
+					all = append(all, line)
+				}
+			}
 		}
 	}
 	sortForReading(all)

@@ -13,6 +13,7 @@ const (
 	wallLength = 64 // an upright edge so long is a border
 	letterGap  = 6  // edges so close are in one word
 	wall       = 1  // stands for a border among the steps; no edge is so faint
+	side       = 2  // and this for the side of a small frame
 )
 
 // edges holds each pixel's step in colour from its left neighbour. Letters
@@ -29,8 +30,7 @@ func findEdges(img *image.RGBA) edges {
 	for y := range e.h {
 		row, steps := picture.Row(img, y), e.steps[y*e.w:][:e.w]
 		for x := 1; x < e.w; x++ {
-			p := row[4*x-4 : 4*x+4 : 4*x+4]
-			step := max(apart(p[0], p[4]), apart(p[1], p[5]), apart(p[2], p[6]))
+			step := stepBetween(row[4*x-4:], row[4*x:])
 			if step < faint/4 { // a border may be fainter than any text
 				upright[x] = 0
 				continue
@@ -47,15 +47,24 @@ func findEdges(img *image.RGBA) edges {
 			}
 		}
 	}
+	e.markFrames(img)
 	return e
+}
+
+// stepBetween compares the first pixels of p and q.
+func stepBetween(p, q []byte) byte {
+	if [4]byte(p) == [4]byte(q) {
+		return 0
+	}
+	return max(apart(p[0], q[0]), apart(p[1], q[1]), apart(p[2], q[2]))
 }
 
 func apart(a, b byte) byte { return max(a, b) - min(a, b) }
 
-// walled reports whether a border runs between a line and a shape.
-func (e edges) walled(line, s image.Rectangle) bool {
+// parted reports whether a wall or a side runs between a line and a shape.
+func (e edges) parted(line, s image.Rectangle, by byte) bool {
 	from, to := min(line.Max.X, s.Max.X), max(line.Min.X, s.Min.X)+1
-	return from < to && slices.Contains(e.steps[(s.Min.Y+s.Max.Y)/2*e.w:][from:to], wall)
+	return from < to && slices.Contains(e.steps[(s.Min.Y+s.Max.Y)/2*e.w:][from:to], by)
 }
 
 // A run is edges that follow each other closely in one row.
@@ -97,7 +106,7 @@ func (e edges) appendRuns(runs []run, within run, least byte) []run {
 	open := false
 	for i, step := range e.steps[within.y*e.w:][within.from:within.to] {
 		switch x := within.from + i; {
-		case step == wall:
+		case step == wall, step == side:
 			open = false
 		case step < least:
 		case open && x-runs[len(runs)-1].to < letterGap:

@@ -10,6 +10,8 @@ import (
 	"cmp"
 	"image"
 	"slices"
+
+	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
 // Lengths are in pixels. They hold at any scale, from type of 9 pixels to 80.
@@ -19,18 +21,57 @@ const (
 	maxHeight  = 120 // what is taller is a picture
 )
 
-// Lines returns the boxes that may hold a line of text. A box may also hold an
-// icon, or a few lines that could not be told apart.
-func Lines(img *image.RGBA) []image.Rectangle {
+// Lines returns the boxes that may hold text, those of one line together and
+// from the left. A line has several where a part of it is in a frame. A box may
+// also hold an icon, or a few lines that could not be told apart.
+func Lines(img *image.RGBA) [][]image.Rectangle {
 	e := findEdges(img)
 	var shapes []image.Rectangle
 	for _, b := range e.blobs() {
 		shapes = append(shapes, b.box())
 	}
-	lines := e.join(e.join(shapes)) // a line that has grown may reach the next
-	lines = slices.DeleteFunc(lines, func(r image.Rectangle) bool { return r.Dy() < minHeight || r.Dx() < minHeight })
-	for i, r := range lines {
-		lines[i] = r.Inset(-1).Add(img.Rect.Min).Intersect(img.Rect)
+	boxes := e.join(e.join(shapes)) // a line that has grown may reach the next
+	boxes = slices.DeleteFunc(boxes, func(r image.Rectangle) bool {
+		return r.Dy() < minHeight || r.Dx() < minHeight || isGrain(img, r)
+	})
+	lines := e.chain(boxes)
+	for _, line := range lines {
+		for i, r := range line {
+			line[i] = r.Inset(-1).Add(img.Rect.Min).Intersect(img.Rect)
+		}
+	}
+	return lines
+}
+
+// isGrain reports whether a box is a piece of a photograph. Text has even
+// paper between its strokes, or else strong strokes.
+func isGrain(img *image.RGBA, box image.Rectangle) bool {
+	even, sharp := 0, 0
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for row := picture.Row(img, y)[4*box.Min.X : 4*box.Max.X]; len(row) >= 8; row = row[4:] {
+			if step := stepBetween(row, row[4:]); step <= 2 {
+				even++
+			} else if step >= strong {
+				sharp++
+			}
+		}
+	}
+	return 6*even < box.Dx()*box.Dy() && 50*sharp < box.Dx()*box.Dy()
+}
+
+// chain makes a line of boxes that only the side of a frame parts, such as a
+// badge and the words after it.
+func (e edges) chain(boxes []image.Rectangle) (lines [][]image.Rectangle) {
+	slices.SortFunc(boxes, func(a, b image.Rectangle) int { return cmp.Or(a.Min.X-b.Min.X, a.Min.Y-b.Min.Y) })
+	for _, b := range boxes {
+		i := slices.IndexFunc(lines, func(line []image.Rectangle) bool {
+			a := line[len(line)-1]
+			return b.Min.X-a.Max.X <= 2*max(a.Dy(), b.Dy()) && fit(a, b) > 0 && e.parted(a, b, side) && !e.parted(a, b, wall)
+		})
+		if i < 0 {
+			i, lines = len(lines), append(lines, nil)
+		}
+		lines[i] = append(lines[i], b)
 	}
 	return lines
 }
@@ -48,7 +89,7 @@ func (e edges) join(shapes []image.Rectangle) (lines []image.Rectangle) {
 		}
 		best, bestFit := len(lines), 0
 		for _, i := range inBand[(s.Min.Y+s.Max.Y)/2/band] {
-			if f := fit(lines[i], s); f > bestFit && !e.walled(lines[i], s) {
+			if f := fit(lines[i], s); f > bestFit && !e.parted(lines[i], s, wall) && !e.parted(lines[i], s, side) {
 				best, bestFit = i, f
 			}
 		}
