@@ -37,6 +37,7 @@ type OCROptions struct {
 type OCR struct {
 	program, languages string
 	missing            string // the languages that the program lacks, with spaces between
+	size               layout.Size
 	known              *knownLines
 }
 
@@ -49,7 +50,10 @@ func NewOCR(opts *OCROptions) (*OCR, error) {
 	if err != nil {
 		return nil, fmt.Errorf("vision.NewOCR: %w; install Tesseract (the package tesseract-ocr or tesseract)", err)
 	}
-	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), known: new(knownLines)}
+	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), size: layout.Letters, known: new(knownLines)}
+	if slices.ContainsFunc([]string{"chi_", "jpn", "kor"}, func(name string) bool { return strings.Contains(o.languages, name) }) {
+		o.size = layout.Characters
+	}
 	if opts.Languages != "" { // a lone language that is missing fails each read
 		o.missing = strings.Join(o.missingLanguages(), " ")
 	}
@@ -152,7 +156,7 @@ func cut(img *image.RGBA, box image.Rectangle) cutting {
 func (o *OCR) readSome(ctx context.Context, cuttings []cutting) ([][]TextLine, error) {
 	var pages []*image.Gray
 	for size := 0; len(pages) < len(cuttings) && size < maxBatchBytes; {
-		page := layout.Page(cuttings[len(pages)].RGBA)
+		page := o.size.Page(cuttings[len(pages)].RGBA)
 		pages, size = append(pages, page), size+len(page.Pix)
 	}
 	// Mode 6 takes a page as one block of text, where the default looks for columns.
@@ -164,7 +168,7 @@ func (o *OCR) readSome(ctx context.Context, cuttings []cutting) ([][]TextLine, e
 	read := parseTable(table, len(pages))
 	for i, lines := range read {
 		for j, line := range lines {
-			lines[j].Region = regionOf(layout.Place(cuttings[i].Rect, line.Region.Rect()))
+			lines[j].Region = regionOf(o.size.Place(cuttings[i].Rect, line.Region.Rect()))
 		}
 	}
 	return read, nil

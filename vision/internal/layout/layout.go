@@ -28,19 +28,29 @@ func Lines(img *image.RGBA) [][]image.Rectangle {
 	e := findEdges(img)
 	var shapes []image.Rectangle
 	for _, b := range e.blobs() {
-		shapes = append(shapes, b.box())
+		// A stroke has two edges. One alone is where a fill ends.
+		if b.height() < minFrameHeight || slices.ContainsFunc(b, func(r run) bool { return r.edges > 1 }) {
+			shapes = append(shapes, b.box())
+		}
 	}
 	boxes := e.join(e.join(shapes)) // a line that has grown may reach the next
 	boxes = slices.DeleteFunc(boxes, func(r image.Rectangle) bool {
 		return r.Dy() < minHeight || r.Dx() < minHeight || isGrain(img, r)
 	})
-	lines := e.chain(boxes)
+	lines := e.chain(outermost(boxes))
 	for _, line := range lines {
 		for i, r := range line {
 			line[i] = r.Inset(-1).Add(img.Rect.Min).Intersect(img.Rect)
 		}
 	}
 	return lines
+}
+
+// outermost drops the boxes that lie within another's line, such as the top of a character.
+func outermost(boxes []image.Rectangle) []image.Rectangle {
+	return slices.DeleteFunc(slices.Clone(boxes), func(r image.Rectangle) bool {
+		return slices.ContainsFunc(boxes, func(o image.Rectangle) bool { return r != o && r.In(o) && o.Dy() <= 4*r.Dy() })
+	})
 }
 
 // isGrain reports whether a box is a piece of a photograph. Text has even

@@ -12,15 +12,21 @@ import (
 	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
+const margin = 12
+
+// A Size is the height to which a line is enlarged on its page.
+type Size int
+
+// The sizes that tesseract reads best.
 const (
-	pageLine = 36 // the height to which a line is enlarged
-	margin   = 12
+	Letters    Size = 36
+	Characters Size = 52 // of Chinese, Japanese and Korean
 )
 
 // Page draws a line dark on white, whatever its colours, and large enough to read.
-func Page(line *image.RGBA) *image.Gray {
+func (s Size) Page(line *image.RGBA) *image.Gray {
 	ink := inkOf(line)
-	size := ink.Rect.Size().Mul(zoom(line.Rect))
+	size := ink.Rect.Size().Mul(s.zoom(line.Rect))
 	page := image.NewGray(image.Rect(0, 0, size.X+2*margin, size.Y+2*margin))
 	large := image.NewRGBA(image.Rectangle{Max: size}) // the scaler is fast only for this type
 	xdraw.CatmullRom.Scale(large, large.Rect, ink, ink.Rect, draw.Src, nil)
@@ -36,11 +42,11 @@ func Page(line *image.RGBA) *image.Gray {
 	return page
 }
 
-func zoom(line image.Rectangle) int { return min(max((pageLine+line.Dy()/2)/line.Dy(), 1), 4) }
+func (s Size) zoom(line image.Rectangle) int { return min(max((int(s)+line.Dy()/2)/line.Dy(), 1), 4) }
 
 // Place returns where a part of a line's page lies within the line's box.
-func Place(line, onPage image.Rectangle) image.Rectangle {
-	r, z := onPage.Sub(image.Pt(margin, margin)), zoom(line)
+func (s Size) Place(line, onPage image.Rectangle) image.Rectangle {
+	r, z := onPage.Sub(image.Pt(margin, margin)), s.zoom(line)
 	return image.Rectangle{r.Min.Div(z), r.Max.Add(image.Pt(z-1, z-1)).Div(z)}.Intersect(image.Rectangle{Max: line.Size()})
 }
 
