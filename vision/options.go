@@ -146,6 +146,7 @@ func (o Options) resolved() (Options, error) {
 			errs = append(errs, fmt.Errorf("exclude_apps[%d]: got %q, want part of an app's name, with no wildcard or folder", i, app))
 		}
 	}
+	errs = append(errs, o.resolveText())
 	return o, errors.Join(errs...)
 }
 

@@ -65,6 +65,7 @@ func NewScreen(opts *Options) (*Screen, error) {
 		}
 		return nil
 	})
+	s.warnOfLanguages()
 	return s, nil
 }
 
@@ -81,7 +82,7 @@ type LookRequest struct {
 	Text    bool   `json:"text,omitempty" jsonschema:"return the text on the screen with its places, in place of an image or an answer"`
 }
 
-// A LookResult has either a model's answer or an image.
+// A LookResult has a model's answer, an image, or the text that was asked for.
 type LookResult struct {
 	Answer string      // if the Screen has a model
 	JPEG   []byte      // if it has none
@@ -110,6 +111,8 @@ func (s *Screen) look(ctx context.Context, req LookRequest) (*LookResult, error)
 	}
 	res := &LookResult{Region: regionOf(f.Rect), Window: f.named(), Note: f.note()}
 	switch {
+	case req.Text:
+		res.Lines, err = s.lookAtText(ctx, f)
 	case s.hasModel() && f.blank != "":
 		res.Answer = "There is nothing to see, so no model was asked."
 	case s.hasModel():
