@@ -4,7 +4,7 @@ apt_install xvfb xterm x11-apps x11-xserver-utils xauth fonts-dejavu-core dbus-d
 # A window manager, a compositor, and a hand on the mouse.
 apt_install openbox xcompmgr xdotool
 # A Wayland desktop with its portal, and the PipeWire programs that carry a screen cast.
-apt_install sway swaybg grim xdg-desktop-portal xdg-desktop-portal-wlr pipewire wireplumber gstreamer1.0-tools gstreamer1.0-pipewire gstreamer1.0-plugins-base
+apt_install sway swaybg foot grim xdg-desktop-portal xdg-desktop-portal-wlr pipewire wireplumber gstreamer1.0-tools gstreamer1.0-pipewire gstreamer1.0-plugins-base
 # GNOME's compositor and portal, which unlike sway's can cast a screen without a GPU.
 apt_install mutter libgl1-mesa-dri libadwaita-1-0 libgnome-bg-4-2 libgnome-desktop-4-2
 # The back end is only unpacked: installed, it would be started on other desktops too, and stall their portal.

@@ -30,6 +30,9 @@ func xServer(t *testing.T, args ...string) *testenv.Process {
 	testenv.Eventually(t, "Xvfb", func() bool { return strings.HasSuffix(number.Output(), "\n") })
 	t.Setenv("DISPLAY", ":"+strings.TrimSpace(number.Output()))
 	t.Setenv("XDG_SESSION_TYPE", "x11")
+	for _, bus := range []string{"DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"} { // the developer's own screen may be locked
+		t.Setenv(bus, "unix:path="+filepath.Join(t.TempDir(), "none"))
+	}
 	return server
 }
 
@@ -67,6 +70,13 @@ func wantFailure(t *testing.T, screen *vision.Screen, want string) {
 	t.Helper()
 	if _, err := screen.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want an error with %q", err, want)
+	}
+}
+
+func wantDisplays(t *testing.T, screen *vision.Screen, want string) {
+	t.Helper()
+	if list, err := screen.Displays(t.Context()); fmt.Sprint(list) != want {
+		t.Fatalf("displays: got %v, %v, want %s", list, err, want)
 	}
 }
 
@@ -108,9 +118,7 @@ func TestCaptureOfARealWindow(t *testing.T) {
 					t.Errorf("pixel %v is %v, want %v", p, got, want)
 				}
 			}
-			if list, err := screen.Displays(t.Context()); fmt.Sprint(list) != "[641x481 at (0,0)]" {
-				t.Errorf("displays: %v, %v", list, err)
-			}
+			wantDisplays(t, screen, "[641x481 at (0,0)]")
 			if got := fmt.Sprint(sharedMemory(t)); got != tc.shared {
 				t.Errorf("shared memory: %s, want %s", got, tc.shared)
 			}
@@ -128,9 +136,7 @@ func TestTwoMonitors(t *testing.T) {
 	run(t, "xrandr", "--setmonitor", "right", "700/180x480/120+300+0", "none")
 	testenv.Start(t, exec.Command(testenv.Program(t, "xlogo"), "-bw", "0", "-bg", "#ff8010", "-fg", "#ff8010", "-geometry", "10x10+900+400"))
 	screen := newScreen(t, vision.Options{Display: 1})
-	if list, err := screen.Displays(t.Context()); fmt.Sprint(list) != "[300x200 at (0,0) 700x480 at (300,0)]" {
-		t.Fatalf("displays: %v, %v", list, err)
-	}
+	wantDisplays(t, screen, "[300x200 at (0,0) 700x480 at (300,0)]")
 	// The smaller one first, so that the shared memory has to grow.
 	if seen, err := screen.Look(t.Context(), vision.LookRequest{Display: new(0)}); err != nil || seen.Size != image.Pt(300, 200) {
 		t.Fatalf("look at display 0: %v", err)

@@ -3,10 +3,10 @@
 package vision_test
 
 import (
+	"bytes"
 	"image"
 	"image/png"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,15 +25,12 @@ type portal struct {
 	responses chan uint32 // a request that finds none gets no answer
 }
 
+const handle = "/org/freedesktop/portal/desktop/request/1_1/t"
+
 func (p portal) Screenshot(string, map[string]dbus.Variant) (dbus.ObjectPath, *dbus.Error) {
-	const handle = "/org/freedesktop/portal/desktop/request/1_1/t"
 	select {
 	case response := <-p.responses:
-		results := map[string]dbus.Variant{}
-		if response == 0 {
-			results["uri"] = dbus.MakeVariant("file://" + strings.ReplaceAll(p.file, " ", "%20"))
-		}
-		if err := p.bus.Emit(handle, "org.freedesktop.portal.Request.Response", response, results); err != nil {
+		if err := p.respond(response); err != nil {
 			return "", dbus.MakeFailedError(err)
 		}
 	default:
@@ -41,51 +38,80 @@ func (p portal) Screenshot(string, map[string]dbus.Variant) (dbus.ObjectPath, *d
 	return handle, nil
 }
 
-func TestWaylandThroughAMockPortal(t *testing.T) {
-	dir := t.TempDir()
-	address, config := "unix:path="+filepath.Join(dir, "bus"), filepath.Join(dir, "bus.conf")
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+func (p portal) respond(response uint32) error {
+	results := map[string]dbus.Variant{}
+	if response == 0 {
+		results["uri"] = dbus.MakeVariant("file://" + strings.ReplaceAll(p.file, " ", "%20"))
 	}
-	// A config of its own has no services, so a real portal is never started.
-	check(os.WriteFile(config, []byte(`<busconfig><listen>`+address+`</listen><policy context="default">
-		<allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>`), 0o600))
-	t.Setenv("XDG_SESSION_TYPE", "wayland")
-	t.Setenv("DBUS_SESSION_BUS_ADDRESS", address)
-	screen := newScreen(t, vision.Options{CaptureTimeout: 2 * time.Second})
-	wantFailure(t, screen, "set DBUS_SESSION_BUS_ADDRESS")
+	return p.bus.Emit(handle, "org.freedesktop.portal.Request.Response", response, results)
+}
 
-	testenv.Start(t, exec.Command(testenv.Program(t, "dbus-daemon"), "--nofork", "--config-file", config))
-	p := portal{file: filepath.Join(dir, "Screenshot 1.png"), responses: make(chan uint32, 1)}
-	testenv.Eventually(t, "the bus", func() bool {
-		var err error
-		p.bus, err = dbus.Connect(address)
-		return err == nil
-	})
-	defer p.bus.Close()
+// write makes the file: a screenshot of the given width, with one orange pixel.
+func (p portal) write(t *testing.T, width int) {
+	shown := image.NewRGBA(image.Rect(0, 0, width, 20))
+	shown.Set(3, 4, orange)
+	var b bytes.Buffer
+	check(t, png.Encode(&b, shown))
+	check(t, os.WriteFile(p.file, b.Bytes(), 0o600))
+}
+
+func (p portal) removed() bool {
+	_, err := os.Stat(p.file)
+	return os.IsNotExist(err)
+}
+
+// withoutCompositor makes the session one of Wayland, with no bus and no socket.
+func withoutCompositor(t *testing.T) {
+	t.Setenv("XDG_SESSION_TYPE", "wayland")
+	t.Setenv("WAYLAND_DISPLAY", filepath.Join(t.TempDir(), "none"))
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(t.TempDir(), "none"))
+}
+
+func startMockPortal(t *testing.T) portal {
+	withoutCompositor(t)
+	p := portal{privateBus(t, "DBUS_SESSION_BUS_ADDRESS"), filepath.Join(t.TempDir(), "Screenshot 1.png"), make(chan uint32, 1)}
+	check(t, p.bus.Export(p, "/org/freedesktop/portal/desktop", "org.freedesktop.portal.Screenshot"))
+	_, err := p.bus.RequestName("org.freedesktop.portal.Desktop", 0)
+	check(t, err)
+	return p
+}
+
+func TestWhatAPortalAnswers(t *testing.T) {
+	withoutCompositor(t)
+	screen := newScreen(t, vision.Options{Masks: []vision.Region{{X: 10, Width: 5, Height: 5}}})
+	wantFailure(t, screen, "set DBUS_SESSION_BUS_ADDRESS")
+	privateBus(t, "DBUS_SESSION_BUS_ADDRESS")
 	wantFailure(t, screen, "install xdg-desktop-portal")
 
-	check(p.bus.Export(p, "/org/freedesktop/portal/desktop", "org.freedesktop.portal.Screenshot"))
-	_, err := p.bus.RequestName("org.freedesktop.portal.Desktop", 0)
-	check(err)
-	wantFailure(t, screen, "accept its permission prompt")
+	p := startMockPortal(t)
 	p.responses <- 1
 	wantFailure(t, screen, "was denied")
+	p.responses <- 2
+	wantFailure(t, screen, "the desktop portal failed (response 2)")
 
-	shown := image.NewRGBA(image.Rect(0, 0, 30, 20))
-	shown.Set(3, 4, orange)
-	f, err := os.Create(p.file)
-	check(err)
-	check(png.Encode(f, shown))
-	check(f.Close())
+	p.write(t, 30)
 	p.responses <- 0
-	if got := capture(t, screen).At(3, 4); got != orange {
-		t.Errorf("pixel %v, want %v", got, orange)
+	if got := capture(t, screen).At(3, 4); got != orange || !p.removed() {
+		t.Errorf("pixel %v, want %v; the file is removed: %v", got, orange, p.removed())
 	}
-	if _, err := os.Stat(p.file); !os.IsNotExist(err) {
-		t.Errorf("the portal's file is still there: %v", err)
+	p.write(t, 60) // with no layout to tell, this may be another scale
+	p.responses <- 0
+	wantFailure(t, screen, "masks and region may hide the wrong part")
+}
+
+func TestALateScreenshotIsRemoved(t *testing.T) {
+	p := startMockPortal(t)
+	screen := newScreen(t, vision.Options{CaptureTimeout: time.Second})
+	wantFailure(t, screen, "accept its permission prompt")
+	p.write(t, 30)
+	check(t, p.respond(0))
+	testenv.Eventually(t, "the removal", p.removed)
+
+	wantFailure(t, screen, "accept its permission prompt")
+	p.write(t, 30)
+	time.AfterFunc(100*time.Millisecond, func() { _ = p.respond(0) }) // the file tells if it failed
+	check(t, screen.Close())
+	if !p.removed() {
+		t.Error("a screenshot that came during Close is still there")
 	}
 }

@@ -10,15 +10,20 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 )
+
+// retryAfter is the least time from a cast that could not be started to the next.
+const retryAfter = 5 * time.Minute
 
 // casting keeps the portal's screen casts, which make no file and no flash.
 type casting struct {
 	log    *slog.Logger
 	layout []monitor        // for which the casts were started
 	casts  map[string]*cast // by the monitor that each was asked for
+	worked map[string]bool  // by monitor
 
 	mu      sync.Mutex // guards consent, for a cast may be granted at any time
 	consent consent
@@ -28,13 +33,12 @@ type casting struct {
 // that the user picks, and others only one.
 type cast struct {
 	*task
+	asked   time.Time
 	started chan struct{} // closed when the fields below are set
 	portal  *portal
 	session dbus.ObjectPath
 	nodes   map[string]uint32 // PipeWire's, by monitor
-
-	awaited bool // a capture has waited for it
-	worked  bool // it has given a frame
+	err     error
 }
 
 func (c *cast) node(m monitor) (node uint32, ok bool) {
@@ -50,37 +54,54 @@ func (c *cast) node(m monitor) (node uint32, ok bool) {
 func (g *casting) frame(ctx context.Context, m monitor, all []monitor) (*image.RGBA, error) {
 	if !slices.Equal(g.layout, all) {
 		g.close()
-		g.layout, g.casts = all, map[string]*cast{}
+		g.layout, g.casts, g.worked = all, map[string]*cast{}, map[string]bool{}
 	}
 	if m.transform != 0 { // some portals cast it unturned, which would put masks in the wrong place
 		return nil, nil
 	}
-	if c, _ := g.find(m); c == nil && g.casts[m.name] == nil {
-		g.casts[m.name] = g.start(m, all)
+	img, err := g.read(ctx, m)
+	if errors.Is(err, errCastEnded) { // as at each lock of the screen; the token starts another
+		img, err = g.read(ctx, m)
 	}
-	if c := g.casts[m.name]; c != nil && !c.awaited { // once: nobody may be there to answer the dialog
-		c.awaited = true
-		select {
+	if err != nil && ctx.Err() == nil {
+		g.fallBack(m, err)
+	}
+	return img, ctx.Err()
+}
+
+// read returns neither pixels nor an error if m has no cast.
+func (g *casting) read(ctx context.Context, m monitor) (*image.RGBA, error) {
+	c, node := g.find(m)
+	if c == nil && g.mayStart(m) {
+		c = g.start(m, g.layout)
+		g.casts[m.name] = c
+		select { // later captures do not wait: nobody may be there to answer the dialog
 		case <-c.started:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
+		c, node = g.find(m)
 	}
-	c, node := g.find(m)
 	if c == nil {
 		return nil, nil
 	}
 	img, err := c.read(ctx, node, m.place)
-	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
-		c.worked = c.worked || err == nil
-		return img, ctx.Err()
-	}
-	g.fallBack(m, err)
-	c.stop()
-	if c.worked && !errors.Is(err, errCastEnded) { // worth another try, which asks nobody
-		maps.DeleteFunc(g.casts, func(_ string, o *cast) bool { return o == c })
-	}
-	return nil, ctx.Err()
+	switch {
+	case err == nil:
+		g.worked[m.name] = true
+	case ctx.Err() != nil:
+	case errors.Is(err, errCastEnded), !g.worked[m.name]:
+		c.stop()
+	} // otherwise it stays: some desktops send no frame while nothing changes
+	return img, err
+}
+
+// mayStart keeps the user from being asked again and again: a cast is tried
+// once, and after that only if one has worked and none was denied.
+func (g *casting) mayStart(m monitor) bool {
+	last := g.casts[m.name]
+	return last == nil || last.ended() && g.worked[m.name] && !errors.Is(last.err, errDenied) &&
+		(last.err == nil || time.Since(last.asked) > retryAfter)
 }
 
 func (g *casting) find(m monitor) (*cast, uint32) {
@@ -105,7 +126,7 @@ func (g *casting) close() {
 
 // start asks for a cast of m in the background, since the user may take a while.
 func (g *casting) start(m monitor, all []monitor) *cast {
-	c := &cast{started: make(chan struct{})}
+	c := &cast{asked: time.Now(), started: make(chan struct{})}
 	c.task = startTask(func(ctx context.Context) {
 		err := g.open(ctx, c, m, all)
 		if _, ok := c.nodes[m.name]; err == nil && !ok {
@@ -114,9 +135,10 @@ func (g *casting) start(m monitor, all []monitor) *cast {
 		if err != nil && ctx.Err() == nil {
 			g.fallBack(m, err)
 		}
+		c.err = err
 		close(c.started)
 		if len(c.nodes) > 0 {
-			<-ctx.Done()
+			<-ctx.Done() // the session lasts as long as the connection
 		}
 		if c.portal != nil {
 			c.portal.Close()

@@ -19,7 +19,7 @@ import (
 
 const (
 	gstLaunch    = "gst-launch-1.0"
-	frameTimeout = 5 * time.Second
+	frameTimeout = 4 * time.Second
 )
 
 var errCastEnded = errors.New("the desktop has ended the screen cast")
@@ -40,7 +40,7 @@ func (c *cast) read(ctx context.Context, node uint32, place image.Rectangle) (*i
 		return nil, err
 	}
 	defer pixels.Close()
-	pipeline := fmt.Sprintf("-q pipewiresrc fd=3 path=%d num-buffers=1 ! videoconvert ! video/x-raw,format=BGRx,width=%d,height=%d ! fdsink fd=4 sync=false", node, place.Dx(), place.Dy())
+	pipeline := fmt.Sprintf("-q pipewiresrc fd=3 path=%d num-buffers=1 ! videoconvert ! video/x-raw,format=RGBx,width=%d,height=%d ! fdsink fd=4 sync=false", node, place.Dx(), place.Dy())
 	cmd := exec.Command(gstLaunch, strings.Fields(pipeline)...)
 	var stderr bytes.Buffer
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{remote, out}, &stderr
@@ -50,11 +50,15 @@ func (c *cast) read(ctx context.Context, node uint32, place image.Rectangle) (*i
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { pixels.Close() })()
-	pix := make([]byte, 4*place.Dx()*place.Dy())
-	_, err = io.ReadFull(pixels, pix)
+	img := image.NewRGBA(place)
+	_, err = io.ReadFull(pixels, img.Pix)
+	more, _ := pixels.Read(make([]byte, 1)) // padded rows would slide out from under the masks
 	child.Stop(time.Second)
-	if err != nil {
-		return nil, fmt.Errorf("%s gave no frame: %.300s", gstLaunch, bytes.TrimSpace(stderr.Bytes()))
+	if err != nil || more > 0 {
+		return nil, fmt.Errorf("%s gave no frame of %v pixels in %v: %.300q", gstLaunch, place.Size(), frameTimeout, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return fromBGRX(pix, pix, place), nil
+	for i := 3; i < len(img.Pix); i += 4 {
+		img.Pix[i] = 0xff
+	}
+	return img, nil
 }

@@ -5,9 +5,11 @@ package capture
 import (
 	"cmp"
 	"image"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // A topLevel is a child of the root window: a window manager's frame around
@@ -37,7 +39,7 @@ func (x *xConn) internAtoms() error {
 	}
 	x.atoms = map[string]uint32{}
 	var b batch
-	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR STRING _NET_WM_NAME _NET_ACTIVE_WINDOW
+	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR UTF8_STRING _NET_WM_NAME _NET_WM_VISIBLE_NAME _NET_ACTIVE_WINDOW
 		_NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
 		b.add(named(opInternAtom, name), func(r []byte) { x.atoms[name] = le.Uint32(r[8:]) })
 	}
@@ -56,16 +58,44 @@ func (x *xConn) property(b *batch, id uint64, name string, f func(kind uint32, v
 
 func (r *record) word() uint32 { return le.Uint32(r.next(4)) }
 
-// text decodes a property, which is in Latin-1 or, nearly always, in UTF-8.
+// text decodes a property.
 func (x *xConn) text(kind uint32, value []byte) string {
-	if kind != x.atoms["STRING"] {
-		return strings.NewReplacer("\x1b%G", "", "\x1b%@", "").Replace(string(value)) // compound text's marks around UTF-8
+	if kind == x.atoms["UTF8_STRING"] || utf8.Valid(value) && !slices.Contains(value, '\x1b') { // some apps call UTF-8 by another name
+		return string(value)
 	}
-	runes := make([]rune, len(value))
-	for i, c := range value {
-		runes[i] = rune(c)
+	return compoundText(value)
+}
+
+var charset = regexp.MustCompile("^\x1b[ -/]+[0-~]")
+
+// compoundText decodes Latin-1 in which escapes switch to other character sets.
+// Of those it knows UTF-8; a run in any other becomes U+FFFD.
+func compoundText(b []byte) string {
+	var text []rune
+	var inUTF8, lowForeign, highForeign bool
+	for len(b) > 0 {
+		r, n := rune(b[0]), 1
+		switch escape := string(charset.Find(b)); {
+		case escape != "":
+			switch n = len(escape); {
+			case escape[1] == '%':
+				inUTF8 = escape[2] == 'G'
+			case strings.Contains(escape, "("):
+				lowForeign = escape[1] == '$'
+			default:
+				highForeign = escape != "\x1b-A"
+			}
+		case inUTF8:
+			r, n = utf8.DecodeRune(b)
+			text = append(text, r)
+		case r < 0x80 && !lowForeign, r >= 0x80 && !highForeign:
+			text = append(text, r)
+		case len(text) == 0 || text[len(text)-1] != utf8.RuneError:
+			text = append(text, utf8.RuneError)
+		}
+		b = b[n:]
 	}
-	return string(runes)
+	return string(text)
 }
 
 func (x *xConn) newWindow(id uint32) xWindow {
@@ -195,7 +225,7 @@ func (x *xConn) findClients(tops []*topLevel) error {
 
 // describe adds to b the reading of the rest of w.
 func (x *xConn) describe(b *batch, w *xWindow, unframed bool) {
-	for _, name := range []string{"WM_NAME", "_NET_WM_NAME"} { // the last one wins
+	for _, name := range []string{"WM_NAME", "_NET_WM_VISIBLE_NAME", "_NET_WM_NAME"} { // the last one wins; the second is the manager's, in UTF-8
 		x.property(b, w.ID, name, func(kind uint32, v record) { w.Title = x.text(kind, v) })
 	}
 	x.property(b, w.ID, "WM_TRANSIENT_FOR", func(_ uint32, v record) { w.Parent = uint64(v.word()) })
