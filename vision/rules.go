@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/vision/internal/errortext"
 )
 
 const (
@@ -19,7 +21,8 @@ const (
 // it matches something new; not again for what stays on the screen.
 //
 // A keyword is text to find within a line, in any case, or a regular
-// expression between slashes, such as `/^FAIL\b/`.
+// expression between slashes, such as `/^FAIL\b/`. The keyword "[:error:]"
+// finds the lines in which a program reports an error, in English or Chinese.
 type Rule struct {
 	Name string `json:"name"`
 	// App, if set, limits the rule to the windows of the apps whose names
@@ -42,30 +45,10 @@ type Rule struct {
 	Cooldown time.Duration `json:"cooldown,omitzero"`
 }
 
-// DefaultRules returns one rule, for an error on the screen. Its keywords are
-// the forms that messages take, for the bare word "error" is all over source code.
-func DefaultRules() []Rule {
-	return []Rule{{
-		Name:  "error_on_screen",
-		Scene: "A program is reporting an error or a failure to the user: in a dialog, a banner, a toast or a terminal. Source code and prose that only mention errors do not count.",
-		Any: []string{
-			`/\b(ERROR|FAIL|FAILED|FATAL)\b/`,
-			`/(?i)^(error|fatal|exception|traceback)( |$)/`,
-			`/(\b(?i:error|exception|fatal|panic|failed)|Error|Exception)[ \[]?(\w*\d\]?)?[:!]( |$)/`,
-			`/(?i)\b(an|fatal|unexpected|unknown|internal|server|syntax|network) error\b/`,
-			`/(?i)(^|[a-z] |[1-9]\d* )failed( to | with |\.|,|$)/`,
-			"has crashed", "not responding", "quit unexpectedly", "something went wrong",
-			"permission denied", "segmentation fault",
-		},
-		Message:  "An error is on the screen: {match}",
-		Cooldown: time.Minute,
-	}}
-}
-
 // A rule is a Rule with its keywords compiled.
 type rule struct {
 	Rule
-	any, all, absent []*regexp.Regexp
+	any, all, absent []keyword
 }
 
 func (r rule) needsModel() bool { return r.Scene != "" && len(r.Any)+len(r.All) == 0 }
@@ -93,7 +76,7 @@ func compileRules(list []Rule) ([]rule, error) {
 		fault := func(field, format string, args ...any) {
 			errs = append(errs, fmt.Errorf("rules[%d]%s: %s", i, field, fmt.Sprintf(format, args...)))
 		}
-		compile := func(field string, keywords []string) (patterns []*regexp.Regexp) {
+		compile := func(field string, keywords []string) (patterns []keyword) {
 			for j, k := range keywords {
 				p, err := compileKeyword(k)
 				if err != nil {
@@ -127,19 +110,64 @@ func compileRules(list []Rule) ([]rule, error) {
 	return rules, errors.Join(errs...)
 }
 
-func compileKeyword(k string) (*regexp.Regexp, error) {
-	if len(k) > 2 && k[0] == '/' && k[len(k)-1] == '/' {
-		return regexp.Compile(k[1 : len(k)-1])
-	}
-	if k = strings.Join(strings.Fields(k), " "); k == "" {
+// A keyword says of each line of a window whether it matches.
+type keyword func(lines []string) []bool
+
+func compileKeyword(k string) (keyword, error) {
+	text := strings.Join(strings.Fields(k), " ")
+	expr := "(?i)" + regexp.QuoteMeta(text)
+	switch {
+	case text == "":
 		return nil, errors.New("is empty")
+	case text == errorKeyword:
+		return errortext.Find, nil
+	case len(k) > 2 && k[0] == '/' && k[len(k)-1] == '/':
+		expr = k[1 : len(k)-1]
 	}
-	return regexp.Compile("(?i)" + regexp.QuoteMeta(k))
+	p, err := regexp.Compile(expr)
+	if err != nil {
+		return nil, err
+	}
+	return func(lines []string) (matches []bool) {
+		for _, line := range lines {
+			matches = append(matches, p.MatchString(line))
+		}
+		return matches
+	}, nil
+}
+
+// search returns the lines that any of the keywords match, and which keywords matched.
+func search(keywords []keyword, windows []windowText) (found []finding, present []bool) {
+	present = make([]bool, len(keywords))
+	for _, w := range windows {
+		all := lines(w.text)
+		wanted := make([]bool, len(all))
+		for k, matches := range keywords {
+			for i, ok := range matches(all) {
+				if ok {
+					wanted[i], present[k] = true, true
+				}
+			}
+		}
+		for i, line := range all {
+			if wanted[i] {
+				found = append(found, w.finding(line))
+			}
+		}
+	}
+	return found, present
 }
 
 // A windowText is the text that one window shows. Text that is in no known
 // window has no app.
-type windowText struct{ app, title, text string }
+type windowText struct {
+	app, title, text string
+	display          int
+}
+
+func (w windowText) finding(text string) finding {
+	return finding{text: text, app: w.app, title: w.title, display: w.display}
+}
 
 // match returns what r finds in a report, which is nothing if it does not
 // match. If windows are given, their text stands for the report's.
@@ -151,39 +179,27 @@ func (r rule) match(rep report, windows ...windowText) []finding {
 	if len(windows) == 0 { // not even Absent holds of an app that is not there
 		return nil
 	}
-	var all []finding
-	for _, w := range windows {
-		for _, line := range lines(w.text) {
-			all = append(all, finding{text: line, app: w.app, title: w.title})
-		}
-	}
-	present := func(p *regexp.Regexp) bool {
-		return slices.ContainsFunc(all, func(f finding) bool { return p.MatchString(f.text) })
-	}
-	if slices.ContainsFunc(r.absent, present) {
+	if _, present := search(r.absent, windows); slices.Contains(present, true) {
 		return nil
 	}
 	if verdict, judged := rep.scenes[r.Name]; judged && r.Scene != "" {
 		if !verdict.present {
 			return nil
 		}
-		return []finding{{text: cmp.Or(verdict.quote, rep.text, r.Scene), words: words(verdict.quote), quoted: true}}
+		f := windows[0].finding(cmp.Or(verdict.quote, rep.text, r.Scene))
+		f.words, f.quoted = words(verdict.quote), true
+		return []finding{f}
 	}
-	if r.needsModel() || len(r.any) > 0 && !slices.ContainsFunc(r.any, present) ||
-		slices.ContainsFunc(r.all, func(p *regexp.Regexp) bool { return !present(p) }) {
+	found, present := search(slices.Concat(r.any, r.all), windows)
+	switch ofAny, ofAll := present[:len(r.any)], present[len(r.any):]; {
+	case r.needsModel(), len(ofAny) > 0 && !slices.Contains(ofAny, true), slices.Contains(ofAll, false):
 		return nil
+	case len(present) == 0:
+		return []finding{windows[0].finding("no " + strings.Join(r.Absent, ", "))}
 	}
-	wanted := slices.Concat(r.any, r.all)
-	if len(wanted) == 0 {
-		return []finding{{text: "no " + strings.Join(r.Absent, ", ")}}
-	}
-	var found []finding
-	for _, f := range all {
-		if slices.ContainsFunc(wanted, func(p *regexp.Regexp) bool { return p.MatchString(f.text) }) {
-			if rep.verbatim { // a model words the same thing anew each time
-				f.words = words(f.text)
-			}
-			found = append(found, f)
+	if rep.verbatim { // a model words the same thing anew each time
+		for i, f := range found {
+			found[i].words = words(f.text)
 		}
 	}
 	return found

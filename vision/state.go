@@ -58,8 +58,7 @@ func applyState(initial *settings, data []byte) (*settings, error) {
 		return nil, fmt.Errorf("its format is version %d, and this program reads version %d", saved.Version, stateVersion)
 	}
 	for name, given := range membersOf(initial) {
-		var was bytes.Buffer
-		if json.Compact(&was, saved.Overrode[name]) != nil || !bytes.Equal(was.Bytes(), given) {
+		if !bytes.Equal(canonical(name, saved.Overrode[name]), canonical(name, given)) {
 			delete(saved.Config, name)
 		}
 	}
@@ -69,6 +68,20 @@ func applyState(initial *settings, data []byte) (*settings, error) {
 		return nil, err
 	}
 	return initial.revised(opts)
+}
+
+// canonical returns a member's value in a form that differs only if the user
+// changed it. A release that improves the default rule is no such change.
+func canonical(name string, value json.RawMessage) []byte {
+	var o SchedulerOptions
+	data, _ := json.Marshal(members{name: value}) // compacts it
+	if name == "rules" && o.UnmarshalJSON(data) == nil {
+		for i, r := range o.Rules {
+			o.Rules[i] = withTodaysDefault(r)
+		}
+		data, _ = o.MarshalJSON() // plain data
+	}
+	return data
 }
 
 func saveState(initial, current *settings) error {
