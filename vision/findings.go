@@ -15,6 +15,7 @@ type finding struct {
 	quoted bool     // by a model, which may quote more of it or less next time
 
 	app, title string // of the window that shows it, if that is known
+	display    int
 }
 
 // same reports whether two findings are one thing, read twice. OCR misreads a
@@ -49,8 +50,17 @@ func alike(a, b string) bool {
 	return a == b || long && max(len(x), len(y)) <= 1
 }
 
+// words returns the words of s. Chinese has no spaces, so each character is one.
 func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
+	var spaced strings.Builder
+	for _, r := range strings.ToLower(s) {
+		if unicode.Is(unicode.Han, r) {
+			spaced.WriteString(" " + string(r) + " ")
+		} else {
+			spaced.WriteRune(r)
+		}
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // A ruleMemory is what a rule matched in the last judged frame.
@@ -84,8 +94,12 @@ func (m *ruleMemory) due(r rule) (Notification, bool) {
 	for _, f := range m.untold {
 		texts = append(texts, f.text)
 	}
+	first := m.untold[0]
 	m.told, m.untold, m.toldAt = append(m.told, m.untold...), nil, time.Now()
 	match := excerpt(strings.Join(texts, " | "))
 	fill := strings.NewReplacer("{rule}", r.Name, "{match}", match, "{time}", m.toldAt.Format(time.TimeOnly))
-	return Notification{Rule: r.Name, Message: fill.Replace(cmp.Or(r.Message, "{rule}: {match}")), Match: match, Regions: m.regions}, true
+	return Notification{
+		Rule: r.Name, Message: fill.Replace(cmp.Or(r.Message, "{rule}: {match}")), Match: match, Regions: m.regions,
+		App: first.app, Title: first.title, Display: first.display,
+	}, true
 }

@@ -1,13 +1,22 @@
 package vision_test
 
 import (
+	"encoding/json"
 	"image"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/vision"
+	"github.com/gomcpkit/go-mcpkit/vision/visiontest"
 )
+
+// showNew shows a screen that differs for each n.
+func showNew(r *rig, n int) {
+	img, err := visiontest.NewDisplay(1+n, 1).Capture(r.t.Context(), 0)
+	must(r.t, err)
+	r.display.Show(img)
+}
 
 // told runs a rule over a series of analyses a minute apart, each of a new
 // screen, and returns what was notified after each.
@@ -16,7 +25,7 @@ func told(t *testing.T, rule vision.Rule, ocr bool, analyses ...string) (message
 	var current string
 	watching(t, vision.SchedulerOptions{Interval: time.Minute, Rules: []vision.Rule{rule}}, func(r *rig) {
 		for i, text := range analyses {
-			r.display.Show(image.NewGray(image.Rect(0, 0, 1+i, 1)))
+			showNew(r, i)
 			r.model.Answer(text)
 			current = text
 			before := len(r.Notifications())
@@ -49,6 +58,9 @@ func TestKeywords(t *testing.T) {
 		{vision.Rule{All: list("build", "done")}, "Build 7", ""},
 		{vision.Rule{Any: list("done"), Absent: list("warning")}, "done\n1 Warning", ""},
 		{vision.Rule{Absent: list("connected")}, "Offline", "r: no connected"},
+		{vision.Rule{Any: list("[:error:]", "late")}, "late\nerror_test.go\nsh: x: not found", "r: late | sh: x: not found"},
+		{vision.Rule{All: list("[:error:]", "deploy")}, "deploy\nno errors", ""},
+		{vision.Rule{Any: list("done"), Absent: list("[:error:]")}, "Build failed\ndone", ""},
 		{vision.Rule{Any: list("x"), Message: "{match} by {rule}"}, "x {rule}", "x {rule} by r"},
 		{vision.Rule{Any: list("x")}, strings.Repeat("é", 400) + "x", "r: " + strings.Repeat("é", 300) + "…"},
 	} {
@@ -58,21 +70,20 @@ func TestKeywords(t *testing.T) {
 }
 
 func TestDefaultRule(t *testing.T) {
-	for want, texts := range map[bool][]string{
-		true: {
-			"Error", "ERROR 1045 (28000)", "TypeError: x is not a function", "error[E0308]: mismatched types", "main.c:3: error: expected ';'",
-			"panic: runtime error", "Traceback (most recent call last):", "--- FAIL: TestX", "Build failed", "Failed to connect", "2 failed, 7 passed",
-			"An error occurred while saving", "The screen shows an error dialog.", "Files is not responding", "Upload failed. Try again",
-		},
-		false: {
-			"Errors: 0", "0 failed, 9 passed", "func f() error {", "return err.Error()", "error_test.go", "There are no errors.",
-			"Terror: a novel", "if err != nil { panic(err) }", "All checks have passed",
-		},
-	} {
-		for _, text := range texts {
-			equal(t, text, told(t, vision.DefaultRules()[0], true, text)[0] != "", want)
-		}
-	}
+	equal(t, "from OCR", told(t, vision.DefaultRules()[0], true,
+		"except OSError:\n0 failed, 9 passed",
+		"$ go build\n./main.go:9:11: undefined: x\n$",
+	), []string{"", "An error is on the screen: ./main.go:9:11: undefined: x"})
+
+	equal(t, "from a model, whose verdict needs no keyword", told(t, vision.DefaultRules()[0], false,
+		`{"description":"A red banner.","scenes":{"error_on_screen":{"present":true,"quote":"Zahlung abgelehnt"}}}`,
+	), []string{"An error is on the screen: Zahlung abgelehnt"})
+
+	data, err := json.Marshal(vision.SchedulerOptions{Rules: vision.DefaultRules()})
+	must(t, err)
+	var read vision.SchedulerOptions
+	must(t, json.Unmarshal(data, &read))
+	equal(t, "through JSON", read.Rules, vision.DefaultRules())
 }
 
 func TestEachFindingIsToldOnce(t *testing.T) {
@@ -84,6 +95,10 @@ func TestEachFindingIsToldOnce(t *testing.T) {
 		"all is well",
 		"error: no network",
 	), []string{"error: disk full, retry in 9 s", "", "error: no network", "", "error: no network"})
+
+	rule.Any = []string{"error", "失败"}
+	equal(t, "in Chinese", told(t, rule, true, "连接服务器失败，请检查网络设置", "连按服务嚣失败，请检查网络设置", "保存失败"),
+		[]string{"连接服务器失败，请检查网络设置", "", "保存失败"})
 
 	equal(t, "from a model", told(t, rule, false, "I see an error about the disk.", "A dialog reports some error."),
 		[]string{"I see an error about the disk.", ""})
@@ -147,7 +162,7 @@ func TestScenes(t *testing.T) {
 func TestOnlyTheLastNotificationsAreKept(t *testing.T) {
 	watching(t, vision.SchedulerOptions{}, func(r *rig) {
 		for i := range 106 {
-			r.display.Show(image.NewGray(image.Rect(0, 0, 1+i, 1)))
+			showNew(r, i)
 			r.at(30 * (i + 1))
 		}
 		list := r.Notifications()
