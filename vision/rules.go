@@ -136,8 +136,8 @@ func compileKeyword(k string) (keyword, error) {
 	}, nil
 }
 
-// search returns the lines that any of the keywords match, and which keywords matched.
-func search(keywords []keyword, windows []windowText) (found []finding, present []bool) {
+// findKeywords returns the lines that any of the keywords match, and which keywords matched.
+func findKeywords(keywords []keyword, windows []windowText) (found []finding, present []bool) {
 	present = make([]bool, len(keywords))
 	for _, w := range windows {
 		all := lines(w.text)
@@ -179,7 +179,7 @@ func (r rule) match(rep report, windows ...windowText) []finding {
 	if len(windows) == 0 { // not even Absent holds of an app that is not there
 		return nil
 	}
-	if _, present := search(r.absent, windows); slices.Contains(present, true) {
+	if _, present := findKeywords(r.absent, windows); slices.Contains(present, true) {
 		return nil
 	}
 	if verdict, judged := rep.scenes[r.Name]; judged && r.Scene != "" {
@@ -190,7 +190,7 @@ func (r rule) match(rep report, windows ...windowText) []finding {
 		f.words, f.quoted = words(verdict.quote), true
 		return []finding{f}
 	}
-	found, present := search(slices.Concat(r.any, r.all), windows)
+	found, present := findKeywords(slices.Concat(r.any, r.all), windows)
 	switch ofAny, ofAll := present[:len(r.any)], present[len(r.any):]; {
 	case r.needsModel(), len(ofAny) > 0 && !slices.Contains(ofAny, true), slices.Contains(ofAll, false):
 		return nil

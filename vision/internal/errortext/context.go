@@ -14,9 +14,10 @@ var source = anyOf(
 	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w`,
 )
 
-// supposing matches words that make a message's wording a supposition or a story.
+// supposing matches words that make a message's wording a supposition, a story or a denial.
 var supposing = anyOf(
 	`(?i)\b(?:if|when|whenever|unless|whether|which|how|why|what|may|might|will|would|should|must|usually|often|never|last|yesterday|I|my|fix(?:e[sd])?|handles?|returns?|raises?|throws?)\b|\w that\b`,
+	`(?:^| )(?:[0OQ©®@689]|[Nn]o|[Nn]one|[Nn]othing) (?:\w+ ){0,3}[Ff]ailed`,
 	`如果|假如|若|^当|可能|会|可以|例如|比如|表示|导致|避免|难免|返回|抛出|否则|则`,
 )
 
