@@ -21,7 +21,11 @@ func (s *system) addVision() error {
 	if err := s.Config.Section("vision", &cfg); err != nil {
 		return err
 	}
-	switch ocr, err := vision.NewOCR(&cfg.OCR); {
+	ocr, err := vision.NewOCR(&cfg.OCR)
+	if err == nil {
+		cfg.TextReader = ocr // for text looks, waits and the history, whatever the analyzer
+	}
+	switch {
 	case s.model != nil && cmp.Or(*analyzer, "model") == "model":
 		cfg.Analyzer = s.model
 	case err == nil && cmp.Or(*analyzer, "ocr") == "ocr":
@@ -34,6 +38,7 @@ func (s *system) addVision() error {
 	if cfg.Logger = s.log; *screenFile != "" {
 		cfg.Capturer = vision.ImageFile(*screenFile)
 	}
+	cfg.ConsentFile = filepath.Join(*stateDir, "screencast.json")
 	screen, err := vision.NewScreen(&cfg.Options)
 	if err != nil {
 		return err

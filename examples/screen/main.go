@@ -3,7 +3,7 @@
 //
 // MCPKIT_TOKEN, if set, is the bearer token that clients need, and is sent to
 // the scheduler. With MCPKIT_MODEL set, a model answers; otherwise a look
-// returns the image.
+// returns the image. If tesseract is installed, text can be read and waited for.
 package main
 
 import (
@@ -67,7 +67,12 @@ func setUp(site *mcpkit.Site, token string, log *slog.Logger) error {
 	if *screenFile != "" {
 		opts.Capturer = vision.ImageFile(*screenFile)
 	}
-	var err error
+	ocr, err := vision.NewOCR(&section.OCR)
+	if err == nil {
+		opts.TextReader = ocr
+	} else {
+		log.Info("no text can be read", "error", err)
+	}
 	if opts.Analyzer, err = model.FromEnv(log, nil); err != nil && !errors.Is(err, model.ErrNone) {
 		return err
 	}
