@@ -11,7 +11,8 @@ var source = anyOf(
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?://|/\*|\* \w|\*? ?@\w|#+ ?\pL|"""|'''|<[a-z!/]|>>> |[$%] \w)`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:if|elif|else|return|raise|throw|except|catch|rescue|case|def|func|fn|class|const|let|var|echo|print\w*|assert|import|public|private)[ (]`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:[\w.]+!? ?\( ?\w?["']|[\w.]+ [:+]?= |["'][^"']*["'] ?[:,)]|["'].*["'][,;)]*$)`,
-	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w`,
+	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$`,
+	`^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
 // supposing matches words that make a message's wording a supposition, a story or a denial.
@@ -29,11 +30,10 @@ var remark = anyOf(
 
 var retry = anyOf(`[.,!] (?:[Pp]lease t|T)ry again|(?:请|稍后|点击)\p{Han}{0,8}[重再]试|后再试`)
 
-// live matches what stands below a real error and not below a quoted one: a
-// waiting prompt, whose "$" may be read as "s", or a dialog's button.
-var live = anyOf(
-	`^\S+@[\w.-]+[: ]|^(?:\S+ ?){0,2}[$%❯➜](?: ?[^\s\d]{1,2})?$|^[sS][a-zA-Z]{1,2}$|^(?:PS )?[A-Z]:\\.*>`,
-	`^\W*(?:(?:OK|Close|Cancel|Retry|Reload|Dismiss|Details|确定|关闭|取消|重试)\W*)+$`,
+var (
+	// prompt matches a shell that waits. OCR may read its "$" and the cursor as letters.
+	prompt = anyOf(`^\S+@[\w.-]+[: ]|^(?:\S+ ?){0,2}[$%❯➜](?: ?[^\s\d]{1,2})?$|^[sS][a-zA-Z]{1,2}$|^(?:PS )?[A-Z]:\\.*>`)
+	button = anyOf(`^\W*(?:(?:OK|Close|Cancel|Retry|Reload|Dismiss|Details|确定|关闭|取消|重试)\W*)+$`)
 )
 
 var (
@@ -69,13 +69,38 @@ func (p page) inParagraph(i int) bool {
 	return i > 0 && isProse(p[i-1]) && isProse(p[i]) && !retry.in(p[i])
 }
 
+// quietTools say nothing under their own name unless they fail.
+var quietTools = strings.Fields("awk cat cd chmod chown cp curl diff find grep head kill ln ls mv rm sed sort ssh touch")
+
+// answersCommand reports whether line i is such a tool's reply to the command above it.
+func (p page) answersCommand(i int) bool {
+	tool, _, ok := strings.Cut(p[i], ": ")
+	return ok && i > 0 && slices.Contains(quietTools, tool) && strings.Contains(p[i-1], " "+tool+" ")
+}
+
+// standsOut reports whether a heading at line i is a dialog's or a page's own:
+// a button follows it, or there is little source code and prose around it.
+func (p page) standsOut(i int) bool {
+	const dialog, around = 8, 20 // lines
+	if slices.ContainsFunc(p[i:min(i+dialog, len(p))], button.in) {
+		return true
+	}
+	written := 0
+	for _, line := range p[max(i-around, 0):min(i+around, len(p))] {
+		if source.in(line) || isProse(line) {
+			written++
+		}
+	}
+	return written < 3
+}
+
 // dropQuotations clears the errors that an article shows as samples. Nothing
 // above a prompt or a button is one.
 func (p page) dropQuotations(found []bool) {
 	var prose, aboutErrors, lastLive int
 	firstProse, introduction, wasProse := len(p), len(p), false
 	for i, line := range p {
-		if live.in(line) || found[i] && retry.in(line) {
+		if prompt.in(line) || button.in(line) || found[i] && retry.in(line) {
 			lastLive = i + 1
 		}
 		continues := wasProse && !found[i] // a paragraph's last line may be short

@@ -14,15 +14,21 @@ func Find(lines []string) []bool {
 	for i, text := range lines {
 		p[i] = tidy(text)
 	}
-	for i, line := range p {
-		found[i] = slices.ContainsFunc(starts(line), func(s string) bool {
-			return (diagnostic.in(s) || isMessage(s) && !p.inParagraph(i)) && !harmless.in(s)
-		}) && !source.in(line)
+	for i := range p {
+		found[i] = p.reports(i)
 	}
 	if slices.Contains(found, true) {
 		p.dropQuotations(found)
 	}
 	return found
+}
+
+// reports says whether line i has an error's form, in a place where that form counts.
+func (p page) reports(i int) bool {
+	return slices.ContainsFunc(starts(p[i]), func(s string) bool {
+		formed := diagnostic.in(s) || p.answersCommand(i) || isMessage(s) && !p.inParagraph(i) || heading.in(s) && p.standsOut(i)
+		return formed && !harmless.in(s)
+	}) && !source.in(p[i])
 }
 
 // isMessage reports whether s begins with an error message, and not with a remark on one.

@@ -50,8 +50,12 @@ dry enough for the builders to bring in the cranes that they have hired for it.
 		"a dialog over a book":      {book + "Unable to reach the server.\nOK\n" + book, "Unable to reach the server."},
 		"a toast over a book":       {book + "Upload failed. Try again", "Upload failed. Try again"},
 		"a toast over other prose":  {story + story + "Upload failed", "Upload failed"},
-		"a page that explains":      {"Internal Server Error\n" + book, "Internal Server Error"},
+		"a page that explains":      {"This page isn't working\n" + book, "This page isn't working"},
 		"the middle of a paragraph": {story + "Two talks failed, and the rest of the day was spent in the garden.", ""},
+		"a field named Error":       {"type result struct {\n// Why it failed.\nError\nstring\nfunc run() {", ""},
+		"a dialog's title":          {"type result struct {\n// Why it failed.\nError\nOK\nfunc run() {", "Error"},
+		"a quiet tool's reply":      {"$ grep ( a\ngrep: ( ohne Gegenstück", "grep: ( ohne Gegenstück"},
+		"a key named like a tool":   {"pets:\ncat: two", ""},
 		"an error among source":     {"except OSError:\n" + sample + "\nraise ValueError(\"no rows\")", sample},
 	} {
 		lines := strings.Split(tc.page, "\n")

@@ -33,7 +33,7 @@ var diagnostic = anyOf(
 	`(?i)^(?:\S+: )?`+place+`(?:: ?\d+)?(?::| -| :) ?(?:(?:fatal )?error\b[^(.=]|`+complaint+`|attempt to |in ['"~])`,
 	`^\d+:\d+ error \S`,
 	`\b(?i:error) \w?[A-Z]{1,4}\d{3,5} ?:`,
-	`^\[?(?:E\d{2,4}|E):[ _]\pL`,
+	`^\[?(?:[E£]\d{2,4}|E):[ _]\pL`,
 	`^(?:\S+: ?)+(?:\(\S+\): )?undefined reference to`,
 	`^g?make(?:\[\d+\])?: \W{2,5} ?\pL`,
 	`^CMake Error|^Module not found: |^Execution failed for |^npm (?:ERR!|error )|^ninja: build stopped|^CONFLICT \(|^! ?\[(?:remote )?rejected\]|^! (?:LaTeX Error|Undefined control)`,
@@ -48,7 +48,7 @@ var diagnostic = anyOf(
 
 	// Exceptions and crashes.
 	`^.?Traceback \(most recent|^stack traceback:|^goroutine \d+ \[running|^Exception in thread|^terminate called |^thread .* panicked at`,
-	`^(?:(?:Uncaught|Unhandled|Caused by:|Unhandled exception\.) (?:\(in promise\) )?)?[\w.$]*[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: (?:\S+ \S|['"\d\p{Han}])`,
+	`^(?:(?:Uncaught|Unhandled|Caused by:|Unhandled exception\.) (?:\(in promise\) )?)?(?:[\w.$]+[.$]|[il])?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: (?:\S+ \S|['"\d\p{Han}])`,
 	`^(?:Uncaught|Unhandled) \w*(?:Error|[Ee]xception|[Rr]ejection)|^(?:[a-z]+\.)+[A-Z]\w+Exception$|^AssertionError$|^(?:Exception|UnhandledPromiseRejection\w*): \w|^[A-Z]\w+Error at /|^\*\* \(\w+Error\)`,
 	`^\S+:\d+: ?in .*\(\w+Error\)$`,
 	`^\S.* at \S+ line \d+(?:\.$|, near )`,
@@ -57,12 +57,13 @@ var diagnostic = anyOf(
 	`(?i)^(?:\S+ ){0,4}(?:exit status|exited with (?:exit )?(?:code|status)|(?:finished|failed|completed) with exit code):? [1-9]\d*\.?$`,
 
 	// Tests and builds.
-	`^(?:--- )?FAIL(?:$|:? \S)|^(?:FAILED|FAILURES?)(?:$|[:!]| \S*[^\pL\s,])|^\[ ?FAIL(?:ED)? ?\]|(?:\.\.\.|---|::\S+|result:) ?\W?(?:FAILED|FAIL|ERROR)\b|^BUILD FAIL|^not ok \d`,
+	`^(?:--- )?FAIL:? [^\s=]|^(?:FAILED|FAILURES?)(?:[:!]| \S*[^\pL\s,=])|^\[ ?FAIL(?:ED)? ?\]|(?:\.\.\.|---|::\S+|result:) ?\W?(?:FAILED|FAIL|ERROR)\b|^BUILD FAIL|^not ok \d`,
 	`^(?:\S+ ){1,4}FAILED(?:[.!]?$|:| in \d)|^\d+\) (?:Failure|Error):|(?i)^(?:failing|failed) tests:`,
 	`(?i)(?:^|[,;:(|=] ?|found |with )`+some+` (?:tests? |specs? |checks? |examples? )?(?:failed|failing|failures?|errors?)(?:$|[,;.)]| \(| in \S*[\d.]| out of| generated| found| and \d| \d)`,
 	`^[689] failed\b|(?:^|[,!-] )(?:Failures|Failed|Errors): `+some+`(?:$|,| \w+:)|^(?:[#iℹ] )?fail `+some+`$`,
 
-	// Shells and tools.
+	// Shells and tools. A shell speaks only to complain, in whatever language.
+	`^-?(?:bash|zsh|dash|sh): [^\s:]+: \S`,
 	`^`+origin+`(?i:`+complaint+`)`,
 	`^`+origin+`(?i).*(?:(?:failed|not found|denied|refused|timed out|does not exist)(?:\.?$|: | \()|is not a \w+ command|not found in |not supported|no such process)`,
 	`^\w+ \S+: unknown command|^No manual entry for |^The connection to .* was refused`,
@@ -84,7 +85,6 @@ var diagnostic = anyOf(
 // A message is a short sentence, as in a dialog, a banner or an error page.
 // People write such sentences too, so its surroundings count for more.
 var message = anyOf(
-	`^(?:(?:Application|Fatal|System|Server|Internal Server|Network|Connection|Runtime|Unexpected|Unknown|Script|Sync|Build|Login) [Ee]rror|Error|ERROR)(?:!|$)`,
 	`^(?:(?:Network|Connection|Server|Unexpected|Unknown|Internal(?: server)?|Application) error[.:,]|Error(?::| -) \w|Error (?:while |during |[a-z]+ing (?:the|to|from|a|file|data|page)\b|(?:load|open|read|writ|sav|connect|fetch|establish)ing ))`,
 	`^(?:(?:Sorry|Oops|Whoops|Hmm)\W+)?(?:(?:We|we)(?:'re| are| were)? )?(?:Can ?not|Can't|Could not|Couldn't|Unable to|Failed to) [a-z]`,
 	`^(?:(?:Sorry|Oops|Whoops|Hmm)\W+|We(?:'re| are| were)? )(?:[Ww]e(?:'re)? )?(?:could not|couldn't|unable to|can't (?:find|connect|reach)|having trouble) `,
@@ -95,21 +95,30 @@ var message = anyOf(
 	`^(?:There was an? (?:\w+ )?(?:error|problem)|`+subject+`(?:has )?(?:encountered|ran into) an? (?:\w+ )?(?:error|problem))`,
 	`^(?:(?:Permission|Access) (?:is )?[Dd]enied|Connection (?:refused|lost|reset)|(?:Page|File) [Nn]ot [Ff]ound|Out of memory|No space left on device|No internet(?: connection)?|(?:The )?[Dd]isk (?:is )?full|Not enough (?:disk space|space|memory))`+stop,
 	`^[^.!]{0,50}(?:declined|didn't work|went wrong|unavailable|not available|invalid|expired|error)[.!,] (?:[Pp]lease t|T)ry again|^Some checks were not successful`,
-	`^(?:Invalid|Incorrect|Wrong) (?:username|password|credentials|email)|^Aw, Snap|^Your connection (?:is not private|was interrupted)|^Problem loading page|^(?:Not Found|Forbidden|Bad Gateway|Service Unavailable)$`,
-	`^[45]\d\d\W{1,3}(?i:(?:page )?not found|forbidden|unauthorized|bad (?:gateway|request)|internal server error|service (?:temporarily )?unavailable|gateway time-?out)$`,
+	`^(?:Invalid|Incorrect|Wrong) (?:username|password|credentials|email)|^Aw, Snap|^Your connection (?:is not private|was interrupted)|^Problem loading page`,
 
-	`^(?:错误|出错了|出错啦)(?:$|[!,。])`,
-	`^(?:很?抱歉, ?)?[^,。:]{0,16}(?:无法|未能)(?:\p{Han}{0,2})(?:连接|访问|打开|保存|加载|读取|写入|启动|完成|找到|显示|处理|运作|运行|安装|解析|创建|删除|发送|登录|获取|识别|播放|同步|下载|上传|复制|更新)`,
+	`^出错[了啦](?:$|[!,。])`,
+	`^(?:很?抱歉, ?)?[^,。:]{0,16}(?:无法|未能)(?:\p{Han}{0,2})(?:连接|访问|打开|保存|加载|读取|写入|启动|完成|找到|显示|处理|运作|运行|安装|解析|创建|删除|发送|登录|获取|识别|播放|同步|下载|上传|复制|更新)(?:[^的]|$)`,
 	`^(?:很?抱歉, ?)?[^,。:]{0,20}(?:[^\s,。:]{2} ?(?:失败|出错)|(?:发生|出现|遇到)了?(?:一个)?(?:未知|意外|严重)?(?:错误|异常|问题)|(?:网络|连接|系统|服务器?|内部|未知|密码|参数|请求)(?:错误|异常|超时))[了啦]?(?:$|[.!,。:]| ?\(|请|点击|重试$)`,
 	`^(?:发生|出现)了?(?:未知|意外)?错误|^[^,。:]{0,16}(?:[未无]响应|没有响应|已停止(?:工作|运行)|已崩溃|崩溃[了啦]|意外(?:退出|终止|关闭)|已损坏|空间不足|内存不足|连接已?[中断][断开]|拒绝了.*连接)(?:$|[.!,。)])`,
 	`^(?:找不到|权限不[够足]|拒绝访问|访问被拒绝|(?:页面|文件)不存在|您的连接不是私密)[^,。]{0,16}(?:$|[.!,。])`,
 	`^[^,。:]{2,12}, ?请稍[后候][重再]试`,
 )
 
+// A heading is a word or two on their own, as in a dialog's title. They are as
+// often a name in source code or an entry in a manual.
+var heading = anyOf(
+	`^(?:(?:Application|Fatal|System|Server|Internal Server|Network|Connection|Runtime|Unexpected|Unknown|Script|Sync|Build|Login) [Ee]rror|Error|ERROR|FAIL|FAILED|错误)!?$`,
+	`^(?:Not Found|Forbidden|Bad Gateway|Service Unavailable)$`,
+	`^[45]\d\d\W{1,3}(?i:(?:page )?not found|forbidden|unauthorized|bad (?:gateway|request)|internal server error|service (?:temporarily )?unavailable|gateway time-?out)$`,
+)
+
 // A harmless line has the form of a report, and reports no error.
 var harmless = anyOf(
 	`(?i)^(?:\S+ ?: ?){0,4}(?:warning|note|hint|help|info|debug|警告|附注|提示)(?:\[\S+\])? ?:|^\[?(?:WARN|INFO|DEBUG)|^npm (?:warn|notice)|\[-W[a-z]`,
 	`^(?:--- )?(?:PASS|SKIP|ok\b|=== RUN)|result: ok|^[✓✔√]`,
+	// A function's documentation of what it raises.
+	`^\S+(?:Error|Exception): (?i:if|when|raised|thrown|on|in case|for) |^\S+Error: (?:如果|当)`,
 	// What a test logs is no failure yet.
 	`^\w+_test\.go:\d+: `,
 	// The subject of a commit, or a field of a document.

@@ -61,7 +61,7 @@ func respell(word string) string {
 // preamble is what may stand before a report: an icon that was read as a
 // letter or two, a log's time and tags, or the name of a container.
 var preamble = anyOf(
-	`^(?:[A-Z][A-Z\d]|\d[A-Z]|[B-HJ-Z]|[ix]|[^\s\d]?[^\s\pL\d]\S?|\p{Han}) `,
+	`^(?:[A-Z][A-Z\d]|\d[A-Z]|[A-Zb-z]|[eo][eo]|[^\s\d]?[^\s\pL\d]\S?|\p{Han}) `,
 	`^[\[(]?(?:\d{4}[-/]\d\d[-/]\d\d[T ]?|[A-Z][a-z]{2} \d\d? )?\d\d?: ?\d\d: ?\d\d\S*(?: [AP]M| UTC)?[\])]? (?:- )?`,
 	`^\[[\w .:/-]{1,30}\]:? `,
 	`^[a-z][\w-]*[-_]\d `,
