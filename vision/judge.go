@@ -95,7 +95,7 @@ func (s *Scheduler) judgeByText(ctx context.Context, d *watched, f frame, set *s
 }
 
 func textIn(w Window, display int, text string) windowText {
-	return windowText{app: w.App, title: w.Title, text: text}
+	return windowText{app: w.App, title: w.Title, text: text, display: display}
 }
 
 // judgeByModel asks once about the rules for every app, and once about those
@@ -191,7 +191,6 @@ func (old sight) revised(rules []rule, rep report, text windowText) map[string][
 	found := map[string][]finding{}
 	for _, r := range rules {
 		for _, f := range r.match(rep, text) {
-			f.app, f.title = text.app, text.title
 			if i := slices.IndexFunc(old.found[r.Name], f.same); i >= 0 {
 				f.app, f.title = old.found[r.Name][i].app, old.found[r.Name][i].title
 			}

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	minFrameWidth  = 20
+	minFrameWidth  = 28
 	minFrameHeight = 11
 	thickness      = 3 // of a border, at most
-	minFrameEdges  = 6 // in its middle row; a box within a large Chinese character has fewer
+	minFrameEdges  = 4 // in its middle row, for it holds some letters
 )
 
 // markFrames marks the sides of buttons, fields, cells and badges, so that
@@ -25,7 +25,8 @@ func (e edges) markFrames(img *image.RGBA) {
 			if height > tallest {
 				break
 			}
-			if height < minFrameHeight || top.to-top.from < height || max(abs(top.from-bottom.from), abs(top.to-bottom.to)) > 2 {
+			// A square one may be a large Chinese character.
+			if height < minFrameHeight || 2*(top.to-top.from) < 3*height || max(abs(top.from-bottom.from), abs(top.to-bottom.to)) > 2 {
 				continue
 			}
 			inner := e.steps[(top.y+height/2)*e.w:][top.from+2 : top.to-2]
