@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Wine 10, for the Windows builds. Debian 12's own Wine lacks a DLL that Go needs.
-apt_install patchelf xvfb
+apt_install patchelf xvfb xdotool
 debian_unpack trixie wine wine wine64
 # Node for Windows, whose npx.cmd starts most servers there.
 conda_env node-windows --platform win-64 --no-deps nodejs=22

@@ -217,7 +217,7 @@ func observe(t *testing.T, analyzer string, exclude []string, drag bool) (out ou
 	}))
 	defer model.Close()
 	config := testenv.ConfigFile(t, map[string]any{"vision": map[string]any{
-		"exclude_apps": exclude, "history": "10m", "rules": []any{map[string]any{"name": "any", "any": []string{"failed"}}},
+		"exclude_apps": exclude, "history": map[string]string{"ocr": "10m", "model": "0s"}[analyzer], "rules": []any{map[string]any{"name": "any", "any": []string{"failed"}}},
 	}})
 	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY"), "OPENAI_MODEL=m", "OPENAI_API_KEY=k", "OPENAI_BASE_URL=" + model.URL},
 		"-config", config, "-vision-interval", "200ms", "-analyzer", analyzer)

@@ -31,6 +31,7 @@ func TestUnderWine(t *testing.T) {
 	t.Run("the unit tests", m.unitTests)
 	t.Run("the tour", m.tour)
 	t.Run("batch files", m.batchFiles)
+	t.Run("the screen", m.screen)
 	t.Run("clean-up by job", m.cleanUp)
 }
 
@@ -56,10 +57,14 @@ func (m *machine) tour(t *testing.T) {
 	}
 }
 
-// gateway serves entries. It is in no process group, which would clean up in the job's place.
 func (m *machine) gateway(t *testing.T, entries map[string]entry) (*testenv.Server, *exec.Cmd) {
+	return m.serve(t, entry{"mcpServers": entries}, "gateway.exe")
+}
+
+// serve runs an example. It is in no process group, which would clean up in the job's place.
+func (m *machine) serve(t *testing.T, config entry, args ...string) (*testenv.Server, *exec.Cmd) {
 	addr := testenv.FreeAddr(t)
-	cmd := m.command("gateway.exe", "-addr", addr, "-config", "Z:"+testenv.ConfigFile(t, entry{"mcpServers": entries}))
+	cmd := m.command(append(args, "-addr", addr, "-config", "Z:"+testenv.ConfigFile(t, config))...)
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	check(t, err)
 	cmd.Stderr = log
@@ -67,11 +72,11 @@ func (m *machine) gateway(t *testing.T, entries map[string]entry) (*testenv.Serv
 	t.Cleanup(func() {
 		_, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close() // it may have been killed already
 		if text, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("the gateway's log:\n%s", text)
+			t.Logf("the log of %s:\n%s", args[0], text)
 		}
 	})
 	s := &testenv.Server{URL: "http://" + addr}
-	testenv.Eventually(t, "the gateway", func() bool {
+	testenv.Eventually(t, args[0], func() bool {
 		resp, err := http.Get(s.URL + "/healthz")
 		return err == nil && resp.Body.Close() == nil
 	})

@@ -35,3 +35,16 @@ func TestFromBGRXInPlace(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestCompoundText(t *testing.T) {
+	for in, want := range map[string]string{
+		"caf\xe9":                              "café",
+		"a \x1b%G–\x1b%@ \xe9":                 "a – é",
+		"a \x1b$(A99\x1b$(B7z\x1b(B b":         "a \ufffd b",
+		"\x1b-L\xbc\xd8\xe0 ok \x1b-A\xe9\x1b": "\ufffd ok é\x1b",
+	} {
+		if got := compoundText([]byte(in)); got != want {
+			t.Errorf("%q: got %q, want %q", in, got, want)
+		}
+	}
+}
