@@ -198,6 +198,28 @@ func TestAnExcludedWindowShowsInNoFrame(t *testing.T) {
 	}
 }
 
+func TestAnExcludedTitleIsReadNowhere(t *testing.T) {
+	xDesktop(t, "openbox", "tint2")
+	terminal(t, "Notes", "notes", "shopping", "-geometry", "20x3+1000+400")
+	vault := terminal(t, "Vault", "Walrus", "", "-geometry", "20x3+50+50")
+	xdotool(t, "windowminimize %d", vault.ID) // which leaves the title in the taskbar
+	awaitWindow(t, "Vault", func(w vision.Window) bool { return w.Hidden })
+	ocr := newOCR(t)
+	read := func(exclude ...string) string {
+		text, err := ocr.ReadText(t.Context(), capture(t, newScreen(t, vision.Options{ExcludeApps: exclude})))
+		check(t, err)
+		return text
+	}
+	testenv.Eventually(t, "the control", func() bool {
+		text := read()
+		return strings.Contains(text, "Walrus") && strings.Contains(text, "shopping")
+	})
+	xdotool(t, "keydown alt key Tab sleep 0.5") // and in the switcher
+	if text := read("vault"); strings.Contains(text, "Walrus") || !strings.Contains(text, "shopping") {
+		t.Errorf("got %q", text)
+	}
+}
+
 var dataURL = regexp.MustCompile(`data:image/jpeg;base64,([^"]+)`)
 
 // An outflow is all that left a running fullstack.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -121,6 +122,7 @@ func (c *wlConn) monitors() ([]monitor, error) {
 	slices.SortFunc(globals[outputs], func(a, b global) int { return a.name - b.name })
 	list := make([]monitor, len(globals[outputs]))
 	for i, g := range globals[outputs] {
+		list[i].name = "output " + strconv.Itoa(g.name) // unless it has a better one
 		output := c.object(list[i].outputEvent)
 		c.send(registry, 0, g.name, outputs, 1, output)
 		c.send(manager, 1, c.object(list[i].layoutEvent), output) // get_xdg_output

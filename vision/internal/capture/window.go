@@ -20,6 +20,7 @@ type Window struct {
 	Active     bool
 	Hidden     bool // minimised, or on another workspace
 	Popup      bool // a menu, a tooltip or a panel, which a user would not call a window
+	Mirror     bool // a taskbar or a switcher, which shows the titles of other windows
 	Unknown    bool // it could belong to any app
 }
 
@@ -43,22 +44,24 @@ type Trail struct {
 
 // Excluded returns the IDs of the windows of the given apps, and of all that
 // could show what those hold: whatever else their programs made, such as menus
-// and tooltips, their dialogs, and windows of unknown origin.
+// and tooltips, their dialogs, taskbars while one of them is open, and windows
+// of unknown origin.
 func (t Trail) Excluded(apps []string) map[uint64]bool {
 	if len(apps) == 0 {
 		return nil
 	}
 	all := slices.Concat(t.Now, t.Past)
 	ids, owners := map[uint64]bool{}, map[uint64]bool{}
+	open := false
 	for _, w := range all {
 		if slices.ContainsFunc(apps, w.IsOf) {
-			ids[w.ID], owners[w.Owner] = true, true
+			ids[w.ID], owners[w.Owner], open = true, true, open || !w.Popup
 		}
 	}
 	for grown := true; grown; {
 		grown = false
 		for _, w := range all {
-			if !ids[w.ID] && (w.Unknown || w.Owner != 0 && owners[w.Owner] || w.Parent != 0 && ids[w.Parent]) {
+			if !ids[w.ID] && (w.Unknown || w.Mirror && open || w.Owner != 0 && owners[w.Owner] || w.Parent != 0 && ids[w.Parent]) {
 				ids[w.ID], grown = true, true
 			}
 		}

@@ -19,11 +19,15 @@ func TestWhatGoesWithAnExcludedApp(t *testing.T) {
 			{ID: 5, Unknown: true},
 			{ID: 6, App: "XTerm", Alias: "my-vault"},
 			{ID: 7, App: "XTerm", Title: "vault"},
+			{ID: 8, App: "panel", Mirror: true},
 		},
 		Past: []Window{{ID: 9, App: "Vault", Owner: 10, Hidden: true}},
 	}
-	if got, want := slices.Sorted(maps.Keys(trail.Excluded([]string{"VAULT"}))), []uint64{1, 2, 3, 5, 6, 9}; !slices.Equal(got, want) {
+	if got, want := slices.Sorted(maps.Keys(trail.Excluded([]string{"VAULT"}))), []uint64{1, 2, 3, 5, 6, 8, 9}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+	if trail.Excluded([]string{"absent"})[8] {
+		t.Error("the taskbar is excluded though it has nothing to show")
 	}
 	if got := trail.Excluded(nil); len(got) > 0 {
 		t.Errorf("with no app excluded: %v", got)

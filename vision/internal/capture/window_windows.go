@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,6 +25,9 @@ var (
 
 // pollInterval is a frame at 60 Hz, or less. Events would need a message loop.
 const pollInterval = 10 * time.Millisecond
+
+// mirrors are the classes of the taskbars, their previews and the task view.
+var mirrors = []string{"Shell_TrayWnd", "Shell_SecondaryTrayWnd", "TaskListThumbnailWnd", "MultitaskingViewFrame"}
 
 // Windows returns every window, the frontmost first.
 func (d *Desktop) Windows(context.Context) ([]Window, error) { return call(d, listWindows) }
@@ -90,6 +94,7 @@ func listWindows() ([]Window, error) {
 		w := Window{
 			ID: uint64(h), Alias: apps[pid], App: strings.TrimSuffix(apps[pid], filepath.Ext(apps[pid])), Title: title(h),
 			Rect: place(h), Owner: uint64(pid), Parent: uint64(parent), Active: h == active, Hidden: minimised != 0 || cloaked != 0,
+			Mirror:  slices.Contains(mirrors, class),
 			Unknown: apps[pid] == "" || class == "Ghost", // the system's copy of a window that hangs
 		}
 		w.Popup = style&toolWindow != 0 || w.Title == ""

@@ -39,7 +39,7 @@ func (x *xConn) internAtoms() error {
 	}
 	x.atoms = map[string]uint32{}
 	var b batch
-	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR UTF8_STRING _NET_WM_NAME _NET_WM_VISIBLE_NAME _NET_ACTIVE_WINDOW
+	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR UTF8_STRING _NET_WM_NAME _NET_WM_VISIBLE_NAME _NET_ACTIVE_WINDOW _NET_SUPPORTING_WM_CHECK
 		_NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
 		b.add(named(opInternAtom, name), func(r []byte) { x.atoms[name] = le.Uint32(r[8:]) })
 	}
@@ -132,11 +132,12 @@ func (x *xConn) topLevels() ([]*topLevel, error) {
 		return nil, err
 	}
 	var b batch
-	var active uint32
+	var active, manager uint32
 	root := x.newWindow(x.root)
 	queryTree(&b, &root)
 	b.add(request(opGetInputFocus, 0), func(r []byte) { active = le.Uint32(r[8:]) })
 	x.property(&b, root.ID, "_NET_ACTIVE_WINDOW", func(_ uint32, v record) { active = v.word() })
+	x.property(&b, root.ID, "_NET_SUPPORTING_WM_CHECK", func(_ uint32, v record) { manager = v.word() &^ x.idMask })
 	if err := x.run(&b); err != nil {
 		return nil, err
 	}
@@ -169,6 +170,7 @@ func (x *xConn) topLevels() ([]*topLevel, error) {
 		for _, w := range t.clients {
 			w.Rect, w.Hidden, w.Active = t.rect, !t.shown || t.input, w.ID == uint64(active)
 			w.Popup = !w.managed && (t.popped || w.Hidden || framed && w == &t.xWindow)
+			w.Mirror = !framed && t.popped && w.Owner == uint64(manager) // its bar, tabs or switcher
 			if w.managed || !w.Hidden {
 				x.describe(&b, w, w == &t.xWindow)
 			}
@@ -231,7 +233,8 @@ func (x *xConn) describe(b *batch, w *xWindow, unframed bool) {
 	x.property(b, w.ID, "WM_TRANSIENT_FOR", func(_ uint32, v record) { w.Parent = uint64(v.word()) })
 	x.property(b, w.ID, "_NET_WM_WINDOW_TYPE", func(_ uint32, v record) {
 		kind := v.word()
-		w.Popup = w.Popup || kind == x.atoms["_NET_WM_WINDOW_TYPE_DOCK"] || kind == x.atoms["_NET_WM_WINDOW_TYPE_DESKTOP"]
+		w.Mirror = w.Mirror || kind == x.atoms["_NET_WM_WINDOW_TYPE_DOCK"]
+		w.Popup = w.Popup || w.Mirror || kind == x.atoms["_NET_WM_WINDOW_TYPE_DESKTOP"]
 	})
 	if unframed { // some compositors draw a title bar that is no window
 		x.property(b, w.ID, "_NET_FRAME_EXTENTS", func(_ uint32, v record) {
