@@ -90,10 +90,20 @@ func spans(from, to int) []span {
 	return list
 }
 
+const lanes, half = 0x00ff00ff00ff00ff, 0x0080008000800080
+
+// addRows adds two weighted rows to sums, which halves the passes over them.
+func addRows(sums []uint64, a, b []byte, weightA, weightB uint64) {
+	for x := 0; x < len(sums) && len(a) >= 4 && len(b) >= 4; x++ { // no bounds are checked within
+		u, v := uint64(binary.LittleEndian.Uint32(a)), uint64(binary.LittleEndian.Uint32(b))
+		sums[x] += (u|u<<24)&lanes*weightA + (v|v<<24)&lanes*weightB
+		a, b = a[4:], b[4:]
+	}
+}
+
 // Shrink scales src down by averaging areas, which keeps small text legible at
 // a fraction of a cubic filter's cost. It works on four 16-bit lanes at a time.
 func Shrink(src *image.RGBA, size image.Point) *image.RGBA {
-	const lanes, half = 0x00ff00ff00ff00ff, 0x0080008000800080
 	if size == src.Rect.Size() {
 		return src
 	}
@@ -102,12 +112,12 @@ func Shrink(src *image.RGBA, size image.Point) *image.RGBA {
 	sums := make([]uint64, src.Rect.Dx()) // lanes R, B, G, A
 	for y, rows := range spans(src.Rect.Dy(), size.Y) {
 		clear(sums)
-		for i, weight := range rows.weights {
-			row := Row(src, rows.first+i)
-			for x := range sums {
-				v := uint64(binary.LittleEndian.Uint32(row[4*x : 4*x+4]))
-				sums[x] += (v | v<<24) & lanes * weight
+		for i := 0; i < len(rows.weights); i += 2 {
+			j, second := i, uint64(0)
+			if i+1 < len(rows.weights) {
+				j, second = i+1, rows.weights[i+1]
 			}
+			addRows(sums, Row(src, rows.first+i), Row(src, rows.first+j), rows.weights[i], second)
 		}
 		out := Row(dst, y)
 		for x, column := range columns {
