@@ -13,6 +13,9 @@
 // returns the image, for the calling model to read. [Options] choose the
 // display, confine it to a region, and mask what nothing may see.
 //
+// On X11 and Windows it also knows the windows: [Screen.Windows] lists them, a
+// look can name one, and [Options.ExcludeApps] keeps an app out of everything.
+//
 // # Watching
 //
 // A [Scheduler] checks the screen at intervals. It has a frame analysed only
