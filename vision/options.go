@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
+	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/change"
 )
 
@@ -142,7 +143,7 @@ func (o Options) resolved() (Options, error) {
 		errs = append(errs, m.validate(fmt.Sprintf("masks[%d]", i)))
 	}
 	for i, app := range o.ExcludeApps {
-		if strings.TrimSpace(app) == "" || strings.ContainsAny(app, `*?/\`) { // it would match all apps or none
+		if capture.AppKey(app) == "" || strings.ContainsAny(app, `*?/\`) { // it would match nothing
 			errs = append(errs, fmt.Errorf("exclude_apps[%d]: got %q, want part of an app's name, with no wildcard or folder", i, app))
 		}
 	}

@@ -24,15 +24,18 @@ type Window struct {
 	Unknown    bool // it could belong to any app
 }
 
-// IsOf reports whether part is in a name of w's app, in any case.
+var separators = strings.NewReplacer(" ", "", "-", "", "_", "")
+
+// AppKey returns what the spellings of an app's name have in common, as of
+// "Proton Pass", "proton-pass" and "ProtonPass.exe".
+func AppKey(name string) string {
+	return separators.Replace(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), ".exe"))
+}
+
+// IsOf reports whether part is in a name of w's app.
 func (w Window) IsOf(part string) bool {
-	part = strings.ToLower(strings.TrimSpace(part))
-	for _, name := range []string{w.App, w.Alias} {
-		if name != "" && strings.Contains(strings.ToLower(name), part) {
-			return true
-		}
-	}
-	return false
+	part = AppKey(part)
+	return part != "" && (strings.Contains(AppKey(w.App), part) || strings.Contains(AppKey(w.Alias), part))
 }
 
 // A Trail is where the windows were while a picture was taken.

@@ -34,6 +34,14 @@ func TestWhatGoesWithAnExcludedApp(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfAnApp(t *testing.T) {
+	for part, want := range map[string]bool{"Proton Pass": true, "ProtonPass.exe": true, "PASS": true, "protons": false, "-": false} {
+		if got := (Window{App: "proton-pass"}).IsOf(part); got != want {
+			t.Errorf("%q: got %v", part, got)
+		}
+	}
+}
+
 func TestPollSeesAWindowLeaveAndComeBack(t *testing.T) {
 	lefts, tick := []int{0, 50, 0}, make(chan time.Time)
 	trail, err := Poll(t.Context(), func(context.Context) ([]Window, error) {

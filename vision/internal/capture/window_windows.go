@@ -92,7 +92,7 @@ func listWindows() ([]Window, error) {
 		var cloaked uint32 // on another virtual desktop, or suspended
 		_ = windows.DwmGetWindowAttribute(h, windows.DWMWA_CLOAKED, unsafe.Pointer(&cloaked), 4)
 		w := Window{
-			ID: uint64(h), Alias: apps[pid], App: strings.TrimSuffix(apps[pid], filepath.Ext(apps[pid])), Title: title(h),
+			ID: uint64(h), App: strings.TrimSuffix(apps[pid], filepath.Ext(apps[pid])), Title: title(h),
 			Rect: place(h), Owner: uint64(pid), Parent: uint64(parent), Active: h == active, Hidden: minimised != 0 || cloaked != 0,
 			Mirror:  slices.Contains(mirrors, class),
 			Unknown: apps[pid] == "" || class == "Ghost", // the system's copy of a window that hangs
