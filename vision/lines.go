@@ -43,19 +43,34 @@ func sortForReading(lines []TextLine) {
 	}
 }
 
-// parseTable returns the lines of each page in tesseract's table of words. It
-// leaves out those with no word that tesseract believes in, which are icons.
-func parseTable(tsv string, pages int) [][]TextLine {
-	const believed = 30 // percent
-	read := make([][]TextLine, pages)
+// A pageText is what tesseract read on one page.
+type pageText struct {
+	lines      []TextLine
+	words      int
+	confidence float64 // the sum of the words', in percent
+	characters int     // of scripts that have no spaces
+	doubtful   bool    // a word of other letters is
+}
+
+// beats reports whether p, read without the languages of letters, shows that
+// other has taken Chinese characters for letters.
+func (p pageText) beats(other pageText) bool {
+	return p.characters > other.characters && p.confidence*float64(other.words) > other.confidence*float64(p.words) && p.confidence >= 75*float64(p.words)
+}
+
+// parseTable returns the pages in tesseract's table of words. It leaves out the
+// short lines with no word that tesseract believes in, which are icons.
+func parseTable(tsv string, pages int) []pageText {
+	const believed, sure, iconLength = 30, 88, 8
+	read := make([]pageText, pages)
 	var (
 		line TextLine
-		page int
+		page *pageText
 		best float64
 	)
 	end := func() {
-		if best >= believed && page >= 1 && page <= pages {
-			read[page-1] = append(read[page-1], line)
+		if best >= believed || utf8.RuneCountInString(line.Text) > iconLength {
+			page.lines = append(page.lines, line)
 		}
 		line, best = TextLine{}, 0
 	}
@@ -67,14 +82,24 @@ func parseTable(tsv string, pages int) [][]TextLine {
 			}
 			continue
 		}
-		var r Region
-		var confidence float64
-		if _, err := fmt.Sscan(f[1]+" "+strings.Join(f[6:11], " "), &page, &r.X, &r.Y, &r.Width, &r.Height, &confidence); err != nil {
+		var (
+			word       = TextLine{Text: strings.TrimSpace(f[11])}
+			r          = &word.Region
+			number     int
+			confidence float64
+		)
+		if _, err := fmt.Sscan(f[1]+" "+strings.Join(f[6:11], " "), &number, &r.X, &r.Y, &r.Width, &r.Height, &confidence); err != nil || number < 1 || number > pages {
 			continue
 		}
-		line.add(TextLine{Text: strings.TrimSpace(f[11]), Region: r})
-		if best = max(best, confidence); utf8.RuneCountInString(line.Text) > 8 { // no icon, however odd its words
-			best = believed
+		line.add(word)
+		page, best = &read[number-1], max(best, confidence)
+		page.words, page.confidence = page.words+1, page.confidence+confidence
+		for _, c := range word.Text {
+			if isUnspaced(c) {
+				page.characters++
+			} else if confidence < sure && (unicode.IsLetter(c) || unicode.IsDigit(c)) {
+				page.doubtful = true
+			}
 		}
 	}
 	end()

@@ -37,7 +37,7 @@ type OCROptions struct {
 type OCR struct {
 	program, languages string
 	missing            string // the languages that the program lacks, with spaces between
-	size               layout.Size
+	han                string // the languages that it has and that are written in Chinese characters
 	known              *knownLines
 }
 
@@ -50,13 +50,15 @@ func NewOCR(opts *OCROptions) (*OCR, error) {
 	if err != nil {
 		return nil, fmt.Errorf("vision.NewOCR: %w; install Tesseract (the package tesseract-ocr or tesseract)", err)
 	}
-	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), size: layout.Letters, known: new(knownLines)}
-	if slices.ContainsFunc([]string{"chi_", "jpn", "kor"}, func(name string) bool { return strings.Contains(o.languages, name) }) {
-		o.size = layout.Characters
-	}
+	o := &OCR{program: program, languages: cmp.Or(opts.Languages, "eng"), known: new(knownLines)}
+	var missing []string
 	if opts.Languages != "" { // a lone language that is missing fails each read
-		o.missing = strings.Join(o.missingLanguages(), " ")
+		missing = o.missingLanguages()
 	}
+	han := slices.DeleteFunc(strings.Split(o.languages, "+"), func(name string) bool {
+		return slices.Contains(missing, name) || !strings.HasPrefix(name, "chi_") && !strings.HasPrefix(name, "jpn")
+	})
+	o.missing, o.han = strings.Join(missing, " "), strings.Join(han, "+")
 	return o, nil
 }
 
@@ -156,22 +158,60 @@ func cut(img *image.RGBA, box image.Rectangle) cutting {
 func (o *OCR) readSome(ctx context.Context, cuttings []cutting) ([][]TextLine, error) {
 	var pages []*image.Gray
 	for size := 0; len(pages) < len(cuttings) && size < maxBatchBytes; {
-		page := o.size.Page(cuttings[len(pages)].RGBA)
+		page := o.size().Page(cuttings[len(pages)].RGBA)
 		pages, size = append(pages, page), size+len(page.Pix)
 	}
-	// Mode 6 takes a page as one block of text, where the default looks for columns.
-	table, err := o.run(ctx, layout.TIFF(pages), "stdin", "stdout", "-l", o.languages, "--psm", "6", "--dpi", "192",
-		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
+	texts, err := o.readPages(ctx, pages, o.languages)
+	if err == nil && o.han != "" && o.han != o.languages {
+		err = o.reconsider(ctx, pages, texts)
+	}
 	if err != nil {
 		return nil, err
 	}
-	read := parseTable(table, len(pages))
-	for i, lines := range read {
-		for j, line := range lines {
-			lines[j].Region = regionOf(o.size.Place(cuttings[i].Rect, line.Region.Rect()))
+	read := make([][]TextLine, len(pages))
+	for i, text := range texts {
+		for _, line := range text.lines {
+			line.Region = regionOf(o.size().Place(cuttings[i].Rect, line.Region.Rect()))
+			read[i] = append(read[i], line)
 		}
 	}
 	return read, nil
+}
+
+func (o *OCR) size() layout.Size {
+	if o.han != "" {
+		return layout.Characters
+	}
+	return layout.Letters
+}
+
+func (o *OCR) readPages(ctx context.Context, pages []*image.Gray, languages string) ([]pageText, error) {
+	// Mode 6 takes a page as one block of text, where the default looks for columns.
+	table, err := o.run(ctx, layout.TIFF(pages), "stdin", "stdout", "-l", languages, "--psm", "6", "--dpi", "192",
+		"-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1")
+	return parseTable(table, len(pages)), err
+}
+
+// reconsider reads the doubtful pages again without the languages of letters.
+// Given both, tesseract makes "REAM" of 保存失败 now and then.
+func (o *OCR) reconsider(ctx context.Context, pages []*image.Gray, texts []pageText) error {
+	var again []*image.Gray
+	var doubted []*pageText
+	for i := range texts {
+		if texts[i].doubtful {
+			again, doubted = append(again, pages[i]), append(doubted, &texts[i])
+		}
+	}
+	if len(again) == 0 {
+		return nil
+	}
+	second, err := o.readPages(ctx, again, o.han)
+	for i, text := range second {
+		if text.beats(*doubted[i]) {
+			*doubted[i] = text
+		}
+	}
+	return err
 }
 
 func (o *OCR) run(ctx context.Context, input []byte, args ...string) (string, error) {

@@ -25,8 +25,23 @@ func TestParseTable(t *testing.T) {
 		nil,
 		{{Text: "09:59", Region: Region{8, 9, 60, 20}}},
 	}
-	if diff := cmp.Diff(want, parseTable(tsv, 3)); diff != "" {
-		t.Error(diff)
+	for i, page := range parseTable(tsv, 3) {
+		if diff := cmp.Diff(want[i], page.lines); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestASecondReadingMustFindMoreChineseAndBeSurer(t *testing.T) {
+	page := func(words ...string) pageText {
+		return parseTable(strings.ReplaceAll("5 1 1 1 1 1 0 0 9 9 "+strings.Join(words, "\n5 1 1 1 1 1 0 0 9 9 "), " ", "\t"), 1)[0]
+	}
+	first := page("65 REAM,", "96 文件")
+	if !first.doubtful || page("96 make", "40 文件").doubtful {
+		t.Error("only letters are doubted")
+	}
+	if !page("96 保存失败", "96 文件").beats(first) || page("50 保存失败", "96 文件").beats(first) || page("96 READ", "96 文件").beats(first) {
+		t.Error("the wrong reading won")
 	}
 }
 

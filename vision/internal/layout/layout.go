@@ -18,6 +18,7 @@ import (
 const (
 	minHeight  = 5   // what is flatter is a dot, a dash or a speck
 	bodyHeight = 22  // up to this, shapes of any two heights can share a line
+	barWidth   = 4   // what is so thin, and taller than that, is a border or one side of a large stroke
 	maxHeight  = 120 // what is taller is a picture
 )
 
@@ -28,9 +29,9 @@ func Lines(img *image.RGBA) [][]image.Rectangle {
 	e := findEdges(img)
 	var shapes []image.Rectangle
 	for _, b := range e.blobs() {
-		// A stroke has two edges. One alone is where a fill ends.
-		if b.height() < minFrameHeight || slices.ContainsFunc(b, func(r run) bool { return r.edges > 1 }) {
-			shapes = append(shapes, b.box())
+		// A small stroke's two edges are in one blob. One alone is where a fill ends.
+		if box := b.box(); box.Dy() < minFrameHeight || box.Dy() > bodyHeight || box.Dx() > barWidth || slices.ContainsFunc(b, func(r run) bool { return r.edges > 1 }) {
+			shapes = append(shapes, box)
 		}
 	}
 	boxes := e.join(e.join(shapes)) // a line that has grown may reach the next
@@ -94,7 +95,7 @@ func (e edges) join(shapes []image.Rectangle) (lines []image.Rectangle) {
 	const band = 32
 	inBand := make([][]int, e.h/band+2) // the lines that reach into each
 	for _, s := range shapes {
-		if s.Dx() <= 4 && s.Dy() > bodyHeight || s.Dy() > maxHeight { // a button's side, a picture
+		if s.Dy() > maxHeight { // a picture
 			continue
 		}
 		best, bestFit := len(lines), 0
@@ -117,6 +118,8 @@ func (e edges) join(shapes []image.Rectangle) (lines []image.Rectangle) {
 	return lines
 }
 
+func isBar(r image.Rectangle) bool { return r.Dx() <= barWidth && r.Dy() > bodyHeight }
+
 // fit says how well a shape continues a line. Zero is not at all.
 func fit(line, s image.Rectangle) int {
 	short, tall := min(line.Dy(), s.Dy()), max(line.Dy(), s.Dy())
@@ -125,6 +128,8 @@ func fit(line, s image.Rectangle) int {
 	isMark := s.Dy() < minHeight || 3*s.Dy() <= line.Dy() && s.Dx() <= line.Dy()
 	switch {
 	case 2*gap > 5*max(min(tall, 2*short), min(tall, bodyHeight)):
+		return 0
+	case isBar(s) && (3*gap > tall || 2*s.Dy() > 3*line.Dy()), isBar(line) && (3*gap > tall || 2*line.Dy() > 3*s.Dy()):
 		return 0
 	case isMark && line.Dy() >= minHeight && (shared > 0 || gap < line.Dy()/2 && -shared <= line.Dy()/4 && line.Union(s).Dy() <= 3*line.Dy()/2),
 		2*shared > short && (tall <= bodyHeight || tall <= 2*short || s.In(line)):

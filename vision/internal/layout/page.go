@@ -20,7 +20,7 @@ type Size int
 // The sizes that tesseract reads best.
 const (
 	Letters    Size = 36
-	Characters Size = 52 // of Chinese, Japanese and Korean
+	Characters Size = 52 // of Chinese and Japanese
 )
 
 // Page draws a line dark on white, whatever its colours, and large enough to read.
