@@ -52,7 +52,6 @@ var stderr = logbatch.New(os.Stderr)
 // A system is what the parts are wired to.
 type system struct {
 	*mcpkit.Site
-	ctx     context.Context
 	metrics *metrics.Metrics
 	tokens  *oauth.Store
 	model   model.Model // nil if no variable names one
@@ -92,7 +91,7 @@ func run(ctx context.Context) (err error) {
 	if login.Asked() {
 		return login.Run(ctx, *configPath)
 	}
-	s := &system{ctx: ctx, log: slog.New(slog.NewTextHandler(stderr, nil))}
+	s := &system{log: slog.New(slog.NewTextHandler(stderr, nil))}
 	s.tokens = login.NewStore(*configPath, s.log)
 	defer s.tokens.Close()
 	count := func(u agent.Usage) { s.metrics.ModelUsage(u.Input, u.Output, u.Cached, u.Reasoning) }

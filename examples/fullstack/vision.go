@@ -51,7 +51,7 @@ func (s *system) addVision() error {
 		if sched, err = vision.NewScheduler(screen, &cfg.SchedulerOptions); err != nil {
 			return err
 		}
-		go sched.Run(s.ctx) //nolint:errcheck // it ends with the context or the screen
+		s.Go(sched.Run)
 		s.Hub.Use(mcpkit.OnSuccess(func(call *mcpkit.Call) { sched.ServiceCalled(call.Server) }))
 	}
 	s.Mux.Handle("/proactive_vision/", vision.Handler(sched))

@@ -1,13 +1,16 @@
 //go:build linux
 
-// Command vision measures the CPU time of a look beside a Python baseline, and
-// of Compare beside a capture, on X servers full of text. It needs Xvfb, xterm,
-// and a Python with requirements.txt installed. The X server's own time is in
-// none of the figures.
+// Command vision measures CPU time on X servers full of text: a look beside a
+// Python baseline, and Compare beside a capture. It needs Xvfb, xterm, and a
+// Python with requirements.txt installed.
+//
+// With -against it measures looks and checks beside those of an earlier commit,
+// and needs git, Openbox and tesseract in place of Python.
+//
+// The X server's own time is in none of the figures.
 package main
 
 import (
-	"bufio"
 	"context"
 	_ "embed"
 	"encoding/json"
@@ -20,11 +23,9 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
 	"github.com/gomcpkit/go-mcpkit/vision"
 )
 
@@ -32,12 +33,21 @@ import (
 var baseline string
 
 var (
-	python = flag.String("python", "python3", "a Python that has mss and Pillow")
-	rounds = flag.Int("rounds", 5, "rounds of measurement; the median is reported")
+	python  = flag.String("python", "python3", "a Python that has mss and Pillow")
+	against = flag.String("against", "", "compare with this `commit`, and not with Python")
+	rounds  = flag.Int("rounds", 5, "rounds of measurement; the median is reported")
 )
 
 func main() {
-	flag.Parse()
+	if flag.Parse(); *rounds < 1 {
+		log.Fatal("-rounds must be at least 1")
+	}
+	if *against != "" {
+		if err := compareWith(*against); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	for scale := 1; scale <= 2; scale++ {
 		if err := measure(scale); err != nil {
 			log.Fatal(err)
@@ -46,10 +56,16 @@ func main() {
 }
 
 func measure(scale int) error {
-	stop, err := startDesktop(scale)
-	defer stop()
-	if err != nil {
+	var programs group
+	defer programs.stop()
+	if err := programs.startX(scale); err != nil {
 		return err
+	}
+	for i, colours := range [][2]string{{"#1e1e1e", "#d4d4d4"}, {"#fafafa", "#202020"}} {
+		if err := programs.start(terminal(scale, "-bg", colours[0], "-fg", colours[1],
+			"-geometry", fmt.Sprintf("105x58+%d+0", 960*scale*i), "-hold", "-e", "ls", "-l", "--color", "/usr/bin")); err != nil {
+			return err
+		}
 	}
 	screen, err := vision.NewScreen(nil)
 	if err != nil {
@@ -57,7 +73,7 @@ func measure(scale int) error {
 	}
 	defer screen.Close()
 	ctx := context.Background()
-	frame, err := settled(ctx, screen)
+	frame, err := settled(ctx, screen, 2*time.Second)
 	if err != nil {
 		return err
 	}
@@ -93,7 +109,6 @@ func measure(scale int) error {
 			samples[name] = append(samples[name], 1000*seconds)
 		}
 	}
-	median := func(name string) float64 { return slices.Sorted(slices.Values(samples[name]))[*rounds/2] }
 	fmt.Printf("%v, CPU ms\n", frame.Bounds().Size())
 	for _, row := range [][3]string{
 		{"look", "png", "look / Python by way of PNG"},
@@ -101,65 +116,13 @@ func measure(scale int) error {
 		{"toast", "capture", "Compare (a toast) / capture"},
 		{"scroll", "capture", "Compare (all scrolled) / capture"},
 	} {
-		fmt.Printf("  %-34s %6.1f / %6.1f = %.2f\n", row[2], median(row[0]), median(row[1]), median(row[0])/median(row[1]))
+		ours, theirs := median(samples[row[0]]), median(samples[row[1]])
+		fmt.Printf("  %-34s %6.1f / %6.1f = %.2f\n", row[2], ours, theirs, ours/theirs)
 	}
 	return nil
 }
 
-// startDesktop starts an X server with a dark and a light terminal, and makes it the display.
-func startDesktop(scale int) (stop func(), err error) {
-	var started []*procgroup.Process
-	stop = func() {
-		for _, p := range slices.Backward(started) {
-			p.Stop(5 * time.Second)
-		}
-	}
-	start := func(cmd *exec.Cmd) error {
-		p, err := procgroup.Start(cmd)
-		if err == nil {
-			started = append(started, p)
-		}
-		return err
-	}
-	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", fmt.Sprintf("%dx%dx24", 1920*scale, 1080*scale))
-	out, err := server.StdoutPipe()
-	if err != nil {
-		return stop, err
-	}
-	if err := start(server); err != nil {
-		return stop, err
-	}
-	number, err := bufio.NewReader(out).ReadString('\n')
-	if err != nil {
-		return stop, fmt.Errorf("starting Xvfb: %w", err)
-	}
-	os.Setenv("DISPLAY", ":"+strings.TrimSpace(number))
-	os.Setenv("XDG_SESSION_TYPE", "x11")
-	for i, colours := range [][2]string{{"#1e1e1e", "#d4d4d4"}, {"#fafafa", "#202020"}} {
-		if err := start(exec.Command("xterm", "-fa", fmt.Sprint("DejaVu Sans Mono:pixelsize=", 15*scale), "-bg", colours[0], "-fg", colours[1],
-			"-geometry", fmt.Sprintf("105x58+%d+0", 960*scale*i), "-hold", "-e", "ls", "-l", "--color", "/usr/bin")); err != nil {
-			return stop, err
-		}
-	}
-	return stop, nil
-}
-
-// settled returns a frame once the terminals have been drawn.
-func settled(ctx context.Context, screen *vision.Screen) (image.Image, error) {
-	var last image.Image
-	for range 30 {
-		time.Sleep(2 * time.Second)
-		frame, err := screen.Capture(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if last != nil && len(vision.Compare(last, frame).Regions) == 0 {
-			return frame, nil
-		}
-		last = frame
-	}
-	return nil, context.DeadlineExceeded
-}
+func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
 
 func shifted(img image.Image, by int) *image.RGBA {
 	dst := image.NewRGBA(img.Bounds())
