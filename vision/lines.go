@@ -21,12 +21,14 @@ func (l *TextLine) add(more TextLine) {
 	l.Text, l.Region = joinWords(l.Text, more.Text), regionOf(l.Region.Rect().Union(more.Region.Rect()))
 }
 
-func textOf(lines []TextLine) string {
+func textOf(lines []TextLine) string { return strings.Join(textsOf(lines), "\n") }
+
+func textsOf(lines []TextLine) []string {
 	texts := make([]string, len(lines))
 	for i, line := range lines {
 		texts[i] = line.Text
 	}
-	return strings.Join(texts, "\n")
+	return texts
 }
 
 // sortForReading sorts lines from the top down, and those side by side from the left.

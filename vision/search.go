@@ -8,47 +8,77 @@ import (
 	"unicode"
 )
 
-// A search is text to find among lines that OCR has read.
-type search struct {
-	folded  string
-	pattern *regexp.Regexp // in its place, for text between slashes
-}
+const maxSearchBytes = 2000
 
-func newSearch(text string) (s search, err error) {
-	if len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/' {
-		if s.pattern, err = regexp.Compile(text[1 : len(text)-1]); err != nil {
-			return s, fmt.Errorf("text between slashes is a regular expression: %w", err)
+// alikeCharacters are those that OCR takes for each other.
+var alikeCharacters = []string{"0o", "1il|"}
+
+// newSearch is compileKeyword for text that a caller has typed: it forgives
+// what OCR loses, and may run from one line into the next.
+func newSearch(text string) (keyword, error) {
+	if len(text) > maxSearchBytes {
+		return nil, fmt.Errorf("got %d bytes, want at most %d", len(text), maxSearchBytes)
+	}
+	if isPattern(text) {
+		k, err := compileKeyword(text)
+		if err != nil {
+			return nil, fmt.Errorf("text between slashes is a regular expression: %w", err)
+		}
+		return k, nil
+	}
+	var misread strings.Builder
+	for _, r := range fold(text) {
+		if i := slices.IndexFunc(alikeCharacters, func(set string) bool { return strings.ContainsRune(set, r) }); i >= 0 {
+			misread.WriteString("[" + alikeCharacters[i] + "]")
+		} else {
+			misread.WriteString(regexp.QuoteMeta(string(r)))
 		}
 	}
-	s.folded = fold(text)
-	return s, nil
+	// Only whole words may be misread, or "1 failed" would be in "install failed".
+	p, err := regexp.Compile("(" + regexp.QuoteMeta(fold(text)) + ")|[^a-z0-9](" + misread.String() + ")[^a-z0-9]")
+	return func(lines []string) []bool { return touched(lines, p) }, err
 }
 
-// in returns the first lines that hold the text, which may run from one into the next.
-func (s search) in(lines []TextLine) []TextLine {
-	if s.pattern != nil {
-		if i := slices.IndexFunc(lines, func(l TextLine) bool { return s.pattern.MatchString(l.Text) }); i >= 0 {
-			return lines[i : i+1]
-		}
-		return nil
-	}
-	var all strings.Builder
-	ends := make([]int, len(lines))
+// isPattern reports whether text stands for more than itself.
+func isPattern(text string) bool {
+	return strings.TrimSpace(text) == errorKeyword || len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/'
+}
+
+// touched says which of the folded lines hold a part of either group of p.
+func touched(lines []string, p *regexp.Regexp) []bool {
+	all, ends, found := []byte{' '}, make([]int, len(lines)), make([]bool, len(lines))
 	for i, line := range lines {
-		all.WriteString(fold(line.Text) + " ")
-		ends[i] = all.Len()
+		all = append(append(all, fold(line)...), ' ')
+		ends[i] = len(all)
 	}
-	at := strings.Index(all.String(), s.folded)
-	if at < 0 {
+	for from := 0; from < len(all); {
+		m := p.FindSubmatchIndex(all[from:])
+		if m == nil {
+			break
+		}
+		start, end := from+max(m[2], m[4]), from+max(m[3], m[5]) // the other group's are -1
+		first, _ := slices.BinarySearch(ends, start+1)
+		last, _ := slices.BinarySearch(ends, end)
+		for i := first; i <= last && i < len(lines); i++ {
+			found[i] = true
+		}
+		from = max(end, from+1)
+	}
+	return found
+}
+
+// firstMatch returns the first lines in a row that match.
+func firstMatch(search keyword, lines []TextLine) []TextLine {
+	found := append(search(textsOf(lines)), false)
+	first := slices.Index(found, true)
+	if first < 0 {
 		return nil
 	}
-	first, _ := slices.BinarySearch(ends, at+1)
-	last, _ := slices.BinarySearch(ends, at+len(s.folded))
-	return lines[first : last+1]
+	return lines[first:][:slices.Index(found[first:], false)]
 }
 
 // fold removes the differences that OCR does not keep: case, the width of
-// spaces and punctuation, spaces beside Chinese, and characters that look alike.
+// spaces and punctuation, and spaces beside Chinese.
 func fold(text string) string {
 	var b strings.Builder
 	last, spaced := rune(0), false
@@ -61,10 +91,6 @@ func fold(text string) string {
 			r -= '！' - '!'
 		}
 		switch r = unicode.ToLower(r); r {
-		case '0':
-			r = 'o'
-		case '1', 'i', '|':
-			r = 'l'
 		case '‘', '’', '`', '“', '”', '"':
 			r = '\''
 		case '–', '—':

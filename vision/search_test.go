@@ -14,10 +14,19 @@ func TestSearchForgivesWhatOCRLoses(t *testing.T) {
 		{"ok", "to keep", false},
 		{"2 failed", "3 failed", false},
 		{"a.c", "abc", false},
+		{"compil", "Recompiling", true},
+		{"0 errors", "O errors", true},
+		{"1 failed", "install failed", false},
+		{"Build 10", "Build log", false},
+		{"[:error:]", "./main.go:4:2: undefined: x", true},
+		{"[:error:]", "no errors were found", false},
 	} {
 		s, err := newSearch(c.text)
-		if got := s.in([]TextLine{{Text: "above"}, {Text: c.read}}); err != nil || (len(got) == 1 && got[0].Text == c.read) != c.want {
-			t.Errorf("%q in %q: got %v, %v", c.text, c.read, got, err)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := firstMatch(s, []TextLine{{Text: "above"}, {Text: c.read}}); (len(got) == 1 && got[0].Text == c.read) != c.want {
+			t.Errorf("%q in %q: got %v", c.text, c.read, got)
 		}
 	}
 }

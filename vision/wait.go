@@ -24,7 +24,7 @@ const (
 )
 
 type waitRequest struct {
-	Text           string  `json:"text" jsonschema:"text to find, in any case, or a /regular expression/"`
+	Text           string  `json:"text" jsonschema:"text to find, in any case; a /regular expression/; or [:error:] for any error message"`
 	Gone           bool    `json:"gone,omitempty" jsonschema:"wait until it is no longer there"`
 	TimeoutSeconds float64 `json:"timeout_seconds,omitempty" jsonschema:"30 by default, at most 540"`
 	Window         string  `json:"window,omitempty" jsonschema:"only in this window, named as for look_screen"`
@@ -35,7 +35,7 @@ type waitRequest struct {
 type wait struct {
 	waitRequest
 	screen  *Screen
-	search  search
+	search  keyword
 	frames  map[int]waitFrame // the last that was read of each display
 	polls   int
 	seen    bool   // the text was there at some time
@@ -52,8 +52,8 @@ func (s *Screen) waitTool(ctx context.Context, call *mcp.CallToolRequest, req wa
 	search, err := newSearch(req.Text)
 	switch {
 	case err != nil:
-		return nil, nil, err
-	case search.folded == "":
+		return nil, nil, fmt.Errorf("text: %w", err)
+	case strings.TrimSpace(req.Text) == "":
 		return nil, nil, errors.New("text is empty: say what to wait for")
 	case req.TimeoutSeconds < 0 || req.TimeoutSeconds > maxWait.Seconds():
 		return nil, nil, fmt.Errorf("timeout_seconds: got %g, want at most %g and not negative; call again to wait longer", req.TimeoutSeconds, maxWait.Seconds())
@@ -165,7 +165,7 @@ func (w *wait) pollOne(ctx context.Context, key int, req LookRequest) (found str
 	}
 	lines, err := w.screen.read(ctx, f)
 	for _, p := range f.passages(lines) {
-		if match := w.search.in(p.lines); match != nil && found == "" {
+		if match := firstMatch(w.search, p.lines); match != nil && found == "" {
 			found = describeMatch(match, p.window)
 		}
 	}

@@ -2,6 +2,7 @@ package vision_test
 
 import (
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -81,6 +82,7 @@ func TestBadWaits(t *testing.T) {
 		} {
 			contains(o.t, o.call("wait_for_screen", args), want)
 		}
+		contains(o.t, o.call("wait_for_screen", `{"text":"`+strings.Repeat("x", 2001)+`"}`), "at most 2000")
 		var waits sync.WaitGroup
 		for range 16 {
 			waits.Go(func() { contains(o.t, o.call("wait_for_screen", `{"text":"x"}`), "closed") })

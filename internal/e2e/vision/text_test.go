@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,7 +106,7 @@ func TestTextWaitsAndHistory(t *testing.T) {
 	scroll := time.AfterFunc(time.Second, func() { show(strings.Repeat("\n", 30)) })
 	defer scroll.Stop()
 	wantText(t, call("wait_for_screen", object{"text": "out of memory", "gone": true, "window": "nightly"}), "Gone")
-	wantText(t, call("screen_history", object{"query": "error", "minutes": 5}), "the linker ran out of memory", "Compiling the parser", "Builder")
+	wantText(t, call("screen_history", object{"query": "[:error:]", "minutes": 5}), "the linker ran out of memory", "Compiling the parser", "Builder")
 	call("screen_history", nil)
 }
 
@@ -147,5 +148,18 @@ func TestATerminalThatScrollsCostsOneLine(t *testing.T) {
 	}
 	if page, err := tiff.DecodeConfig(strings.NewReader(runs[0])); err != nil || page.Height > 100 {
 		t.Errorf("its page is %+v, %v", page, err)
+	}
+
+	lines, err := ocr.ReadLines(t.Context(), capture(t, screen))
+	check(t, err)
+	top := func(text string) int {
+		i := slices.IndexFunc(lines, func(l vision.TextLine) bool { return strings.Contains(l.Text, text) })
+		if i < 0 {
+			t.Fatalf("%q is not in %v", text, lines)
+		}
+		return lines[i].Region.Y
+	}
+	if gap := top("The archive") - top("Step 49"); gap < 15 || gap > 22 {
+		t.Errorf("a line that was remembered is %d pixels above the next", gap)
 	}
 }
