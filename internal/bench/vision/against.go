@@ -36,16 +36,19 @@ func compareWith(commit string) error {
 	}
 	var programs group
 	defer programs.stop()
-	log, err := programs.startLog(filepath.Join(dir, "log"))
-	if err != nil {
+	if err := programs.startX(1); err != nil {
 		return err
 	}
-	defer log.Close()
 	screen, err := vision.NewScreen(nil)
 	if err != nil {
 		return err
 	}
 	defer screen.Close()
+	log, err := programs.startLog(screen, filepath.Join(dir, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
 	if _, err := settled(context.Background(), screen, 2*time.Second); err != nil {
 		return err
 	}
@@ -93,8 +96,8 @@ func buildProbes(dir, commit string) (paths [2]string, err error) {
 	return paths, nil
 }
 
-// startLog starts a desktop whose terminal is full, and shows what is added to the file.
-func (g *group) startLog(path string) (*os.File, error) {
+// startLog opens a terminal that is full, and shows what is added to the file.
+func (g *group) startLog(screen *vision.Screen, path string) (*os.File, error) {
 	listing, err := exec.Command("ls", "-l", "--color", "/usr/bin").Output()
 	if err != nil {
 		return nil, err
@@ -102,14 +105,16 @@ func (g *group) startLog(path string) (*os.File, error) {
 	if err := os.WriteFile(path, listing, 0o600); err != nil {
 		return nil, err
 	}
-	if err := g.startX(1); err != nil {
-		return nil, err
-	}
+	// The window manager comes second, since it may lose a window that opens while it starts.
+	var place vision.Region
 	for _, cmd := range []*exec.Cmd{
+		terminal(1, "-bg", "#1e1e1e", "-fg", "#d4d4d4", "-geometry", "212x58+0+0", "-e", "tail", "-s", "0.1", "-n", "100", "-f", path),
 		exec.Command("openbox"),
-		terminal(1, "-bg", "#1e1e1e", "-fg", "#d4d4d4", "-geometry", "212x55+0+0", "-e", "tail", "-s", "0.1", "-n", "100", "-f", path),
 	} {
 		if err := g.start(cmd); err != nil {
+			return nil, err
+		}
+		if place, err = awaitWindow(screen, place); err != nil {
 			return nil, err
 		}
 	}

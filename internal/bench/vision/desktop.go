@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"os"
@@ -72,4 +73,19 @@ func settled(ctx context.Context, screen *vision.Screen, pause time.Duration) (i
 		last = frame
 	}
 	return nil, context.DeadlineExceeded
+}
+
+// awaitWindow returns the front window's place, once that differs from the old one, as by a new frame.
+func awaitWindow(screen *vision.Screen, old vision.Region) (vision.Region, error) {
+	for range 300 {
+		list, err := screen.Windows(context.Background())
+		if err != nil {
+			return old, err
+		}
+		if len(list) > 0 && !list[0].Hidden && list[0].Region != old {
+			return list[0].Region, nil
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return old, errors.New("the terminal did not appear")
 }
