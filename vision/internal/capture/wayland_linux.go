@@ -13,15 +13,15 @@ import (
 type wayland struct {
 	opts Options
 
-	turn    turn               // guards the rest
-	first   map[string]monitor // each as it was when it was first seen
+	turn    turn      // guards the rest
+	anchors []monitor // those with a fixed place on them, as they were first seen
 	shots   screenshots
 	casting casting
 }
 
 func newWayland(opts Options) *wayland {
 	return &wayland{
-		opts: opts, turn: make(turn, 1), first: map[string]monitor{},
+		opts: opts, turn: make(turn, 1),
 		shots: screenshots{log: opts.Logger}, casting: casting{log: opts.Logger, consent: consent{path: opts.ConsentFile}},
 	}
 }
@@ -94,17 +94,21 @@ func (w *wayland) captureWhole(ctx context.Context, display int) (Shot, error) {
 	return Shot{RGBA: img}, w.checkFixed(m, []monitor{m})
 }
 
-// checkFixed refuses m if what was under a fixed place has slid out from under it.
+// checkFixed refuses m if what was under a fixed place has slid out from under
+// it: m has changed, or has taken the place of a monitor that was different.
 func (w *wayland) checkFixed(m monitor, all []monitor) error {
 	for _, o := range all {
-		if _, seen := w.first[o.name]; !seen {
-			w.first[o.name] = o
+		if slices.ContainsFunc(w.opts.Fixed, o.place.Overlaps) && !slices.ContainsFunc(w.anchors, o.succeeds) {
+			w.anchors = append(w.anchors, o)
 		}
 	}
-	was := w.first[m.name]
-	if was.place == m.place && was.logical.Size() == m.logical.Size() && was.transform == m.transform ||
-		!slices.ContainsFunc(w.opts.Fixed, was.place.Overlaps) {
-		return nil
+	for _, was := range w.anchors {
+		if m.succeeds(was) && (was.place != m.place || was.logical.Size() != m.logical.Size() || was.transform != m.transform) {
+			return fmt.Errorf("the place or scale of %s has changed, so the masks and region may hide the wrong part: change it back, or check them and restart", was.name)
+		}
 	}
-	return fmt.Errorf("the place or scale of %s has changed, so its masks and region may hide the wrong part: change it back, or check them and restart", m.name)
+	return nil
 }
+
+// succeeds reports whether m is was, or shows some of the desktop that was did.
+func (m monitor) succeeds(was monitor) bool { return m.name == was.name || m.place.Overlaps(was.place) }

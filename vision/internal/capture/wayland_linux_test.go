@@ -58,6 +58,30 @@ func TestAScreenshotOfAnotherLayoutIsRefused(t *testing.T) {
 	}
 }
 
+func TestAMaskHoldsOnlyOnItsFirstLayout(t *testing.T) {
+	laptop, beside := monitorAt("laptop", 0, 0, 800, 600, 1), monitorAt("beside", 800, 0, 640, 360, 2)
+	w := newWayland(Options{Fixed: []image.Rectangle{image.Rect(400, 300, 600, 400)}})
+	for i, step := range []struct {
+		monitors []monitor
+		refused  string
+	}{
+		{[]monitor{laptop}, ""},
+		{[]monitor{laptop, beside}, ""},
+		{[]monitor{monitorAt("laptop", 0, 0, 400, 300, 2), beside}, "laptop"},
+		{[]monitor{monitorAt("beside", 0, 0, 640, 360, 2)}, "beside"}, // the lid is shut
+		{[]monitor{monitorAt("dock", 0, 0, 800, 600, 2)}, "dock"},
+		{[]monitor{monitorAt("twin", 0, 0, 800, 600, 1)}, ""},
+		{[]monitor{laptop, beside}, ""},
+	} {
+		arrange(step.monitors)
+		for _, m := range step.monitors {
+			if err := w.checkFixed(m, step.monitors); (err != nil) != (m.name == step.refused) {
+				t.Errorf("step %d, %s: got %v", i, m.name, err)
+			}
+		}
+	}
+}
+
 func TestStreamsAreMatchedBeyondDoubt(t *testing.T) {
 	twins := []monitor{monitorAt("a", 0, 0, 800, 600, 1), monitorAt("b", 800, 0, 800, 600, 1)}
 	unlike := []monitor{twins[0], monitorAt("b", 800, 0, 640, 360, 2)}
