@@ -202,16 +202,10 @@ func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
 			return frame{}, err
 		}
 	}
-	var f frame
-	trail, err := s.follow(ctx, func() (err error) {
-		f, err = s.shoot(ctx, display)
-		return err
-	})
+	f, err := s.shootAtRest(ctx, display)
 	if err != nil {
 		return frame{}, err
 	}
-	excluded := trail.Excluded(s.opts.ExcludeApps)
-	f.windows, f.excluded = s.showing(trail.Now, excluded), trail.Places(excluded)
 	hidden := slices.Concat(f.excluded, rectsOf(s.opts.Masks))
 	if len(hidden) > 0 && s.desktop == nil {
 		f.RGBA = picture.Clone(f.RGBA) // the pixels are the Capturer's
@@ -220,6 +214,26 @@ func (s *Screen) grab(ctx context.Context, display int) (frame, error) {
 		draw.Draw(f.RGBA, r, image.Black, image.Point{}, draw.Src)
 	}
 	return f, nil
+}
+
+// shootAtRest returns a frame, with nothing hidden yet, in which the places of
+// the excluded windows are known.
+func (s *Screen) shootAtRest(ctx context.Context, display int) (f frame, err error) {
+	const attempts = 4
+	for range attempts {
+		trail, err := s.follow(ctx, func() (err error) {
+			f, err = s.shoot(ctx, display)
+			return err
+		})
+		if err != nil {
+			return frame{}, err
+		}
+		if excluded := trail.Excluded(s.opts.ExcludeApps); !slices.ContainsFunc(trail.Flown, func(id uint64) bool { return excluded[id] }) {
+			f.windows, f.excluded = s.showing(trail.Now, excluded), trail.Places(excluded)
+			return f, nil
+		}
+	}
+	return frame{}, errors.New("an excluded window keeps being minimised or restored, and may be drawn anywhere: try again")
 }
 
 // shoot returns a frame with nothing hidden yet.

@@ -143,8 +143,8 @@ func (o Options) resolved() (Options, error) {
 		errs = append(errs, m.validate(fmt.Sprintf("masks[%d]", i)))
 	}
 	for i, app := range o.ExcludeApps {
-		if capture.AppKey(app) == "" || strings.ContainsAny(app, `*?/\`) { // it would match nothing
-			errs = append(errs, fmt.Errorf("exclude_apps[%d]: got %q, want part of an app's name, with no wildcard or folder", i, app))
+		if capture.AppKey(app) == "" || strings.ContainsAny(app, `*?/\,`) { // it would match nothing
+			errs = append(errs, fmt.Errorf("exclude_apps[%d]: got %q, want part of one app's name, with no wildcard, folder or comma", i, app))
 		}
 	}
 	errs = append(errs, o.resolveText())

@@ -315,6 +315,7 @@ func TestConfigSection(t *testing.T) {
 		`{"masks":[{"x":1,"width":3}]}`:   "masks[0]: width and height",
 		`{"region":{"x":1}}`:              "region: width and height",
 		`{"exclude_apps":["a"," "]}`:      "exclude_apps[1]",
+		`{"exclude_apps":["a, b"]}`:       "or comma",
 		`{"exclude_apps":["kee*"]}`:       "no wildcard",
 		`{"scale":0.5}`:                   "scale: got 0.5",
 		`{"display":-1}`:                  "display: got -1",

@@ -92,7 +92,7 @@ func (f frame) named() Window {
 func (f frame) note() string {
 	var notes []string
 	switch w := f.named(); {
-	case w.String() == "" && w.ID == 0:
+	case w == (Window{}):
 	case w == f.subject:
 		notes = append(notes, fmt.Sprintf("This is window %d, %v.", w.ID, w))
 		if !w.Region.Rect().In(f.Rect) {
@@ -102,13 +102,14 @@ func (f frame) note() string {
 		if i := slices.IndexFunc(front, func(o Window) bool { return o.ID != 0 && o.Region.Rect().Overlaps(f.Rect) }); i >= 0 {
 			notes = append(notes, fmt.Sprintf("What lies in front of it is shown too: window %d, %v.", front[i].ID, front[i]))
 		}
+	case w.String() == "": // excluded, or without a name
 	case w.Active:
 		notes = append(notes, fmt.Sprintf("The active window is %v.", w))
 	default:
 		notes = append(notes, fmt.Sprintf("This lies within %v.", w))
 	}
 	if slices.ContainsFunc(f.excluded, f.Rect.Overlaps) {
-		notes = append(notes, "A window that the user has excluded is painted black.")
+		notes = append(notes, "A window that the user has excluded is painted black, with whatever lies in front of it.")
 	}
 	if f.blank != "" {
 		notes = append(notes, fmt.Sprintf("The frame is all one colour (%s): the area is empty or masked, or the display is off or locked.", f.blank))

@@ -134,6 +134,32 @@ func TestAWindowThatMovesDuringACapture(t *testing.T) {
 	}
 }
 
+// flapping is a display whose window is minimised or restored at each of its next captures.
+type flapping struct {
+	*visiontest.Display
+	flaps *int
+}
+
+func (f flapping) Capture(ctx context.Context, display int) (image.Image, error) {
+	if list, _ := f.Windows(ctx); *f.flaps > 0 {
+		*f.flaps, list[0].Hidden = *f.flaps-1, !list[0].Hidden
+		f.SetWindows(list...)
+	}
+	return f.Display.Capture(ctx, display)
+}
+
+func TestAPictureOfAnExcludedWindowInFlightIsRetaken(t *testing.T) {
+	for _, tc := range []struct {
+		exclude         string
+		flaps, captures int
+	}{{"vault", 0, 1}, {"vault", 1, 2}, {"other", 1, 1}, {"vault", 100, 4}} {
+		display := flapping{visiontest.NewDisplay(100, 10), new(tc.flaps)}
+		display.SetWindows(windowAt(1, "vault", "", 0, 0, 10, 10))
+		_, err := newScreen(t, vision.Options{Capturer: display, ExcludeApps: []string{tc.exclude}}).Capture(t.Context())
+		equal(t, fmt.Sprint("captures and failure with ", tc), []any{display.Captures(), err != nil}, []any{tc.captures, tc.flaps == 100})
+	}
+}
+
 type brokenLister struct{ *visiontest.Display }
 
 func (brokenLister) Windows(context.Context) ([]vision.Window, error) {

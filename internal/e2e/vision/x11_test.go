@@ -16,10 +16,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,11 +35,12 @@ import (
 func xDesktop(t *testing.T, programs ...string) {
 	xServer(t, "-screen", "0", "1280x720x24")
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("GSETTINGS_BACKEND", "memory")
 	run(t, "xsetroot", "-solid", "#204060")
 	for _, program := range programs {
 		args := strings.Fields(program)
 		testenv.Start(t, exec.Command(testenv.Program(t, args[0]), args[1:]...))
-		if args[0] == "openbox" {
+		if args[0] == "openbox" || args[0] == "mutter" {
 			testenv.Eventually(t, "the window manager", func() bool { return exec.Command("xdotool", "get_desktop").Run() == nil })
 		}
 	}
@@ -149,7 +152,9 @@ func repeat(t *testing.T, script func(place func() string) string) (stop func())
 			}
 		}
 	}()
-	return func() { close(stopping); <-stopped }
+	stop = sync.OnceFunc(func() { close(stopping); <-stopped })
+	t.Cleanup(stop)
+	return stop
 }
 
 func TestAnExcludedWindowShowsInNoFrame(t *testing.T) {
@@ -218,6 +223,69 @@ func TestAnExcludedTitleIsReadNowhere(t *testing.T) {
 	if text := read("vault"); strings.Contains(text, "Walrus") || !strings.Contains(text, "shopping") {
 		t.Errorf("got %q", text)
 	}
+}
+
+func TestATaskbarsTooltipIsBlanked(t *testing.T) {
+	config := filepath.Join(t.TempDir(), "tint2rc")
+	check(t, os.WriteFile(config, []byte("rounded = 0\nbackground_color = #ff8010 100\npanel_items = T\npanel_size = 100% 30\n"+
+		"task_tooltip = 1\ntooltip_show_timeout = 0\ntooltip_padding = 9 9\ntooltip_background_id = 1\n"), 0o600))
+	xDesktop(t, "openbox", "tint2 -c "+config)
+	terminal(t, "Vault", "Walrus", "", "-geometry", "20x3+50+50")
+	open := newScreen(t, vision.Options{})
+	testenv.Eventually(t, "the tooltip", func() bool {
+		xdotool(t, "mousemove 50 705 mousemove 60 705")
+		return hasOrange(capture(t, open))
+	})
+	if hasOrange(capture(t, newScreen(t, vision.Options{ExcludeApps: []string{"vault"}}))) || !hasOrange(capture(t, open)) {
+		t.Error("the tooltip shows, or has gone")
+	}
+}
+
+// Since GNOME 44, a frame is a window with a class, and with the title of what it holds.
+func TestAFrameDoesNotTellAnExcludedTitle(t *testing.T) {
+	xDesktop(t, "openbox")
+	terminal(t, "Notes", "notes", "", "-geometry", "60x20+0+0")
+	vault := terminal(t, "Vault", "Walrus", "", "-geometry", "20x3+50+50")
+	tree, err := exec.Command(testenv.Program(t, "xwininfo"), "-children", "-id", fmt.Sprint(vault.ID)).Output()
+	check(t, err)
+	frame := string(regexp.MustCompile(`Parent window id: (\w+)`).FindSubmatch(tree)[1])
+	xdotool(t, "set_window --class frames --name Walrus %s", frame)
+	seen, err := newScreen(t, vision.Options{ExcludeApps: []string{"vault"}}).Look(t.Context(), vision.LookRequest{Window: "notes"})
+	check(t, err)
+	if strings.Contains(seen.Note, "Walrus") || strings.Contains(seen.Note, "frames") {
+		t.Error(seen.Note)
+	}
+}
+
+// GNOME's window manager keeps a window mapped while it does not draw it.
+func TestHiddenWindowsUnderMutter(t *testing.T) {
+	xDesktop(t, "mutter --x11 --sm-disable")
+	terminal(t, "Notes", "notes", "", "-bg", "#10a040", "-geometry", "40x10+20+20")
+	vault := terminal(t, "Vault", "vault", "", "-bg", "#ff8010", "-geometry", "20x3+100+100")
+	open, guarded := newScreen(t, vision.Options{}), newScreen(t, vision.Options{ExcludeApps: []string{"vault"}})
+	middle := vault.Region.Rect().Min.Add(vault.Region.Rect().Max).Div(2)
+	testenv.Eventually(t, "the control", func() bool { return hasOrange(capture(t, open)) })
+
+	xdotool(t, "windowminimize %d", vault.ID)
+	awaitWindow(t, "Vault", func(w vision.Window) bool { return w.Hidden })
+	testenv.Eventually(t, "what lay behind", func() bool {
+		return capture(t, guarded).At(middle.X, middle.Y) == color.RGBA{0x10, 0xa0, 0x40, 0xff}
+	})
+
+	// The X server is not told where an animation draws it.
+	stop := repeat(t, func(func() string) string {
+		return fmt.Sprintf("windowactivate %d sleep 0.15 windowminimize %[1]d sleep 0.1", vault.ID)
+	})
+	testenv.Eventually(t, "a refusal", func() bool {
+		img, err := guarded.Capture(t.Context())
+		if err == nil && hasOrange(img) {
+			t.Fatal("the excluded window shows")
+		}
+		return err != nil && strings.Contains(err.Error(), "being minimised")
+	})
+	stop()
+	xdotool(t, "set_desktop 1")
+	awaitWindow(t, "Notes", func(w vision.Window) bool { return w.Hidden })
 }
 
 var dataURL = regexp.MustCompile(`data:image/jpeg;base64,([^"]+)`)

@@ -43,6 +43,7 @@ type Trail struct {
 	Now   []Window // afterwards, the frontmost first
 	Past  []Window // at other moments
 	Exact bool     // they were drawn nowhere between those places
+	Flown []uint64 // those that were minimised, restored or switched away from, which a compositor may animate anywhere
 }
 
 // Excluded returns the IDs of the windows of the given apps, and of all that
@@ -98,7 +99,7 @@ const (
 
 // Poll follows windows by listing them before and after shoot, and at each tick in between.
 func Poll(ctx context.Context, list func(context.Context) ([]Window, error), tick <-chan time.Time, shoot func() error) (t Trail, err error) {
-	seen := map[Window]bool{}
+	seen, hidden := map[Window]bool{}, map[uint64]bool{}
 	sample := func() (err error) {
 		for _, w := range t.Now {
 			if !seen[w] {
@@ -106,6 +107,12 @@ func Poll(ctx context.Context, list func(context.Context) ([]Window, error), tic
 			}
 		}
 		t.Now, err = list(ctx)
+		for _, w := range t.Now {
+			if was, known := hidden[w.ID]; known && was != w.Hidden && !w.Popup {
+				t.Flown = append(t.Flown, w.ID)
+			}
+			hidden[w.ID] = w.Hidden
+		}
 		return err
 	}
 	if err := sample(); err != nil {

@@ -55,6 +55,8 @@ const (
 
 var le = binary.LittleEndian
 
+const badWindow, badDrawable = 3, 9
+
 // An xError is the server's refusal of a request.
 type xError struct{ code, opcode byte }
 
@@ -130,7 +132,6 @@ func (b *batch) add(req []byte, handle func(reply []byte)) {
 
 // run sends b. A request about a window that has gone meanwhile is passed over.
 func (x *xConn) run(b *batch) error {
-	const badWindow, badDrawable = 3, 9
 	if _, err := x.conn.Write(b.requests); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package capture
 
 import (
 	"context"
+	"errors"
 	"image"
 	"slices"
 )
@@ -16,77 +17,67 @@ type path struct {
 	clients []Window
 }
 
-type paths map[uint32]*path
-
-func (ps paths) of(id uint32) *path {
-	if ps[id] == nil {
-		ps[id] = &path{places: map[image.Rectangle]bool{}}
-	}
-	return ps[id]
+// A journal is what the server has reported while a picture was taken.
+type journal struct {
+	composited bool
+	atoms      map[string]uint32
+	paths      map[uint32]*path
+	restated   map[uint64]bool // an app's window, whose state changed in any way
+	iconified  map[uint64]bool // and in that it was minimised or restored
 }
 
-func (ps paths) event(e []byte) {
-	const created, unmapped, mapped, configured = 16, 18, 19, 22
+func (j *journal) path(id uint32) *path {
+	if j.paths[id] == nil {
+		j.paths[id] = &path{places: map[image.Rectangle]bool{}}
+	}
+	return j.paths[id]
+}
+
+func (j *journal) event(e []byte) {
+	const created, unmapped, mapped, configured, property = 16, 18, 19, 22, 28
 	switch id := le.Uint32(e[8:]); e[0] { // what another client sent has the high bit set
 	case created:
-		ps.of(id).places[outline(e[12:])] = true
+		j.path(id).places[outline(e[12:])] = true
 	case configured:
-		ps.of(id).places[outline(e[16:])] = true
+		j.path(id).places[outline(e[16:])] = true
 	case mapped, unmapped:
-		p := ps.of(id)
+		p := j.path(id)
 		p.shown, p.toggled = true, true
+	case property:
+		switch window := uint64(le.Uint32(e[4:])); id {
+		case j.atoms["WM_STATE"]:
+			j.restated[window], j.iconified[window] = true, true
+		case j.atoms["_NET_WM_STATE"]:
+			j.restated[window] = true
+		}
 	}
 }
 
-func (ps paths) listed(tops []*topLevel) {
-	for _, t := range tops {
-		if t.input {
-			delete(ps, uint32(t.ID))
+// trail joins the reports with the listings from before and after them.
+func (j *journal) trail(before, after []*topLevel) Trail {
+	t := Trail{Now: windowsOf(after), Exact: !j.composited}
+	listings := map[[2]uint64]int{} // in which a frame held a managed window; one that closes or opens is animated in its place
+	for _, top := range slices.Concat(before, after) {
+		if top.input {
+			delete(j.paths, uint32(top.ID))
 			continue
 		}
-		p := ps.of(uint32(t.ID))
-		p.shown = p.shown || t.shown
-		for _, w := range t.clients {
+		p := j.path(uint32(top.ID))
+		for _, w := range top.clients {
 			p.places[w.Rect], p.clients = true, append(p.clients, w.Window)
+			if top.shown && !top.isFrame(w) {
+				p.shown = p.shown || !w.undrawn(j.composited) || j.restated[w.ID] || len(p.places) > 1
+			}
+			held := [2]uint64{top.ID, w.ID}
+			if w.managed {
+				listings[held]++
+			}
+			if listings[held] == 2 && j.composited && (p.toggled || j.iconified[w.ID]) {
+				t.Flown = append(t.Flown, w.ID)
+			}
 		}
 	}
-}
-
-// follow has the server report every move from before shoot until after it.
-// Two listings alone would miss a window that left and came back, and grabbing
-// the server would freeze the desktop without holding a compositor's pixels to the list.
-func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err error) {
-	const eventMask, substructureNotify = 1 << 11, 1 << 19
-	ps := paths{}
-	x.onEvent = ps.event
-	if _, err := x.conn.Write(request(opChangeWindowAttributes, 0, x.root, eventMask, substructureNotify)); err != nil {
-		return t, err
-	}
-	before, err := x.topLevels()
-	if err != nil {
-		return t, err
-	}
-	compositor, err := x.call(request(opGetSelectionOwner, 0, x.atoms[x.compositorAtom()]))
-	if err != nil {
-		return t, err
-	}
-	wait := animationTime
-	if t.Exact = le.Uint32(compositor[8:]) == 0; t.Exact {
-		wait = repaintTime
-	}
-	if err := sleep(ctx, wait); err != nil {
-		return t, err
-	}
-	if err := shoot(); err != nil {
-		return t, err
-	}
-	after, err := x.topLevels() // the events come before its replies
-	if err != nil {
-		return t, err
-	}
-	ps.listed(slices.Concat(before, after))
-	t.Now = windowsOf(after)
-	for id, p := range ps {
+	for id, p := range j.paths {
 		// It came or went between the listings, so it may have been anyone's frame.
 		if p.toggled && !slices.ContainsFunc(p.clients, func(w Window) bool { return w.App != "" }) {
 			p.clients = append(p.clients, Window{ID: uint64(id), Unknown: true})
@@ -98,5 +89,68 @@ func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err er
 			}
 		}
 	}
-	return t, nil
+	return t
+}
+
+// subscribe asks for the given events of windows, of which some may have gone.
+func (x *xConn) subscribe(events uint32, windows ...uint32) error {
+	const eventMask = 1 << 11
+	var requests []byte
+	for _, id := range windows {
+		requests = append(requests, request(opChangeWindowAttributes, 0, id, eventMask, events)...)
+	}
+	_, err := x.call(append(requests, request(opGetInputFocus, 0)...)) // the others have no reply
+	for errors.Is(err, xError{badWindow, opChangeWindowAttributes}) {
+		_, err = x.reply()
+	}
+	return err
+}
+
+// follow has the server report every move from before shoot until after it.
+// Two listings alone would miss a window that left and came back, and grabbing
+// the server would freeze the desktop without holding a compositor's pixels to the list.
+func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err error) {
+	const substructureNotify, propertyChange = 1 << 19, 1 << 22
+	if err := x.internAtoms(); err != nil {
+		return t, err
+	}
+	j := &journal{atoms: x.atoms, paths: map[uint32]*path{}, restated: map[uint64]bool{}, iconified: map[uint64]bool{}}
+	x.onEvent = j.event
+	if err := x.subscribe(substructureNotify, x.root); err != nil {
+		return t, err
+	}
+	before, err := x.topLevels()
+	if err != nil {
+		return t, err
+	}
+	var managed []uint32
+	for _, top := range before {
+		for _, w := range top.clients {
+			if w.managed {
+				managed = append(managed, uint32(w.ID))
+			}
+		}
+	}
+	if err := x.subscribe(propertyChange, managed...); err != nil {
+		return t, err
+	}
+	compositor, err := x.call(request(opGetSelectionOwner, 0, x.atoms[x.compositorAtom()]))
+	if err != nil {
+		return t, err
+	}
+	wait := repaintTime
+	if j.composited = le.Uint32(compositor[8:]) != 0; j.composited {
+		wait = animationTime
+	}
+	if err := sleep(ctx, wait); err != nil {
+		return t, err
+	}
+	if err := shoot(); err != nil {
+		return t, err
+	}
+	after, err := x.topLevels() // the events come before its replies
+	if err != nil {
+		return t, err
+	}
+	return j.trail(before, after), nil
 }

@@ -22,10 +22,23 @@ type topLevel struct {
 	clients              []*xWindow
 }
 
+// isFrame reports whether w, one of t's clients, is what holds the others.
+func (t *topLevel) isFrame(w *xWindow) bool { return w == &t.xWindow && len(t.clients) > 1 }
+
 type xWindow struct {
 	Window
 	children []uint32
 	managed  bool
+
+	// What the window manager says of a window that may well be mapped.
+	iconic, outOfSight, shaded bool
+}
+
+// undrawn reports whether w surely has no pixels, though it is mapped. A
+// compositor may leave out a minimised window, as GNOME's does, and may let a
+// background tab shine through. Without one it is the other way round.
+func (w *xWindow) undrawn(composited bool) bool {
+	return !w.shaded && (composited && w.iconic || !composited && w.outOfSight && !w.iconic)
 }
 
 // maxDepth is how deep in its frame a window manager may put a window.
@@ -40,7 +53,7 @@ func (x *xConn) internAtoms() error {
 	x.atoms = map[string]uint32{}
 	var b batch
 	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR UTF8_STRING _NET_WM_NAME _NET_WM_VISIBLE_NAME _NET_ACTIVE_WINDOW _NET_SUPPORTING_WM_CHECK
-		_NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
+		_NET_WM_STATE _NET_WM_STATE_HIDDEN _NET_WM_STATE_SHADED _NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
 		b.add(named(opInternAtom, name), func(r []byte) { x.atoms[name] = le.Uint32(r[8:]) })
 	}
 	return x.run(&b)
@@ -108,7 +121,11 @@ func (x *xConn) identify(b *batch, w *xWindow) {
 		instance, class, _ := strings.Cut(strings.TrimRight(x.text(kind, v), "\x00"), "\x00")
 		w.App, w.Alias = cmp.Or(class, instance), instance
 	})
-	x.property(b, w.ID, "WM_STATE", func(_ uint32, v record) { w.managed = v.word() != 0 })
+	x.property(b, w.ID, "WM_STATE", func(_ uint32, v record) {
+		const withdrawn, iconic = 0, 3
+		state := v.word()
+		w.managed, w.iconic = state != withdrawn, state == iconic
+	})
 }
 
 func queryTree(b *batch, w *xWindow) {
@@ -169,14 +186,37 @@ func (x *xConn) topLevels() ([]*topLevel, error) {
 		}
 		for _, w := range t.clients {
 			w.Rect, w.Hidden, w.Active = t.rect, !t.shown || t.input, w.ID == uint64(active)
-			w.Popup = !w.managed && (t.popped || w.Hidden || framed && w == &t.xWindow)
+			w.Popup = !w.managed && (t.popped || w.Hidden || t.isFrame(w))
 			w.Mirror = !framed && t.popped && w.Owner == uint64(manager) // its bar, tabs or switcher
 			if w.managed || !w.Hidden {
 				x.describe(&b, w, w == &t.xWindow)
 			}
 		}
 	}
-	return tops, x.run(&b)
+	if err := x.run(&b); err != nil {
+		return nil, err
+	}
+	relate(tops)
+	return tops, nil
+}
+
+// relate sets what follows from several properties, or from other windows.
+func relate(tops []*topLevel) {
+	bars := map[uint64]bool{}
+	for _, t := range tops {
+		for _, w := range t.clients {
+			w.Hidden = w.Hidden || (w.iconic || w.outOfSight) && !w.shaded
+			bars[w.Owner] = bars[w.Owner] || w.Mirror
+			if first := t.clients[0]; t.isFrame(w) { // it may repeat the title of what it holds
+				w.Title, w.Parent, w.Hidden = "", first.ID, w.Hidden || first.managed && first.Hidden
+			}
+		}
+	}
+	for _, t := range tops {
+		for _, w := range t.clients {
+			w.Mirror = w.Mirror || t.popped && bars[w.Owner] // a taskbar's tooltips and previews
+		}
+	}
 }
 
 // findClients looks into each of tops, a level at a time, until it finds an app's window.
@@ -235,6 +275,13 @@ func (x *xConn) describe(b *batch, w *xWindow, unframed bool) {
 		kind := v.word()
 		w.Mirror = w.Mirror || kind == x.atoms["_NET_WM_WINDOW_TYPE_DOCK"]
 		w.Popup = w.Popup || w.Mirror || kind == x.atoms["_NET_WM_WINDOW_TYPE_DESKTOP"]
+	})
+	x.property(b, w.ID, "_NET_WM_STATE", func(_ uint32, v record) {
+		for len(v) > 0 && w.managed {
+			state := v.word()
+			w.outOfSight = w.outOfSight || state == x.atoms["_NET_WM_STATE_HIDDEN"]
+			w.shaded = w.shaded || state == x.atoms["_NET_WM_STATE_SHADED"]
+		}
 	})
 	if unframed { // some compositors draw a title bar that is no window
 		x.property(b, w.ID, "_NET_FRAME_EXTENTS", func(_ uint32, v record) {
