@@ -94,10 +94,17 @@ const lanes, half = 0x00ff00ff00ff00ff, 0x0080008000800080
 
 // addRows adds two weighted rows to sums, which halves the passes over them.
 func addRows(sums []uint64, a, b []byte, weightA, weightB uint64) {
-	for x := 0; x < len(sums) && len(a) >= 4 && len(b) >= 4; x++ { // no bounds are checked within
-		u, v := uint64(binary.LittleEndian.Uint32(a)), uint64(binary.LittleEndian.Uint32(b))
+	const low = 0xffffffff
+	le, x := binary.LittleEndian, 0
+	for ; x+1 < len(sums); x += 2 { // two pixels at a time
+		u, v := le.Uint64(a[4*x:4*x+8]), le.Uint64(b[4*x:4*x+8])
+		rb, ga := u&lanes*weightA+v&lanes*weightB, u>>8&lanes*weightA+v>>8&lanes*weightB
+		sums[x] += rb&low | ga<<32
+		sums[x+1] += rb>>32 | ga&^low
+	}
+	if x < len(sums) {
+		u, v := uint64(le.Uint32(a[4*x:])), uint64(le.Uint32(b[4*x:]))
 		sums[x] += (u|u<<24)&lanes*weightA + (v|v<<24)&lanes*weightB
-		a, b = a[4:], b[4:]
 	}
 }
 
@@ -108,7 +115,7 @@ func Shrink(src *image.RGBA, size image.Point) *image.RGBA {
 		return src
 	}
 	dst := image.NewRGBA(image.Rectangle{Max: size})
-	columns := spans(src.Rect.Dx(), size.X)
+	columns := shares(src.Rect.Dx(), size.X)
 	sums := make([]uint64, src.Rect.Dx()) // lanes R, B, G, A
 	for y, rows := range spans(src.Rect.Dy(), size.Y) {
 		clear(sums)
@@ -119,15 +126,40 @@ func Shrink(src *image.RGBA, size image.Point) *image.RGBA {
 			}
 			addRows(sums, Row(src, rows.first+i), Row(src, rows.first+j), rows.weights[i], second)
 		}
-		out := Row(dst, y)
-		for x, column := range columns {
-			v := uint64(half)
-			for i, weight := range column.weights {
-				v += (sums[column.first+i] + half) >> 8 & lanes * weight
-			}
-			v = v >> 8 & lanes
-			binary.LittleEndian.PutUint32(out[4*x:], uint32(v|v>>24))
-		}
+		narrow(Row(dst, y), sums, columns)
 	}
 	return dst
+}
+
+// A share is a source pixel's weights in a target pixel and, if it ends that one, in the next.
+type share struct {
+	weight, next uint16
+	ends         bool
+}
+
+func shares(from, to int) []share {
+	list := make([]share, from)
+	for _, s := range spans(from, to) {
+		for i, weight := range s.weights {
+			if p := &list[s.first+i]; p.ends {
+				p.next = uint16(weight)
+			} else {
+				p.weight, p.ends = uint16(weight), i == len(s.weights)-1
+			}
+		}
+	}
+	return list
+}
+
+// narrow writes a row of sums as pixels, in one pass over it.
+func narrow(out []byte, sums []uint64, columns []share) {
+	v := uint64(half)
+	for x, column := range columns[:len(sums)] {
+		mean := (sums[x] + half) >> 8 & lanes
+		if v += mean * uint64(column.weight); column.ends {
+			v = v >> 8 & lanes
+			binary.LittleEndian.PutUint32(out, uint32(v|v>>24))
+			out, v = out[4:], half+mean*uint64(column.next)
+		}
+	}
 }
