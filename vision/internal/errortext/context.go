@@ -11,7 +11,7 @@ var source = anyOf(
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?://|/\*|\* \w|\*? ?@\w|#+ ?\pL|"""|'''|<[a-z!/]|>>> |[$%] \w)`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:if|elif|else|return|raise|throw|except|catch|rescue|case|def|func|fn|class|const|let|var|echo|print\w*|assert|import|public|private)[ (]`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:[\w.]+!? ?\( ?\w?["']|[\w.]+ [:+]?= |["'][^"']*["'] ?[:,)]|["'].*["'][,;)]*$)`,
-	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$`,
+	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$| // \w`,
 	`^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
@@ -69,15 +69,6 @@ func (p page) inParagraph(i int) bool {
 	return i > 0 && isProse(p[i-1]) && isProse(p[i]) && !retry.in(p[i])
 }
 
-// quietTools say nothing under their own name unless they fail.
-var quietTools = strings.Fields("awk cat cd chmod chown cp curl diff find grep head kill ln ls mv rm sed sort ssh touch")
-
-// answersCommand reports whether line i is such a tool's reply to the command above it.
-func (p page) answersCommand(i int) bool {
-	tool, _, ok := strings.Cut(p[i], ": ")
-	return ok && i > 0 && slices.Contains(quietTools, tool) && strings.Contains(p[i-1], " "+tool+" ")
-}
-
 // standsOut reports whether a heading at line i is a dialog's or a page's own:
 // a button follows it, or there is little source code and prose around it.
 func (p page) standsOut(i int) bool {
@@ -92,34 +83,4 @@ func (p page) standsOut(i int) bool {
 		}
 	}
 	return written < 3
-}
-
-// dropQuotations clears the errors that an article shows as samples. Nothing
-// above a prompt or a button is one.
-func (p page) dropQuotations(found []bool) {
-	var prose, aboutErrors, lastLive int
-	firstProse, introduction, wasProse := len(p), len(p), false
-	for i, line := range p {
-		if prompt.in(line) || button.in(line) || found[i] && retry.in(line) {
-			lastLive = i + 1
-		}
-		continues := wasProse && !found[i] // a paragraph's last line may be short
-		if wasProse = !found[i] && isProse(line); wasProse {
-			prose, firstProse = prose+1, min(firstProse, i)
-		}
-		if (wasProse || continues) && trouble.in(line) {
-			aboutErrors++
-		}
-		if (wasProse || continues) && strings.HasSuffix(line, ":") {
-			introduction = min(introduction, i)
-		}
-	}
-	switch {
-	case prose >= 4 && aboutErrors >= 1 && introduction < len(p), prose >= 6 && aboutErrors >= 2:
-		clear(found[lastLive:])
-	case prose >= 3 && aboutErrors >= 1: // an error page explains itself too, but below the error
-		clear(found[max(lastLive, firstProse):])
-	case prose >= 4, prose >= 2 && aboutErrors >= 1:
-		clear(found[max(lastLive, introduction):])
-	}
 }
