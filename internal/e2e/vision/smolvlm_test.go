@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -63,7 +64,7 @@ func TestSmolVLM(t *testing.T) {
 	addr := testenv.FreeAddr(t)
 	host, port, _ := strings.Cut(addr, ":")
 	testenv.Start(t, exec.Command(testenv.Program(t, "llama-server"), "--host", host, "--port", port, "--api-key", "key", "--ctx-size", "4096", "--parallel", "1",
-		"--threads", "1", "--no-warmup", "--jinja",
+		"--no-warmup", "--jinja",
 		"--model", testenv.Installed(t, "smolvlm-256m-instruct", "model.gguf"), "--mmproj", testenv.Installed(t, "smolvlm-256m-instruct", "mmproj.gguf")))
 	xDesktop(t, "openbox")
 	_, show := logWindow(t)
@@ -76,7 +77,7 @@ func TestSmolVLM(t *testing.T) {
 		BaseURL: "http://" + addr, APIKey: "key", API: "chat", Params: object{"temperature": 0}, HTTPClient: &http.Client{Transport: tap},
 	})
 	check(t, err)
-	screen := newScreen(t, vision.Options{Analyzer: model, AnalysisTimeout: 4 * time.Minute})
+	screen := newScreen(t, vision.Options{Analyzer: model, MaxEdge: 960, AnalysisTimeout: 4 * time.Minute})
 	sched, err := vision.NewScheduler(screen, nil)
 	check(t, err)
 
@@ -101,26 +102,28 @@ func TestSmolVLM(t *testing.T) {
 		wantText(t, tap.request, `"response_format":{"json_schema"`, `"strict":true`)
 		return tap.images(t)
 	}
-	change := func(text string) {
-		before := capture(t, screen)
-		show(text)
-		testenv.Eventually(t, "the text", func() bool { return vision.Compare(before, capture(t, screen)).Significant })
-	}
-
-	if sizes := held(); len(sizes) != 1 || sizes[0] != image.Pt(1280, 720) {
-		t.Errorf("the first check sent %v", sizes)
-	}
-	told := len(sched.Notifications()) > 0
-	change("error: the disk is full\n")
-	if sizes := held(); len(sizes) != 1 || !told && sizes[0] != image.Pt(480, 200) {
-		t.Errorf("the check after a new line sent %v", sizes)
-	}
 
 	tap.dropsSchema = true
-	change("and nothing could be saved\n")
 	if _, err := sched.Check(t.Context()); err == nil || sched.Status().Failures != 1 || !strings.Contains(sched.Status().LastError, "no verdict") {
 		t.Errorf("without the schema: %v, %+v from %s", err, sched.Status(), tap.response)
 	}
+	tap.dropsSchema = false
+	whole, detail := image.Pt(960, 540), image.Pt(480, 200)
+	if sizes := held(); !slices.Equal(sizes, []image.Point{whole}) {
+		t.Errorf("the first check sent %v", sizes)
+	}
+
+	want := []image.Point{detail}
+	if len(sched.Notifications()) > 0 { // only the whole can tell whether that is still there
+		want = []image.Point{whole, detail}
+	}
+	before := capture(t, screen)
+	show("error: the disk is full\n")
+	testenv.Eventually(t, "the text", func() bool { return vision.Compare(before, capture(t, screen)).Significant })
+	if sizes := held(); !slices.Equal(sizes, want) {
+		t.Errorf("the check after a new line sent %v, want %v", sizes, want)
+	}
+
 	seen, err := screen.Look(t.Context(), vision.LookRequest{Message: "What does the text say?", Region: vision.Region{X: 100, Y: 110, Width: 400, Height: 120}})
 	if err != nil || seen.Answer == "" || tap.images(t)[0] != image.Pt(400, 120) {
 		t.Fatalf("a look: %+v, %v", seen, err)

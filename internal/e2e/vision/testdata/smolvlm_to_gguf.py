@@ -50,8 +50,8 @@ def projector(config: dict[str, Any], path: Path) -> gguf.GGUFWriter:
     out.add_vision_projection_dim(config["text_config"]["hidden_size"])
     out.add_vision_projector_scale_factor(config["scale_factor"])
     out.add_vision_image_size(vision["image_size"])
-    # One tile an image, where the model's own setting makes up to 16, at seconds each.
-    out.add_vision_preproc_image_size(vision["image_size"])
+    # An image is not cut into tiles: the model's own setting makes up to 16, each at many seconds.
+    out.add_vision_preproc_image_size(0)
     out.add_vision_patch_size(vision["patch_size"])
     out.add_vision_embedding_length(vision["hidden_size"])
     out.add_vision_feed_forward_length(vision["intermediate_size"])
