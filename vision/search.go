@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const maxSearchBytes = 2000
@@ -48,9 +49,15 @@ func isPattern(text string) bool {
 func touched(lines []string, p *regexp.Regexp) []bool {
 	all, ends, found := []byte{' '}, make([]int, len(lines)), make([]bool, len(lines))
 	for i, line := range lines {
-		all = append(append(all, fold(line)...), ' ')
+		line = fold(line)
+		last, _ := utf8.DecodeLastRune(all)
+		if first, _ := utf8.DecodeRuneInString(line); isSpaced(last) && isSpaced(first) {
+			all = append(all, ' ')
+		}
+		all = append(all, line...)
 		ends[i] = len(all)
 	}
+	all = append(all, ' ')
 	for from := 0; from < len(all); {
 		m := p.FindSubmatchIndex(all[from:])
 		if m == nil {
@@ -78,7 +85,7 @@ func firstMatch(search keyword, lines []TextLine) []TextLine {
 }
 
 // fold removes the differences that OCR does not keep: case, the width of
-// spaces and punctuation, and spaces beside Chinese.
+// spaces and punctuation, and spaces beside punctuation or Chinese.
 func fold(text string) string {
 	var b strings.Builder
 	last, spaced := rune(0), false
@@ -96,7 +103,7 @@ func fold(text string) string {
 		case '–', '—':
 			r = '-'
 		}
-		if spaced && !isUnspaced(last) && !isUnspaced(r) {
+		if spaced && isSpaced(last) && isSpaced(r) {
 			b.WriteByte(' ')
 		}
 		b.WriteRune(r)
@@ -104,3 +111,7 @@ func fold(text string) string {
 	}
 	return b.String()
 }
+
+// isSpaced reports whether a space beside r means something. In a terminal's
+// font, OCR often reads one after the dot of "main.go".
+func isSpaced(r rune) bool { return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !isUnspaced(r) }

@@ -14,6 +14,7 @@ func TestSearchForgivesWhatOCRLoses(t *testing.T) {
 		{"ok", "to keep", false},
 		{"2 failed", "3 failed", false},
 		{"a.c", "abc", false},
+		{"example.com/shop", "example. com/shop", true},
 		{"compil", "Recompiling", true},
 		{"0 errors", "O errors", true},
 		{"1 failed", "install failed", false},
@@ -27,6 +28,19 @@ func TestSearchForgivesWhatOCRLoses(t *testing.T) {
 		}
 		if got := firstMatch(s, []TextLine{{Text: "above"}, {Text: c.read}}); (len(got) == 1 && got[0].Text == c.read) != c.want {
 			t.Errorf("%q in %q: got %v", c.text, c.read, got)
+		}
+	}
+}
+
+func TestSearchRunsFromOneLineIntoTheNext(t *testing.T) {
+	lines := []TextLine{{Text: "ok"}, {Text: "all done."}, {Text: "Next: 保存"}, {Text: "失败"}}
+	for text, want := range map[string]string{"ok all": "ok\nall done.", "done. next": "all done.\nNext: 保存", "保存失败": "Next: 保存\n失败", "all": "all done.", "okall": ""} {
+		s, err := newSearch(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := textOf(firstMatch(s, lines)); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 }
