@@ -11,7 +11,7 @@ var source = anyOf(
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?://|/\*|\* \w|\*? ?@\w|#+ ?\pL|"""|'''|<[a-z!/]|>>> |[$%] \w)`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:if|elif|else|return|raise|throw|except|catch|rescue|case|def|func|fn|class|const|let|var|echo|print\w*|assert|import|public|private)[ (]`,
 	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:[\w.]+!? ?\( ?\w?["']|[\w.]+ [:+]?= |["'][^"']*["'] ?[:,)]|["'].*["'][,;)]*$)`,
-	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$| // \w`,
+	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$| // \w|\*/$`,
 	`^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
@@ -37,7 +37,7 @@ var (
 )
 
 var (
-	trouble = anyOf(`(?i)error|fail|exception|panic|crash|\bbugs?\b|错误|异常|失败|报错|出错`)
+	trouble = anyOf(`(?i)error|fail|exception|panic|crash|\bbugs?\b|(?:message|output):$|错误|异常|失败|报错|出错|故障`)
 	// labelled matches a program's longer explanations, such as "hint: ...".
 	labelled = anyOf(`^\W*[a-zA-Z]+: |^(?:npm|E|\[\w+\]) `)
 

@@ -26,7 +26,8 @@ func Find(lines []string) []bool {
 // reports says whether line i has an error's form, in a place where that form counts.
 func (p page) reports(i int) bool {
 	return slices.ContainsFunc(starts(p[i]), func(s string) bool {
-		formed := diagnostic.in(s) || p.answersCommand(i) || p.endsInFailure(i) || isMessage(s) && !p.inParagraph(i) || heading.in(s) && p.standsOut(i)
+		formed := diagnostic.in(s) || p.answersCommand(i) || p.endsInFailure(i) || p.inAlert(i) ||
+			isMessage(s) && !p.inParagraph(i) || heading.in(s) && p.standsOut(i)
 		return formed && !harmless.in(s)
 	}) && !source.in(p[i])
 }

@@ -70,6 +70,11 @@ dry enough for the builders to bring in the cranes that they have hired for it.
 		"a forum's question":        {sample + "\nAsked 2 years ago", ""},
 		"a list of errors":          {"HTTP status codes\n403 Forbidden\n404 Not Found", ""},
 		"a banner below a menu":     {"Home FAQ\nUpload failed", "Upload failed"},
+		"a prompt with a space":     {"shop % calc\ndivide by zero\nshop %", "divide by zero"},
+		"an alert":                  {"The printer rejected the job.\nOK", "The printer rejected the job."},
+		"an alert's good news":      {"No errors were found.\nOK", ""},
+		"a question":                {"Remove the invalid rows?\nThey were not imported.\nOK", ""},
+		"a title about errors":      {"Writing error messages\n" + story + sample, ""},
 		"a key named like a tool":   {"pets:\ncat: two", ""},
 		"an error among source":     {"except OSError:\n" + sample + "\nraise ValueError(\"no rows\")", sample},
 	} {

@@ -58,7 +58,8 @@ func (p page) samplesStart(found []bool) int {
 		if wasProse = !found[i] && isProse(line); wasProse {
 			prose, firstProse = prose+1, min(firstProse, i)
 		}
-		if (wasProse || continues) && trouble.in(line) {
+		isTitle := prose == 0 && !slices.Contains(found[:i+1], true) && !source.in(line)
+		if (wasProse || continues || isTitle) && trouble.in(line) {
 			aboutErrors++
 		}
 		if (wasProse || continues) && strings.HasSuffix(line, ":") {
