@@ -27,7 +27,7 @@ func Find(lines []string) []bool {
 func (p page) reports(i int) bool {
 	return slices.ContainsFunc(starts(p[i]), func(s string) bool {
 		formed := diagnostic.in(s) || p.answersCommand(i) || p.endsInFailure(i) || p.inAlert(i) ||
-			isMessage(s) && !p.inParagraph(i) || heading.in(s) && p.standsOut(i)
+			isMessage(s) && !p.inParagraph(i) && !p.isShown(i) || heading.in(s) && p.standsOut(i)
 		return formed && !harmless.in(s)
 	}) && !source.in(p[i])
 }

@@ -75,6 +75,11 @@ dry enough for the builders to bring in the cranes that they have hired for it.
 		"an alert's good news":      {"No errors were found.\nOK", ""},
 		"a question":                {"Remove the invalid rows?\nThey were not imported.\nOK", ""},
 		"a title about errors":      {"Writing error messages\n" + story + sample, ""},
+		"a doctest":                 {"Traceback (most recent call last):\n" + sample, ""},
+		"a constant":                {"enum status {\n/* none */\nERR_TIMEOUT\n};\n#endif", ""},
+		"a command's progress":      {"$ lint\nlisting errors\n0 errors\n$", ""},
+		"a message in a commit":     {"$ git log\nUpload failed\n$", ""},
+		"a dialog over a commit":    {"$ git log\nUpload failed\nOK\n$", "Upload failed"},
 		"a key named like a tool":   {"pets:\ncat: two", ""},
 		"an error among source":     {"except OSError:\n" + sample + "\nraise ValueError(\"no rows\")", sample},
 	} {

@@ -9,6 +9,8 @@ import (
 // enough: plain words of failure count when they are a command's first or last.
 // So they do in an alert.
 
+const alertLines = 4 // from an alert's text to its button
+
 var (
 	// typed matches a prompt with a command after it.
 	typed = anyOf(`^(?:\(\S+\) )?(?:\S+@\S+(?: \S+)? ?[$#%]|(?:(?:\S+ )?\S*[^\d\s] ?)?[$%❯]|➜ \S+|(?:PS )?[A-Z]:\\\S*>) ?[a-z./]`)
@@ -26,7 +28,7 @@ var (
 	// allClear matches what turns those words into good news. OCR reads a dotted zero in many ways.
 	allClear = anyOf(
 		`(?i)(?:^|[ (,])(?:[0OQ©®@689eé]|no|zero|without|none|nothing)(?: \w+){0,2} ?(?:errors?|fail)|(?:errors?|failed|failures?) ?[:=]? ?[0OQ©®@689](?:$|[ ,.)])`,
-		`(?i)\b(?:warn\w*|skip\w*|ignor\w*|expected|fix\w*|handl\w*|rate|using|creating|if|undone)\b`,
+		`(?i)\b(?:warn\w*|skip\w*|ignor\w*|expected|fix\w*|handl\w*|rate|using|creating|if|undone|(?:for|about|on) errors?)\b`,
 		`[0O©无] ?[个条项]? ?(?:错误|失败)|(?:错误|失败):? ?[0O©]|(?:没有|未)(?:发现|检测到)?(?:任何)?(?:错误|失败)|撤[销消]|恢复|通过|警告|忽略|修复|处理`,
 	)
 )
@@ -38,9 +40,8 @@ func isBadNews(line string) bool {
 // inAlert reports whether line i is a sentence of bad news just above a
 // dialog's button. A dialog that asks, or offers a choice, is no alert.
 func (p page) inAlert(i int) bool {
-	const height = 4 // lines
-	near := p[max(i-1, 0):min(i+height, len(p))]
-	return slices.ContainsFunc(p[i:min(i+height, len(p))], button.in) && sentence.in(p[i]) && isBadNews(p[i]) &&
+	near := p[max(i-1, 0):min(i+alertLines, len(p))]
+	return p.aboveButton(i) && sentence.in(p[i]) && isBadNews(p[i]) &&
 		!supposing.in(p[i]) && !remark.in(p[i]) && !slices.ContainsFunc(near, choice.in)
 }
 
@@ -60,13 +61,32 @@ func (p page) endsInFailure(i int) bool {
 	if !isBadNews(p[i]) || isPrompt(p[i]) {
 		return false
 	}
-	if i+1 < len(p) && !isPrompt(p[i+1]) && succeeded.in(p[i+1]) {
+	if i+1 < len(p) && !isPrompt(p[i+1]) && (succeeded.in(p[i+1]) || allClear.in(p[i+1])) {
 		return false
 	}
+	j := p.commandOf(i)
+	return j >= 0 && !shows.in(p[j]) && (j == i-1 || slices.ContainsFunc(p[i+1:min(i+3, len(p))], isPrompt))
+}
+
+// isShown reports whether line i is in a text that a command shows, such as a
+// file or a commit, and not in a dialog on top of it.
+func (p page) isShown(i int) bool {
+	j := p.commandOf(i)
+	return j >= 0 && shows.in(p[j]) && !p.aboveButton(i)
+}
+
+// commandOf returns the line of the command whose output line i is, or -1.
+func (p page) commandOf(i int) int {
 	for j := i - 1; j >= 0; j-- {
 		if typed.in(p[j]) {
-			return !shows.in(p[j]) && (j == i-1 || slices.ContainsFunc(p[i+1:min(i+3, len(p))], isPrompt))
+			return j
+		} else if prompt.in(p[j]) {
+			break
 		}
 	}
-	return false
+	return -1
+}
+
+func (p page) aboveButton(i int) bool {
+	return slices.ContainsFunc(p[i:min(i+alertLines, len(p))], button.in)
 }

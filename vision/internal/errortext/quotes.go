@@ -10,6 +10,9 @@ var (
 	letter = anyOf(`^\W?(?:Subject|主题) ?: ?\S|^(?:Hi|Hello|Hey|Dear)(?: \w+){0,2},$|^(?:大家|各位|你|您)好[,:!]$`)
 	// byline matches what a forum or a tracker puts below a title.
 	byline = anyOf(`(?i)\b(?:asked|answered|commented|opened(?: this issue)?) (?:\d+|an?) \w+(?:, \d+ \w+)? ago\b|(?:提问|发表|回答)于 ?\d`)
+	// A traceback with no frames is an example in a docstring.
+	traceback = anyOf(`Traceback \(most recent call last\)`)
+	frameless = anyOf(`^[\w.]+(?:Error|Exception)\b`)
 	// catalogue matches the heading of a page that lists errors.
 	catalogue = anyOf(
 		`(?i)^\W*(?:\w+ ){0,2}(?:troubleshooting|FAQ|frequently asked questions|change ?log|release notes|known issues|common (?:errors|problems)|(?:error|status|exit) (?:codes|messages|reference)|API reference)(?: \w+){0,2}$`,
@@ -22,6 +25,9 @@ var (
 func (p page) dropQuotations(found []bool) {
 	live := 0
 	for i, line := range p {
+		if i > 0 && traceback.in(p[i-1]) && frameless.in(line) {
+			found[i-1], found[i] = false, false
+		}
 		if prompt.in(line) || button.in(line) || found[i] && retry.in(line) {
 			live = i + 1
 		}

@@ -6,6 +6,8 @@ const (
 	place = `[\w./\\~:@+-]*\w\. ?[A-Za-z]\w{0,5}(?:: ?\d+|\(\d+(?:, ?\d+)?\))`
 	// origin is a program's name, and what it was at: "bash: line 3: make: ".
 	origin = `[a-z./-][\w./+-]*(?:\[\d+\]|\(\)|:\d+)? ?: (?:[^:]{1,80}: ){0,3}(?:\(\d+\) )?`
+	// browserCode is what a browser prints at the foot of its error page.
+	browserCode = `(?:ERR|DNS_PROBE|SSL_ERROR|SEC_ERROR)[_ ][A-Z_ ]{5,}$`
 	// some is a count above zero. A lone 6, 8 or 9 is more often a dotted zero.
 	some = `(?:[1-57]|[1-9]\d+)`
 	// subject is a few words that name a thing.
@@ -39,7 +41,7 @@ var diagnostic = anyOf(
 	`^CMake Error|^Module not found: |^Execution failed for |^npm (?:ERR!|error )|^ninja: build stopped|^CONFLICT \(|^! ?\[(?:remote )?rejected\]|^! (?:LaTeX Error|Undefined control)`,
 
 	// A severity, and what is wrong.
-	`^(?:`+origin+`|[A-Z]\w* )?(?:(?i:fatal|parse|syntax|runtime|internal) )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic)(?: ?[\[(]\S+[\])]| \d+)? ?[:!] (?:\S*[^\s.] \S|\p{Han}|[A-Z]{3}|\w+-\w+-)`,
+	`^(?:`+origin+`|[A-Z]\w* )?(?:(?i:fatal|parse|syntax|runtime|internal) )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic)(?: ?[\[(](?:\S+|[A-Z_ ]+)[\])]| \d+)? ?[:!] (?:\S*[^\s.] \S|\p{Han}|[A-Z]{3}|\w+-\w+-)`,
 	`^panic: \w|^==\d+== ?ERROR|^\(error\) [A-Z]{3}|^Active: failed|smashing detected \W+terminated`,
 	`^(?:Error|ERROR|FATAL|FAILURE)(?: code)?[:!]? \(?\w*[1-9]\w*\)?(?:$|[ :])`,
 	`^(?:[A-Z]\w+ [Ee]|E)rror (?:in|at|on|near|from|response from) .*:|^error during \w+:|^Err:\d+ |^[a-z]+ error: \w+ \S`,
@@ -48,9 +50,9 @@ var diagnostic = anyOf(
 
 	// Exceptions and crashes.
 	`^.?Traceback \(most recent|^stack traceback:|^goroutine \d+ \[running|^Exception in thread|^terminate called |^thread .* panicked at|^Kernel panic - |\b(?:CrashLoop|ImagePull)BackOff \d`,
-	`^(?:(?:Uncaught|Unhandled|Caused by:|Unhandled exception\.) (?:\(in promise\) )?)?(?:[\w.$]+[.$]|[il])?[A-Z]\w*(?:Error|Exception)(?: \[\w+\])?: (?:\S+ \S|['"\d\p{Han}])`,
+	`^(?:(?:Uncaught|Unhandled|Caused by:|Unhandled exception\.) (?:\(in promise\) )?)?(?:[\w.$]+[.$]|[il])?[A-Z]\w*(?:Error|Exception)(?: \[[\w ]+\])?: (?:\S+ \S|['"\d\p{Han}])`,
 	`^(?:Uncaught|Unhandled) \w*(?:Error|[Ee]xception|[Rr]ejection)|^(?:[a-z]+\.)+[A-Z]\w+Exception$|^AssertionError$|^(?:Exception|UnhandledPromiseRejection\w*): \w|^[A-Z]\w+Error at /|^\*\* \(\w+Error\)`,
-	`^\S+:\d+: ?in .*\(\w+Error\)$`,
+	`^\S+:\d+: ?in .*\(\w+Error\)$|^at \S.*\(.*\w: ?\d+(?:: ?\d+)?\)$`,
 	`^\S.* at \S+ line \d+(?:\.$|, near )`,
 	`(?:^|: |\d )(?:[Ss]egmentation fault|[Bb]us error|Illegal instruction|Floating point exception)(?:$|: \d| \(| [./])|\(core dumped\)|^(?:Aborted|Killed)$|^Program received signal SIG[^IT]`,
 	`(?:^|: )[Aa]ssertion (?:.* )?failed`+stop,
@@ -73,7 +75,7 @@ var diagnostic = anyOf(
 	`is not recognized as (?:an internal|the name|a name)|^Command '\S+ not found|^Permission denied \(`,
 
 	// Browsers and servers.
-	`^(?:(?i:net)::|Error code: )?(?:ERR|DNS_PROBE|SSL_ERROR|SEC_ERROR)[_ ][A-Z_ ]{5,}$|\bnet::ERR_|^HTTP ERROR [45]\d\d|^HTTP/[\d.]+ [45]\d\d\b`,
+	`^(?:(?i:net)::|Error code: )`+browserCode+`|\bnet::ERR_|^HTTP ERROR [45]\d\d|^HTTP/[\d.]+ [45]\d\d\b`,
 	`^(?:GET|POST|PUT|DELETE) http\S+ [45]\d\d \(|^Cannot (?:GET|POST) /|^Whitelabel Error Page`,
 
 	// The same in Chinese.
@@ -113,7 +115,7 @@ var message = anyOf(
 // often a name in source code or an entry in a manual.
 var heading = anyOf(
 	`^(?:(?:Application|Fatal|System|Server|Internal Server|Network|Connection|(?:Unhandled )?Runtime|Database|Critical|Unexpected|Unknown|Script|Sync|Build|Login) [Ee]rror|Error|ERROR|FAIL|FAILED|错误)!?$`,
-	`^(?:Not Found|Forbidden|Bad Gateway|Service Unavailable)$`,
+	`^(?:Not Found|Forbidden|Bad Gateway|Service Unavailable)$|^`+browserCode,
 	`^[45]\d\d\W{1,3}(?i:(?:page )?not found|forbidden|unauthorized|bad (?:gateway|request)|internal server error|service (?:temporarily )?unavailable|gateway time-?out)$`,
 )
 
