@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/draw"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +49,39 @@ func (s *Screen) captureWindow(ctx context.Context, req LookRequest) (frame, err
 		return frame{}, fmt.Errorf("%w: %v is not within %v", errNoWindow, w, regionOf(f.Rect))
 	}
 	f.subject = f.windows[i]
-	return s.cropped(f, f.subject.Region.Rect()), nil
+	if f = s.cropped(f, f.subject.Region.Rect()); req.Display == nil && req.Region == (Region{}) && s.opts.Region == (Region{}) {
+		return s.joinOtherDisplays(ctx, f)
+	}
+	return f, nil
+}
+
+// joinOtherDisplays adds to f the parts of its subject that lie on other displays.
+func (s *Screen) joinOtherDisplays(ctx context.Context, f frame) (frame, error) {
+	whole := f.subject.Region.Rect()
+	if _, several := s.opts.Capturer.(displayLister); !several || whole.In(f.Rect) {
+		return f, nil
+	}
+	list, err := s.displays(ctx)
+	if err != nil {
+		return frame{}, err
+	}
+	first := f.Rect
+	for i, d := range list {
+		part := d.Rect().Intersect(whole)
+		if part.In(first) { // as an empty one is
+			continue
+		}
+		more, err := s.capture(ctx, i, regionOf(part))
+		if err != nil {
+			return frame{}, err
+		}
+		joined := image.NewRGBA(f.Rect.Union(part))
+		draw.Draw(joined, joined.Rect, image.Black, image.Point{}, draw.Src) // where there is no display
+		draw.Draw(joined, f.Rect, f.RGBA, f.Rect.Min, draw.Src)
+		draw.Draw(joined, part, more.RGBA, part.Min, draw.Src)
+		f.RGBA, f.excluded = joined, slices.Concat(f.excluded, more.excluded)
+	}
+	return s.cropped(f, f.Rect), nil
 }
 
 // findWindow returns the window that query fits best: by ID, else by a whole
@@ -109,7 +143,7 @@ func (f frame) note() string {
 		notes = append(notes, fmt.Sprintf("This lies within %v.", w))
 	}
 	if slices.ContainsFunc(f.excluded, f.Rect.Overlaps) {
-		notes = append(notes, "A window that the user has excluded is painted black, with whatever lies in front of it.")
+		notes = append(notes, "A window that the user has excluded is painted black, with whatever lies in front of it or may hold its pixels.")
 	}
 	if f.blank != "" {
 		notes = append(notes, fmt.Sprintf("The frame is all one colour (%s): the area is empty or masked, or the display is off or locked.", f.blank))

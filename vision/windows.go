@@ -19,7 +19,7 @@ type Window struct {
 	Title  string `json:"title"`
 	Region Region `json:"region"`           // with its frame
 	Active bool   `json:"active,omitempty"` // it has the keyboard
-	Hidden bool   `json:"hidden,omitempty"` // minimised, or on another workspace
+	Hidden bool   `json:"hidden,omitempty"` // minimised, on another workspace, or in a background tab
 }
 
 // String returns w in the form `xterm "make test"`.

@@ -72,6 +72,23 @@ func TestAWindowKeepsItsResolution(t *testing.T) {
 	}
 }
 
+// spanned is two monitors, with a window across them that hangs over the edge of the smaller.
+type spanned struct{ monitors }
+
+func (spanned) Windows(context.Context) ([]vision.Window, error) {
+	return []vision.Window{windowAt(1, "wide", "", -40, 40, 140, 60)}, nil
+}
+
+func TestAWindowAcrossTwoDisplaysIsSeenWhole(t *testing.T) {
+	session := connect(t, newScreen(t, vision.Options{Capturer: spanned{}, Masks: []vision.Region{{X: -40, Y: 40, Width: 16, Height: 16}}}))
+	text, img := call(t, session, "look_screen", `{"window":"wide"}`)
+	contains(t, text, "area 140x60 at (-40,40)")
+	equal(t, "dark in the mask, on each display, and on neither",
+		[]bool{isDark(img, 8, 8), isDark(img, 30, 30), isDark(img, 100, 50), isDark(img, 20, 52)}, []bool{true, false, false, true})
+	text, _ = call(t, session, "look_screen", `{"window":"wide","display":1}`)
+	contains(t, text, "area 40x40 at (-40,40)", "only part")
+}
+
 func TestMasksAndTheRegionHoldForTitles(t *testing.T) {
 	for want, opts := range map[string]vision.Options{
 		`[Firefox KeePassXC "Walrus savings" XTerm "make test �" Mail]`:  {Masks: []vision.Region{{X: 10, Y: 5, Width: 20, Height: 5}}},

@@ -22,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -239,6 +240,33 @@ func TestATaskbarsTooltipIsBlanked(t *testing.T) {
 	if hasOrange(capture(t, newScreen(t, vision.Options{ExcludeApps: []string{"vault"}}))) || !hasOrange(capture(t, open)) {
 		t.Error("the tooltip shows, or has gone")
 	}
+}
+
+func TestAHungProgramDoesNotKeepASecret(t *testing.T) {
+	xDesktop(t, "openbox")
+	hung := exec.Command(testenv.Program(t, "zenity"), "--text-info", "--width=700", "--height=500")
+	hung.Env = append(os.Environ(), "NO_AT_BRIDGE=1", "GDK_BACKEND=x11")
+	testenv.Start(t, hung)
+	page := awaitWindow(t, "Zenity", func(w vision.Window) bool { return !w.Hidden }).Region
+	terminal(t, "Notes", "notes", "", "-bg", "#10a040", "-geometry", "10x2+800+400")
+	vault := terminal(t, "Vault", "vault", "", "-bg", "#ff8010", "-geometry", "20x3+400+300")
+	open, guarded := newScreen(t, vision.Options{}), newScreen(t, vision.Options{ExcludeApps: []string{"vault"}})
+	isWhite := func() bool { return capture(t, guarded).At(page.X+50, page.Y+100) == color.RGBA{255, 255, 255, 255} }
+	testenv.Eventually(t, "the page and the secret", func() bool { return isWhite() && hasOrange(capture(t, open)) })
+
+	check(t, hung.Process.Signal(syscall.SIGSTOP))
+	defer hung.Process.Signal(syscall.SIGCONT) //nolint:errcheck // it is stopped by force otherwise
+	xdotool(t, "windowunmap %d", vault.ID)
+	testenv.Eventually(t, "the window to close", func() bool {
+		list, err := open.Windows(t.Context())
+		return err == nil && !strings.Contains(fmt.Sprint(list), "Vault")
+	})
+	img := capture(t, guarded)
+	if left, notes := hasOrange(capture(t, open)), extent(img, color.RGBA{0x10, 0xa0, 0x40, 0xff}); !left || hasOrange(img) || notes.Empty() {
+		t.Errorf("pixels were left: %v; they show: %v; the window in front is at %v", left, hasOrange(img), notes)
+	}
+	check(t, hung.Process.Signal(syscall.SIGCONT))
+	testenv.Eventually(t, "the page", isWhite)
 }
 
 // Since GNOME 44, a frame is a window with a class, and with the title of what it holds.

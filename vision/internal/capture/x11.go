@@ -40,6 +40,7 @@ const (
 	opInternAtom             = 16
 	opGetProperty            = 20
 	opGetSelectionOwner      = 23
+	opSendEvent              = 25
 	opGetInputFocus          = 43
 	opGetImage               = 73
 	opQueryExtension         = 98
@@ -118,6 +119,16 @@ func (x *xConn) reply() ([]byte, error) {
 			x.onEvent(b)
 		}
 	}
+}
+
+// send sends requests that have no reply, and handles the events so far. One
+// about a window that has gone meanwhile is passed over.
+func (x *xConn) send(requests []byte) error {
+	_, err := x.call(append(requests, request(opGetInputFocus, 0)...))
+	for e, _ := errors.AsType[xError](err); e.code == badWindow; e, _ = errors.AsType[xError](err) {
+		_, err = x.reply()
+	}
+	return err
 }
 
 // A batch is requests that make one round trip, and what to do with each reply.

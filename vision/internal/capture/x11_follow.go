@@ -4,7 +4,6 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"image"
 	"slices"
 )
@@ -24,6 +23,8 @@ type journal struct {
 	paths      map[uint32]*path
 	restated   map[uint64]bool // an app's window, whose state changed in any way
 	iconified  map[uint64]bool // and in that it was minimised or restored
+	pinged     map[uint64]bool // and has yet to answer
+	hung       map[uint64]bool // it did not in time
 }
 
 func (j *journal) path(id uint32) *path {
@@ -34,8 +35,13 @@ func (j *journal) path(id uint32) *path {
 }
 
 func (j *journal) event(e []byte) {
-	const created, unmapped, mapped, configured, property = 16, 18, 19, 22, 28
-	switch id := le.Uint32(e[8:]); e[0] { // what another client sent has the high bit set
+	const created, unmapped, mapped, configured, property, message = 16, 18, 19, 22, 28, 33
+	const fromClient = 0x80 // and not from the server
+	switch id := le.Uint32(e[8:]); e[0] {
+	case message | fromClient:
+		if le.Uint32(e[12:]) == j.atoms["_NET_WM_PING"] {
+			delete(j.pinged, uint64(le.Uint32(e[20:])))
+		}
 	case created:
 		j.path(id).places[outline(e[12:])] = true
 	case configured:
@@ -89,21 +95,18 @@ func (j *journal) trail(before, after []*topLevel) Trail {
 			}
 		}
 	}
+	t.Past = append(t.Past, j.stale(before, after)...)
 	return t
 }
 
-// subscribe asks for the given events of windows, of which some may have gone.
+// subscribe asks for the given events of windows.
 func (x *xConn) subscribe(events uint32, windows ...uint32) error {
 	const eventMask = 1 << 11
 	var requests []byte
 	for _, id := range windows {
 		requests = append(requests, request(opChangeWindowAttributes, 0, id, eventMask, events)...)
 	}
-	_, err := x.call(append(requests, request(opGetInputFocus, 0)...)) // the others have no reply
-	for errors.Is(err, xError{badWindow, opChangeWindowAttributes}) {
-		_, err = x.reply()
-	}
-	return err
+	return x.send(requests)
 }
 
 // follow has the server report every move from before shoot until after it.
@@ -114,7 +117,7 @@ func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err er
 	if err := x.internAtoms(); err != nil {
 		return t, err
 	}
-	j := &journal{atoms: x.atoms, paths: map[uint32]*path{}, restated: map[uint64]bool{}, iconified: map[uint64]bool{}}
+	j := &journal{atoms: x.atoms, paths: map[uint32]*path{}, restated: map[uint64]bool{}, iconified: map[uint64]bool{}, pinged: map[uint64]bool{}}
 	x.onEvent = j.event
 	if err := x.subscribe(substructureNotify, x.root); err != nil {
 		return t, err
@@ -141,6 +144,8 @@ func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err er
 	wait := repaintTime
 	if j.composited = le.Uint32(compositor[8:]) != 0; j.composited {
 		wait = animationTime
+	} else if err := x.findHung(ctx, j, before); err != nil {
+		return t, err
 	}
 	if err := sleep(ctx, wait); err != nil {
 		return t, err

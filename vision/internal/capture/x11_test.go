@@ -5,6 +5,7 @@ package capture
 import (
 	"bytes"
 	"image"
+	"math/rand/v2"
 	"slices"
 	"testing"
 )
@@ -33,6 +34,22 @@ func TestFromBGRXInPlace(t *testing.T) {
 	got := fromBGRX(pix, pix, image.Rect(0, 0, 3, 1)).Pix
 	if want := []byte{3, 2, 1, 255, 6, 5, 4, 255, 9, 8, 7, 255}; !bytes.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWithoutLeavesExactlyWhatIsOutside(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() image.Rectangle {
+		return image.Rect(random.IntN(8), random.IntN(8), random.IntN(8), random.IntN(8))
+	}
+	for range 500 {
+		whole, hole := some(), some()
+		parts := without([]image.Rectangle{whole}, hole)
+		for i := range 64 {
+			if p := image.Pt(i%8, i/8); slices.ContainsFunc(parts, p.In) != (p.In(whole) && !p.In(hole)) {
+				t.Fatalf("%v without %v is %v", whole, hole, parts)
+			}
+		}
 	}
 }
 

@@ -29,6 +29,7 @@ type xWindow struct {
 	Window
 	children []uint32
 	managed  bool
+	pingable bool
 
 	// What the window manager says of a window that may well be mapped.
 	iconic, outOfSight, shaded bool
@@ -53,7 +54,8 @@ func (x *xConn) internAtoms() error {
 	x.atoms = map[string]uint32{}
 	var b batch
 	for name := range strings.FieldsSeq(`WM_CLASS WM_NAME WM_STATE WM_TRANSIENT_FOR UTF8_STRING _NET_WM_NAME _NET_WM_VISIBLE_NAME _NET_ACTIVE_WINDOW _NET_SUPPORTING_WM_CHECK
-		_NET_WM_STATE _NET_WM_STATE_HIDDEN _NET_WM_STATE_SHADED _NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
+		WM_PROTOCOLS _NET_WM_PING _NET_WM_STATE _NET_WM_STATE_HIDDEN _NET_WM_STATE_SHADED
+		_NET_FRAME_EXTENTS _NET_WM_WINDOW_TYPE _NET_WM_WINDOW_TYPE_DOCK _NET_WM_WINDOW_TYPE_DESKTOP ` + x.compositorAtom()) {
 		b.add(named(opInternAtom, name), func(r []byte) { x.atoms[name] = le.Uint32(r[8:]) })
 	}
 	return x.run(&b)
@@ -281,6 +283,11 @@ func (x *xConn) describe(b *batch, w *xWindow, unframed bool) {
 			state := v.word()
 			w.outOfSight = w.outOfSight || state == x.atoms["_NET_WM_STATE_HIDDEN"]
 			w.shaded = w.shaded || state == x.atoms["_NET_WM_STATE_SHADED"]
+		}
+	})
+	x.property(b, w.ID, "WM_PROTOCOLS", func(_ uint32, v record) {
+		for len(v) > 0 && !w.pingable {
+			w.pingable = v.word() == x.atoms["_NET_WM_PING"]
 		}
 	})
 	if unframed { // some compositors draw a title bar that is no window
