@@ -242,6 +242,28 @@ func TestATaskbarsTooltipIsBlanked(t *testing.T) {
 	}
 }
 
+func TestARealPasswordManager(t *testing.T) {
+	xDesktop(t, "openbox")
+	cmd := exec.Command(testenv.Program(t, "keepassxc"))
+	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "XDG_CACHE_HOME=", "XDG_RUNTIME_DIR="+t.TempDir(), "TMPDIR="+t.TempDir(), "QT_QPA_PLATFORM=xcb")
+	testenv.Start(t, cmd)
+	place := awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.Active }).Region
+	other, guarded := newScreen(t, vision.Options{ExcludeApps: []string{"1password"}}), newScreen(t, vision.Options{ExcludeApps: []string{"keepassxc"}})
+	testenv.Eventually(t, "Qt to answer a ping", func() bool {
+		return color.GrayModel.Convert(capture(t, other).At(place.X+20, place.Y+300)).(color.Gray).Y > 200
+	})
+	xdotool(t, "key ctrl+o")
+	dialog := awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.Title == "Open database" && w.Active })
+	xdotool(t, "windowmove %d 0 0", dialog.ID)
+	awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.ID == dialog.ID && w.Region.X < place.X })
+	img := capture(t, guarded).(*image.RGBA)
+	for pixel := range slices.Chunk(img.Pix, 4) {
+		if c := string(pixel[:3]); c != "\x00\x00\x00" && c != "\x20\x40\x60" {
+			t.Fatalf("a pixel of %x is neither black nor the wallpaper", c)
+		}
+	}
+}
+
 func TestAHungProgramDoesNotKeepASecret(t *testing.T) {
 	xDesktop(t, "openbox")
 	hung := exec.Command(testenv.Program(t, "zenity"), "--text-info", "--width=700", "--height=500")

@@ -113,13 +113,13 @@ func (x *xConn) subscribe(events uint32, windows ...uint32) error {
 // Two listings alone would miss a window that left and came back, and grabbing
 // the server would freeze the desktop without holding a compositor's pixels to the list.
 func (x *xConn) follow(ctx context.Context, shoot func() error) (t Trail, err error) {
-	const substructureNotify, propertyChange = 1 << 19, 1 << 22
+	const structureNotify, substructureNotify, propertyChange = 1 << 17, 1 << 19, 1 << 22
 	if err := x.internAtoms(); err != nil {
 		return t, err
 	}
 	j := &journal{atoms: x.atoms, paths: map[uint32]*path{}, restated: map[uint64]bool{}, iconified: map[uint64]bool{}, pinged: map[uint64]bool{}}
 	x.onEvent = j.event
-	if err := x.subscribe(substructureNotify, x.root); err != nil {
+	if err := x.subscribe(structureNotify|substructureNotify, x.root); err != nil { // Qt answers a ping to the first
 		return t, err
 	}
 	before, err := x.topLevels()

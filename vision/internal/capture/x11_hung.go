@@ -23,9 +23,9 @@ func (x *xConn) findHung(ctx context.Context, j *journal, tops []*topLevel) erro
 	for _, top := range tops {
 		for _, w := range top.clients {
 			if id := uint32(w.ID); w.pingable && !w.Hidden {
-				const clientMessage, format = 33, 32
+				const clientMessage, format, timestamp = 33, 32, 1 // the window manager sees the answer too, and xfwm4 complains of a 0
 				pings = append(pings, request(opSendEvent, 0, id, 0,
-					clientMessage|format<<8, id, x.atoms["WM_PROTOCOLS"], x.atoms["_NET_WM_PING"], 0, id, 0, 0)...)
+					clientMessage|format<<8, id, x.atoms["WM_PROTOCOLS"], x.atoms["_NET_WM_PING"], timestamp, id, 0, 0)...)
 				j.pinged[w.ID] = true
 			}
 		}
