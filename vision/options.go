@@ -99,7 +99,7 @@ type Options struct {
 	// too, wherever they are, and are in no result. Where windows cannot be
 	// known, a Screen that has any captures nothing.
 	ExcludeApps []string `json:"exclude_apps,omitempty"`
-	// History, if set, is how long text that was read stays in memory, for the tool screen_history.
+	// History, if set, is how long the tool screen_history can find text that was read. It is kept only in memory.
 	History time.Duration `json:"history,omitzero"`
 	// Scale is pixels per logical pixel, from 1 to 4. Zero infers it from the display's size.
 	Scale float64 `json:"scale"`

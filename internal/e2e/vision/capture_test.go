@@ -192,6 +192,16 @@ func TestNewServerIsFoundAtOnce(t *testing.T) {
 	}
 }
 
+// A server in another network namespace takes the same number, and replaces the socket's file.
+func TestAnotherServersSocketIsPassedOver(t *testing.T) {
+	socket := func() string { return "/tmp/.X11-unix/X" + os.Getenv("DISPLAY")[1:] }
+	xServer(t, "-screen", "0", "800x600x24")
+	other := socket()
+	xServer(t, "-screen", "0", "640x480x24")
+	check(t, os.Rename(other, socket()))
+	wantDisplays(t, newScreen(t, vision.Options{}), "[640x480 at (0,0)]")
+}
+
 func TestServerThatWantsACookie(t *testing.T) {
 	const secret = "00112233445566778899aabbccddeeff"
 	dir := t.TempDir()

@@ -82,6 +82,20 @@ func (g gnome) prompt(screen *vision.Screen) <-chan error {
 	return result
 }
 
+// answer presses chords until the capture returns, for a dialog has the keyboard before it is ready.
+func (g gnome) answer(result <-chan error, chords ...[]uint32) error {
+	for {
+		for _, keys := range chords {
+			g.press(keys...)
+		}
+		select {
+		case err := <-result:
+			return err
+		case <-time.After(time.Second):
+		}
+	}
+}
+
 // This portal offers no screenshots, so every frame comes from a cast.
 func TestScreenCastOfGNOME(t *testing.T) {
 	g := startGNOME(t, "801x600", "640x480")
@@ -90,10 +104,7 @@ func TestScreenCastOfGNOME(t *testing.T) {
 	wantDisplays(t, screen, "[801x600 at (0,0) 640x480 at (801,0)]")
 
 	result := g.prompt(screen)
-	g.press(keyTab)
-	g.press(keyCtrl, keyA) // both monitors
-	g.press(keyAlt, keyS)
-	check(t, <-result)
+	check(t, g.answer(result, []uint32{keyTab}, []uint32{keyCtrl, keyA}, []uint32{keyAlt, keyS})) // share both monitors
 	if seen, err := screen.Look(t.Context(), vision.LookRequest{Display: new(1)}); err != nil || seen.Size != image.Pt(640, 480) {
 		t.Fatalf("a look at display 1: %v", err)
 	}
@@ -104,8 +115,7 @@ func TestScreenCastOfGNOME(t *testing.T) {
 	other := newScreen(t, vision.Options{CaptureTimeout: time.Minute})
 	result = g.prompt(other)
 	testenv.Eventually(t, "the dialog's picture", showsDialog)
-	g.press(keyAlt, keyC)
-	if err := <-result; err == nil || !strings.Contains(err.Error(), "a screenshot under Wayland") {
+	if err := g.answer(result, []uint32{keyAlt, keyC}); err == nil || !strings.Contains(err.Error(), "a screenshot under Wayland") {
 		t.Errorf("after Cancel, got %v and not the fallback's error", err)
 	}
 	wantFailure(t, other, "a screenshot under Wayland") // and no new dialog, which nobody would answer

@@ -51,8 +51,13 @@ func dialDisplay(ctx context.Context, name string) (*xConn, error) {
 	switch {
 	case host == "" || host == "unix":
 		path := "/tmp/.X11-unix/X" + number
-		if conn, err = d.DialContext(ctx, "unix", path); err != nil && runtime.GOOS == "linux" {
-			conn, err = d.DialContext(ctx, "unix", "@"+path) // reachable from a private /tmp
+		// The abstract socket goes first, as in Xlib. A container's server may have taken over
+		// the file, and its windows would then be blanked in place of this desktop's.
+		if runtime.GOOS == "linux" {
+			conn, _ = d.DialContext(ctx, "unix", "@"+path) // the file's error says more
+		}
+		if conn == nil {
+			conn, err = d.DialContext(ctx, "unix", path)
 		}
 	case host[0] == '/':
 		conn, err = d.DialContext(ctx, "unix", host+":"+number)
