@@ -22,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -239,6 +240,55 @@ func TestATaskbarsTooltipIsBlanked(t *testing.T) {
 	if hasOrange(capture(t, newScreen(t, vision.Options{ExcludeApps: []string{"vault"}}))) || !hasOrange(capture(t, open)) {
 		t.Error("the tooltip shows, or has gone")
 	}
+}
+
+func TestARealPasswordManager(t *testing.T) {
+	xDesktop(t, "openbox")
+	cmd := exec.Command(testenv.Program(t, "keepassxc"))
+	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "XDG_CACHE_HOME=", "XDG_RUNTIME_DIR="+t.TempDir(), "TMPDIR="+t.TempDir(), "QT_QPA_PLATFORM=xcb")
+	testenv.Start(t, cmd)
+	place := awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.Active }).Region
+	other, guarded := newScreen(t, vision.Options{ExcludeApps: []string{"1password"}}), newScreen(t, vision.Options{ExcludeApps: []string{"keepassxc"}})
+	testenv.Eventually(t, "Qt to answer a ping", func() bool {
+		return color.GrayModel.Convert(capture(t, other).At(place.X+20, place.Y+300)).(color.Gray).Y > 200
+	})
+	xdotool(t, "key ctrl+o")
+	dialog := awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.Title == "Open database" && w.Active })
+	xdotool(t, "windowmove %d 0 0", dialog.ID)
+	awaitWindow(t, "KeePassXC", func(w vision.Window) bool { return w.ID == dialog.ID && w.Region.X < place.X })
+	img := capture(t, guarded).(*image.RGBA)
+	for pixel := range slices.Chunk(img.Pix, 4) {
+		if c := string(pixel[:3]); c != "\x00\x00\x00" && c != "\x20\x40\x60" {
+			t.Fatalf("a pixel of %x is neither black nor the wallpaper", c)
+		}
+	}
+}
+
+func TestAHungProgramDoesNotKeepASecret(t *testing.T) {
+	xDesktop(t, "openbox")
+	hung := exec.Command(testenv.Program(t, "zenity"), "--text-info", "--width=700", "--height=500")
+	hung.Env = append(os.Environ(), "NO_AT_BRIDGE=1", "GDK_BACKEND=x11")
+	testenv.Start(t, hung)
+	page := awaitWindow(t, "Zenity", func(w vision.Window) bool { return !w.Hidden }).Region
+	terminal(t, "Notes", "notes", "", "-bg", "#10a040", "-geometry", "10x2+800+400")
+	vault := terminal(t, "Vault", "vault", "", "-bg", "#ff8010", "-geometry", "20x3+400+300")
+	open, guarded := newScreen(t, vision.Options{}), newScreen(t, vision.Options{ExcludeApps: []string{"vault"}})
+	isWhite := func() bool { return capture(t, guarded).At(page.X+50, page.Y+100) == color.RGBA{255, 255, 255, 255} }
+	testenv.Eventually(t, "the page and the secret", func() bool { return isWhite() && hasOrange(capture(t, open)) })
+
+	check(t, hung.Process.Signal(syscall.SIGSTOP))
+	defer hung.Process.Signal(syscall.SIGCONT) //nolint:errcheck // it is stopped by force otherwise
+	xdotool(t, "windowunmap %d", vault.ID)
+	testenv.Eventually(t, "the window to close", func() bool {
+		list, err := open.Windows(t.Context())
+		return err == nil && !strings.Contains(fmt.Sprint(list), "Vault")
+	})
+	img := capture(t, guarded)
+	if left, notes := hasOrange(capture(t, open)), extent(img, color.RGBA{0x10, 0xa0, 0x40, 0xff}); !left || hasOrange(img) || notes.Empty() {
+		t.Errorf("pixels were left: %v; they show: %v; the window in front is at %v", left, hasOrange(img), notes)
+	}
+	check(t, hung.Process.Signal(syscall.SIGCONT))
+	testenv.Eventually(t, "the page", isWhite)
 }
 
 // Since GNOME 44, a frame is a window with a class, and with the title of what it holds.
