@@ -71,7 +71,10 @@ func TestHistoryIsOptInAndBounded(t *testing.T) {
 		}
 		return b.String()
 	})}
-	for tool := range connect(t, newScreen(t, opts)).Tools(t.Context(), nil) {
+	for tool, err := range connect(t, newScreen(t, opts)).Tools(t.Context(), nil) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		lacks(t, tool.Name, "history")
 	}
 	display := visiontest.NewDisplay(40, 16)
