@@ -163,3 +163,28 @@ func TestATerminalThatScrollsCostsOneLine(t *testing.T) {
 		t.Errorf("a line that was remembered is %d pixels above the next", gap)
 	}
 }
+
+func TestAnErrorOnTheSecondMonitor(t *testing.T) {
+	xDesktop(t)
+	run(t, "xrandr", "--setmonitor", "left", "600/160x720/190+0+0", "screen")
+	run(t, "xrandr", "--setmonitor", "right", "680/180x720/190+600+0", "none")
+	screen := newScreen(t, vision.Options{Analyzer: newOCR(t), AllDisplays: true})
+	sched, err := vision.NewScheduler(screen, nil)
+	check(t, err)
+	_, err = sched.Check(t.Context())
+	check(t, err)
+
+	window := terminal(t, "Builder", "nightly", "error: the disk is full", "-geometry", "40x5+700+300")
+	testenv.Eventually(t, "the notification", func() bool {
+		res, err := sched.Check(t.Context())
+		check(t, err)
+		return len(res.Notifications) > 0
+	})
+	if n := sched.Notifications()[0]; n.Display != 1 || n.App != "Builder" || !strings.Contains(n.Match, "the disk is full") {
+		t.Errorf("got %+v", n)
+	}
+	seen, err := screen.Look(t.Context(), vision.LookRequest{Window: "nightly", Text: true})
+	if err != nil || len(seen.Lines) == 0 || !seen.Lines[0].Region.Rect().In(window.Region.Rect()) {
+		t.Errorf("got %+v, %v for %v", seen, err, window.Region)
+	}
+}
