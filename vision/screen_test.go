@@ -136,6 +136,8 @@ func TestDisplaysAndRegions(t *testing.T) {
 		{open, "list_displays", `{}`, "display 1: 160x80 at (-160,0)\n"},
 		{open, "look_screen", `{"display":1}`, "area 160x80 at (-160,0)"},
 		{open, "look_screen", `{"region":{"x":5,"y":6,"width":7,"height":8}}`, "area 7x8 at (5,6), shown at 7x8"},
+		{open, "look_screen", `{"region":{"x":-50,"y":6,"width":7,"height":8}}`, "area 7x8 at (-50,6)"},
+		{open, "look_screen", `{"display":0,"region":{"x":-50,"y":6,"width":7,"height":8}}`, "choose one within 200x100 at (0,0)"},
 		{open, "look_screen", `{"region":{"x":195,"y":0,"width":7,"height":8}}`, "choose one within 200x100 at (0,0)"},
 		{open, "look_screen", `{"region":{"x":5,"y":6,"width":-3,"height":8}}`, "must be positive"},
 		{open, "look_screen", `{"region":{"x":5,"y":6,"width":9000000000,"height":8}}`, "error: "},
@@ -282,7 +284,7 @@ func TestNotificationsTool(t *testing.T) {
 	early := connect(t, screen)
 	tools, err := early.ListTools(t.Context(), nil)
 	must(t, err)
-	equal(t, "tools without a scheduler", len(tools.Tools), 2)
+	equal(t, "tools without a scheduler", len(tools.Tools), 3)
 
 	_, err = newScheduler(t, screen, vision.SchedulerOptions{}).Check(t.Context())
 	must(t, err)
@@ -312,6 +314,9 @@ func TestConfigSection(t *testing.T) {
 		`{"masks":[{"x":1,"w":3}]}`:       "masks[0].w: unknown field",
 		`{"masks":[{"x":1,"width":3}]}`:   "masks[0]: width and height",
 		`{"region":{"x":1}}`:              "region: width and height",
+		`{"exclude_apps":["a"," "]}`:      "exclude_apps[1]",
+		`{"exclude_apps":["a, b"]}`:       "or comma",
+		`{"exclude_apps":["kee*"]}`:       "no wildcard",
 		`{"scale":0.5}`:                   "scale: got 0.5",
 		`{"display":-1}`:                  "display: got -1",
 		`{"max_bytes":10,"max_edge":-10}`: "max_edge: got -10",

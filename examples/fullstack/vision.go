@@ -21,7 +21,11 @@ func (s *system) addVision() error {
 	if err := s.Config.Section("vision", &cfg); err != nil {
 		return err
 	}
-	switch ocr, err := vision.NewOCR(&cfg.OCR); {
+	ocr, err := vision.NewOCR(&cfg.OCR)
+	if err == nil {
+		cfg.TextReader = ocr // for text looks, waits and the history, whatever the analyzer
+	}
+	switch {
 	case s.model != nil && cmp.Or(*analyzer, "model") == "model":
 		cfg.Analyzer = s.model
 	case err == nil && cmp.Or(*analyzer, "ocr") == "ocr":
@@ -34,6 +38,7 @@ func (s *system) addVision() error {
 	if cfg.Logger = s.log; *screenFile != "" {
 		cfg.Capturer = vision.ImageFile(*screenFile)
 	}
+	cfg.ConsentFile = filepath.Join(*stateDir, "screencast.json")
 	screen, err := vision.NewScreen(&cfg.Options)
 	if err != nil {
 		return err
@@ -46,7 +51,7 @@ func (s *system) addVision() error {
 		if sched, err = vision.NewScheduler(screen, &cfg.SchedulerOptions); err != nil {
 			return err
 		}
-		go sched.Run(s.ctx) //nolint:errcheck // it ends with the context or the screen
+		s.Go(sched.Run)
 		s.Hub.Use(mcpkit.OnSuccess(func(call *mcpkit.Call) { sched.ServiceCalled(call.Server) }))
 	}
 	s.Mux.Handle("/proactive_vision/", vision.Handler(sched))

@@ -1,0 +1,117 @@
+package errortext_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gomcpkit/go-mcpkit/vision/internal/errortext"
+)
+
+func linesOf(t testing.TB, file string) []string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+}
+
+func TestLinesAlone(t *testing.T) {
+	for file, want := range map[string]bool{"errors.txt": true, "clean.txt": false} {
+		for _, line := range linesOf(t, file) {
+			if got := errortext.Find([]string{line})[0]; got != want {
+				t.Errorf("%q: got %t, want %t", line, got, want)
+			}
+		}
+	}
+}
+
+func TestLinesInTheirSurroundings(t *testing.T) {
+	const (
+		book = `When a function cannot do what it was asked, it raises an exception. If nothing
+handles it, the program stops at once and you will see a message on the terminal.
+The last line of that message names the kind of error, and it is the one to read.
+`
+		story = `The committee met on Monday to talk about the plans for the new library, and
+it was agreed that the work will begin in the spring, as soon as the ground is
+dry enough for the builders to bring in the cranes that they have hired for it.
+`
+		sample = "ValueError: invalid literal for int()"
+	)
+	for name, tc := range map[string]struct{ page, want string }{
+		"a sample in a book":        {book + sample, ""},
+		"a sample above the text":   {sample + "\n" + book + book, ""},
+		"a sample, introduced":      {story + "This is what you will see if you run it now:\n" + sample, ""},
+		"a sample, in Chinese":      {"如果没有代码处理这个异常，就会看到下面的信息：\n" + sample + "\n最后一行说明了错误的类型，前面几行指出了位置。", ""},
+		"a terminal below a book":   {book + sample + "\ndev@box:~$", sample},
+		"a misread prompt":          {book + sample + "\nsil", sample},
+		"a dialog over a book":      {book + "Unable to reach the server.\nOK\n" + book, "Unable to reach the server."},
+		"a toast over a book":       {book + "Upload failed. Try again", "Upload failed. Try again"},
+		"a toast over other prose":  {story + story + "Upload failed", "Upload failed"},
+		"a page that explains":      {"This page isn't working\n" + book, "This page isn't working"},
+		"the middle of a paragraph": {story + "Two talks failed, and the rest of the day was spent in the garden.", ""},
+		"a field named Error":       {"type result struct {\n// Why it failed.\nError\nstring\nfunc run() {", ""},
+		"a dialog's title":          {"type result struct {\n// Why it failed.\nError\nOK\nfunc run() {", "Error"},
+		"a quiet tool's reply":      {"$ grep ( a\ngrep: ( ohne Gegenstück", "grep: ( ohne Gegenstück"},
+		"a command's last words":    {"dev@box:~$ deploy\npacking\nthe remote end rejected it\ndev@box:~$", "the remote end rejected it"},
+		"a command's first words":   {"$ app -x\nflag provided but not defined: -x\nUsage of app:\n-v", "flag provided but not defined: -x"},
+		"the same, in Chinese":      {"$ deploy\n远端拒绝了这次推送\n$", "远端拒绝了这次推送"},
+		"the same, in a file":       {"$ cat notes\nthe remote end rejected it\n$", ""},
+		"the same, with no command": {"the remote end rejected it\n$", ""},
+		"the same, overcome":        {"$ deploy\npacking\nthe remote end rejected it\nagain\nsent\n$", ""},
+		"a command's good news":     {"$ lint\nfinished without errors\nerrors: 0\n$", ""},
+		"a command about errors":    {"$ make\n$ mkdir failed\n$", ""},
+		"a passing test's name":     {"$ mocha\nreturns an error for it\n2 passing\n$", ""},
+		"a mail":                    {"Hi all,\nThe deploy failed.\n" + sample, ""},
+		"a mail, in Chinese":        {"主题：昨天的故障\n数据库连接失败，原因已经查明。", ""},
+		"a banner above a mail":     {"Message not sent\nSubject: lunch\nHi all,", "Message not sent"},
+		"a forum's question":        {sample + "\nAsked 2 years ago", ""},
+		"a list of errors":          {"HTTP status codes\n403 Forbidden\n404 Not Found", ""},
+		"a banner below a menu":     {"Home FAQ\nUpload failed", "Upload failed"},
+		"a prompt with a space":     {"shop % calc\ndivide by zero\nshop %", "divide by zero"},
+		"an alert":                  {"The printer rejected the job.\nOK", "The printer rejected the job."},
+		"an alert's good news":      {"No errors were found.\nOK", ""},
+		"a question":                {"Remove the invalid rows?\nThey were not imported.\nOK", ""},
+		"a title about errors":      {"Writing error messages\n" + story + sample, ""},
+		"a doctest":                 {"Traceback (most recent call last):\n" + sample, ""},
+		"a constant":                {"enum status {\n/* none */\nERR_TIMEOUT\n};\n#endif", ""},
+		"a command's progress":      {"$ lint\nlisting errors\n0 errors\n$", ""},
+		"a message in a commit":     {"$ git log\nUpload failed\n$", ""},
+		"a dialog over a commit":    {"$ git log\nUpload failed\nOK\n$", "Upload failed"},
+		"a key named like a tool":   {"pets:\ncat: two", ""},
+		"an error among source":     {"except OSError:\n" + sample + "\nraise ValueError(\"no rows\")", sample},
+	} {
+		lines := strings.Split(tc.page, "\n")
+		var got string
+		for i, found := range errortext.Find(lines) {
+			if found {
+				got += lines[i]
+			}
+		}
+		if got != tc.want {
+			t.Errorf("%s: got %q, want %q", name, got, tc.want)
+		}
+	}
+}
+
+func FuzzFind(f *testing.F) {
+	for _, seed := range []string{"", "|\n\\", "\xff: error", strings.Repeat("错误", 300)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		lines := strings.Split(text, "\n")
+		given := slices.Clone(lines)
+		if got := errortext.Find(lines); len(got) != len(lines) || !slices.Equal(lines, given) {
+			t.Errorf("got %d answers for %d lines, which are now %q", len(got), len(lines), lines)
+		}
+	})
+}
+
+func BenchmarkFind(b *testing.B) {
+	lines := linesOf(b, "clean.txt")
+	for b.Loop() {
+		errortext.Find(lines)
+	}
+}
