@@ -168,7 +168,7 @@ func (s *Screen) capture(ctx context.Context, display int, part Region) (frame, 
 	f, err := withinCaptureTimeout(ctx, s, &s.captures, display, func(ctx context.Context) (frame, error) {
 		return s.grab(ctx, display)
 	})
-	if err != nil {
+	if s.noteCapture(ctx, display, err); err != nil {
 		return frame{}, err
 	}
 	for _, r := range []Region{s.opts.Region, part} {

@@ -38,11 +38,12 @@ type Screen struct {
 
 	reading reading
 
-	mu        sync.Mutex
-	answers   []answer
-	looking   int // looks in progress
-	scheduler *Scheduler
-	servers   []weak.Pointer[mcp.Server] // those still without the scheduler's tool
+	mu         sync.Mutex
+	answers    []answer
+	looking    int // looks in progress
+	scheduler  *Scheduler
+	captureErr error                      // of the latest capture
+	servers    []weak.Pointer[mcp.Server] // those still without the scheduler's tool
 }
 
 // NewScreen returns a Screen. It does not touch the display yet, so it

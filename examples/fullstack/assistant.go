@@ -11,7 +11,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/assistant"
 )
 
-func (s *system) addAssistant() (err error) {
+func (s *system) addAssistant() error {
 	var opts *assistant.Options
 	off := errors.New(`the assistant is off: give the -config file an "assistant" section`)
 	switch err := s.Config.Section("assistant", &opts); {
@@ -22,14 +22,17 @@ func (s *system) addAssistant() (err error) {
 		s.Hub.Alert("assistant", off)
 		fallthrough
 	case opts == nil:
+		s.Console.Welcome += addAnAssistant
 		s.Mux.HandleFunc("/assistant/", func(w http.ResponseWriter, _ *http.Request) { httpguard.Error(w, http.StatusNotFound, off.Error()) })
 		return nil
 	}
-	opts.File, opts.Gate, opts.Logger = filepath.Join(*stateDir, "assistant.db"), s.gate, s.log
-	opts.OnMessage = func(m assistant.Message) { s.log.Info("the assistant says", "text", m.Text) }
-	if s.assistant, err = assistant.Install(s.Site, s.model, opts); err != nil {
+	opts.File, opts.Gate, opts.Logger = filepath.Join(*stateDir, "assistant.db"), s.Gate, s.Log
+	opts.OnMessage = func(m assistant.Message) { s.Log.Info("the assistant says", "text", m.Text) }
+	a, err := assistant.Install(s.Site, s.model, opts)
+	if err != nil {
 		return err
 	}
-	s.Go(assistant.Feed(s.assistant, "home_changed", s.home.Changes))
+	s.Console.Assistant = a.Handler()
+	s.Go(assistant.Feed(a, "home_changed", s.home.Changes))
 	return nil
 }

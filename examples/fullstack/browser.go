@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demopage"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/program"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/registry/webmcp"
 )
@@ -22,7 +23,7 @@ func bridgeToken() (token, file string, err error) {
 }
 
 func (s *system) addBrowser() error {
-	opts := webmcp.Options{Logger: s.log}
+	opts := webmcp.Options{Logger: s.Log}
 	token, tokenFile, err := bridgeToken()
 	if err = errors.Join(err, s.Config.Section("browser", &opts)); err != nil || s.URL == "" {
 		return err // without HTTP no browser can connect
@@ -36,6 +37,8 @@ func (s *system) addBrowser() error {
 	s.Mux.Handle("/webmcp", bridge)
 	s.Mux.HandleFunc("GET /demo/", demopage.Serve)
 	dir := filepath.Join(*stateDir, "extension")
-	fmt.Fprint(stderr, snippet.Pairing(s.URL, dir, tokenFile))
+	steps := snippet.Pairing(s.URL, dir, tokenFile)
+	fmt.Fprint(program.Stderr, steps)
+	s.Console.Welcome += addTheExtension + steps
 	return errors.Join(webmcp.WriteExtension(dir, s.URL+"/webmcp"), s.Hub.Mount("browser", bridge))
 }

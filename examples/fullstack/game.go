@@ -28,7 +28,7 @@ func (s *system) addGame() error {
 	if err != nil {
 		return err
 	}
-	opts.Logger, opts.LogPath = s.log, cmp.Or(opts.LogPath, filepath.Join(*stateDir, "game.log"))
+	opts.Logger, opts.LogPath = s.Log, cmp.Or(opts.LogPath, filepath.Join(*stateDir, "game.log"))
 	opts.OnExit = func(e *gametcp.ExitError) {
 		s.Hub.Publish("game", "game_exited", map[string]any{"code": e.Code, "status": e.Status, "killed": e.Killed, "output": e.Output})
 	}
@@ -37,5 +37,6 @@ func (s *system) addGame() error {
 		return err
 	}
 	s.Own(game)
+	s.Hub.Monitor("game", game.Health)
 	return s.Hub.Mount("game", game)
 }

@@ -10,14 +10,17 @@ func (s *system) addHome() error {
 	if err := cfg.ReadEnv(); err != nil {
 		return err
 	}
-	cfg.Logger, cfg.OnFailure = s.log, s.metrics.HomeFailure
+	cfg.Logger, cfg.OnFailure = s.Log, s.Metrics.HomeFailure
 	cfg.OnAlert = func(err error) { s.Hub.Alert("home", err) }
 	home, err := homeassistant.Open(cfg)
 	if err != nil {
 		return err
 	}
 	s.Own(home)
-	s.home = home
-	s.log.Info("serving " + home.String())
+	s.Hub.Monitor("home", home.Health)
+	if s.home = home; cfg.URL == "" {
+		s.Console.Welcome += addAHome
+	}
+	s.Log.Info("serving " + home.String())
 	return s.Hub.Mount("home", home)
 }

@@ -35,7 +35,7 @@ func (s *system) addVision() error {
 	case *analyzer != "" && *analyzer != "none":
 		return fmt.Errorf("-analyzer %s: use ocr, none, or model with MCPKIT_MODEL set", *analyzer)
 	}
-	if cfg.Logger = s.log; *screenFile != "" {
+	if cfg.Logger = s.Log; *screenFile != "" {
 		cfg.Capturer = vision.ImageFile(*screenFile)
 	}
 	cfg.ConsentFile = filepath.Join(*stateDir, "screencast.json")
@@ -46,7 +46,7 @@ func (s *system) addVision() error {
 	s.Own(screen)
 	var sched *vision.Scheduler
 	if cfg.Interval = cmp.Or(*interval, cfg.Interval); cfg.Interval != 0 {
-		cfg.StateFile, cfg.OnSkip = filepath.Join(*stateDir, "vision.json"), s.metrics.VisionSkip
+		cfg.StateFile, cfg.OnSkip = filepath.Join(*stateDir, "vision.json"), s.Metrics.VisionSkip
 		cfg.OnNotify = func(n vision.Notification) { s.Hub.Publish(vision.Service, "screen_notification", n) }
 		if sched, err = vision.NewScheduler(screen, &cfg.SchedulerOptions); err != nil {
 			return err
@@ -54,6 +54,8 @@ func (s *system) addVision() error {
 		s.Go(sched.Run)
 		s.Hub.Use(mcpkit.OnSuccess(func(call *mcpkit.Call) { sched.ServiceCalled(call.Server) }))
 	}
-	s.Mux.Handle("/proactive_vision/", vision.Handler(sched))
+	s.Console.Screen = vision.Handler(sched)
+	s.Mux.Handle("/proactive_vision/", s.Console.Screen)
+	s.Hub.Monitor(vision.Service, screen.Health)
 	return s.Hub.Mount(vision.Service, screen)
 }

@@ -1,0 +1,34 @@
+package vision
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// Health says in a few words whether the screen is watched. Its fault is that of
+// the latest check or, with no [Scheduler], of the latest capture. It captures nothing.
+func (s *Screen) Health() (summary string, fault error) {
+	sched := s.watcher()
+	if sched == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return "not watched", s.captureErr
+	}
+	switch status := sched.Status(); {
+	case status.Suspended != "":
+		return "not watched: " + strings.ReplaceAll(status.Suspended, "_", " "), nil
+	case status.LastError != "":
+		return "", errors.New("its checks fail: " + status.LastError)
+	}
+	return "watched", nil
+}
+
+// noteCapture keeps how a capture went, unless it is the caller who has failed.
+func (s *Screen) noteCapture(ctx context.Context, display int, err error) {
+	if display == s.opts.Display && ctx.Err() == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.captureErr = err
+	}
+}
