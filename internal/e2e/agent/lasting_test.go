@@ -39,10 +39,10 @@ func TestAKilledChatHasItsCallOnRecord(t *testing.T) {
 		<-killed
 		return says("Paid."), nil
 	})
-	model := newParrot(t)
+	model := testenv.NewParrot(t)
 	chat := []string{testenv.Build(t, "./examples/agent"), "-config", config, "-yes", "-transcript", filepath.Join(t.TempDir(), "chat.json")}
 	cmd := exec.Command(chat[0], append(chat[1:], `bank__pay{"euros":5}`)...)
-	cmd.Env = testenv.Environ(model.env...)
+	cmd.Env = testenv.Environ(model.Env...)
 	p := testenv.Start(t, cmd)
 	testenv.Eventually(t, "the call", func() bool { return calls.Load() == 1 })
 	if err := cmd.Process.Kill(); err != nil || p.Wait() == nil {
@@ -50,7 +50,7 @@ func TestAKilledChatHasItsCallOnRecord(t *testing.T) {
 	}
 	close(killed)
 
-	run(t, model.env, "", append(chat, ""), 0, "Message 3 says: Error: The program ended during the call, outcome unknown")
+	run(t, model.Env, "", append(chat, ""), 0, "Message 3 says: Error: The program ended during the call, outcome unknown")
 	if calls.Load() != 1 {
 		t.Errorf("it paid %d times", calls.Load())
 	}
@@ -64,9 +64,9 @@ func TestAServerAsksInTheTerminal(t *testing.T) {
 		}
 		return says(fmt.Sprint(answer.Action, " ", answer.Content)), nil
 	})
-	model, chat := newParrot(t), []string{testenv.Build(t, "./examples/agent"), "-config", config, "-yes", "bank__pay{}"}
-	run(t, model.env, "y\n1234\n", chat, 0, "bank__pay asks: Sure?", "says: accept map[pin:1234]")
-	run(t, model.env, "n\n", chat, 0, "says: decline")
+	model, chat := testenv.NewParrot(t), []string{testenv.Build(t, "./examples/agent"), "-config", config, "-yes", "bank__pay{}"}
+	run(t, model.Env, "y\n1234\n", chat, 0, "bank__pay asks: Sure?", "says: accept map[pin:1234]")
+	run(t, model.Env, "n\n", chat, 0, "says: decline")
 }
 
 func TestARunIsResumedByAnotherProcess(t *testing.T) {
@@ -74,10 +74,10 @@ func TestARunIsResumedByAnotherProcess(t *testing.T) {
 	dir, bin := t.TempDir(), filepath.Join(t.TempDir(), "errand")
 	run(t, nil, "", []string{"go", "build", "-o", bin, "../programs/errand"}, 0)
 	run(t, nil, "", []string{"cp", config, filepath.Join(dir, "mcp.json")}, 0)
-	model, errand := newParrot(t), []string{"env", "-C", dir, bin}
-	run(t, model.env, "", append(errand, `bank__pay{"euros":5}`), 0, `May I run bank__pay {"euros":5}?`)
+	model, errand := testenv.NewParrot(t), []string{"env", "-C", dir, bin}
+	run(t, model.Env, "", append(errand, `bank__pay{"euros":5}`), 0, `May I run bank__pay {"euros":5}?`)
 	before := calls.Load()
-	run(t, model.env, "", append(errand, "yes"), 0, "Message 3 says: Paid.")
+	run(t, model.Env, "", append(errand, "yes"), 0, "Message 3 says: Paid.")
 	if before != 0 || calls.Load() != 1 {
 		t.Errorf("%d calls before the approval, and %d in all", before, calls.Load())
 	}

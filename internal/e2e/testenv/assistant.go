@@ -18,7 +18,6 @@ type Reply struct{ Text, Tool, Args string }
 // Model serves OpenAI's chat API, and returns the variables that point an example
 // at it.
 func Model(t testing.TB, answer func([]Message) Reply) (env []string) {
-	type object = map[string]any
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req struct{ Messages []Message }
 		if err := json.NewDecoder(r.Body).Decode(&req); err != nil { // its sender may have been killed

@@ -1,4 +1,4 @@
-package agent_test
+package testenv
 
 import (
 	"encoding/json"
@@ -13,18 +13,19 @@ import (
 
 type object = map[string]any
 
-// A parrot is a chat endpoint that makes the call in the prompt, written as
+// A Parrot is a chat endpoint that makes the call in the prompt, written as
 // NAME{ARGUMENTS} or given in phrases, and then repeats the result. Told to
 // "wait", it never ends its answer.
-type parrot struct {
-	env     []string
-	offered atomic.Value // the names of the last request's tools, joined by spaces
+type Parrot struct {
+	Env     []string     // that points an example at it
+	Offered atomic.Value // the names of the last request's tools, joined by spaces
 }
 
 var callPattern = regexp.MustCompile(`(\w+)(\{.*\})`)
 
-func newParrot(t *testing.T, phrases ...string) *parrot {
-	p := new(parrot)
+// NewParrot takes pairs of a prompt's start and what it stands for.
+func NewParrot(t *testing.T, phrases ...string) *Parrot {
+	p := new(Parrot)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req struct {
 			Stream   bool
@@ -42,7 +43,7 @@ func newParrot(t *testing.T, phrases ...string) *parrot {
 		for _, tool := range req.Tools {
 			names = append(names, tool.Function.Name)
 		}
-		p.offered.Store(strings.Join(names, " "))
+		p.Offered.Store(strings.Join(names, " "))
 		last := req.Messages[len(req.Messages)-1]
 		text := string(last.Content)
 		_ = json.Unmarshal(last.Content, &text) // a list of parts stays JSON
@@ -70,6 +71,6 @@ func newParrot(t *testing.T, phrases ...string) *parrot {
 		fmt.Fprint(w, "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
 	}))
 	t.Cleanup(web.Close)
-	p.env = []string{"OPENAI_MODEL=parrot", "OPENAI_BASE_URL=" + web.URL + "/v1"}
+	p.Env = []string{"OPENAI_MODEL=parrot", "OPENAI_BASE_URL=" + web.URL + "/v1"}
 	return p
 }
