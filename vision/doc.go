@@ -16,6 +16,10 @@
 // On X11 and Windows it also knows the windows: [Screen.Windows] lists them, a
 // look can name one, and [Options.ExcludeApps] keeps an app out of everything.
 //
+// With [OCR] as its [Options.TextReader], a look can return the text with its
+// places, an agent can wait for a text, and [Options.History] lets it search
+// what has gone from the screen.
+//
 // # Watching
 //
 // A [Scheduler] checks the screen at intervals. It has a frame analysed only

@@ -362,7 +362,7 @@ func observe(t *testing.T, analyzer string, exclude []string, drag bool) (out ou
 	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY"), "OPENAI_MODEL=m", "OPENAI_API_KEY=k", "OPENAI_BASE_URL=" + model.URL},
 		"-config", config, "-vision-interval", "200ms", "-analyzer", analyzer)
 	defer s.Stop(5 * time.Second)
-	stream, err := http.Get(s.URL + "/events") //nolint:bodyclose // the defer closes it; the goroutine hides that from the linter
+	stream, err := http.Get(s.URL + "/events")
 	check(t, err)
 	defer stream.Body.Close()
 	go io.Copy(events, stream.Body) //nolint:errcheck // it ends when the body is closed
