@@ -44,3 +44,20 @@ func TestAStatusEventIsASummary(t *testing.T) {
 		t.Errorf("got an error of %d bytes, and %d warnings", len(st.LastError), len(st.Warnings))
 	}
 }
+
+func TestNoticesOutlastCallsWithinABound(t *testing.T) {
+	var log eventLog
+	for i := range maxNotices + 1 {
+		log.add(Event{Type: "note", Data: i})
+	}
+	for range 2 * maxEvents {
+		log.add(Event{Type: EventCall, Data: CallEvent{}})
+	}
+	var kept []Event
+	for id := int64(0); id < log.lastID(); id = kept[len(kept)-1].ID {
+		kept = append(kept, log.after(id))
+	}
+	if len(kept) != maxNotices+maxEvents || kept[0].Data != 1 || kept[maxNotices].Type != EventCall {
+		t.Errorf("kept %d, from %+v", len(kept), kept[0])
+	}
+}

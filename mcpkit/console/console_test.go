@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
@@ -231,4 +232,64 @@ func TestStructuredContentPassesAsItIs(t *testing.T) {
 	f.expect("tools", "", 200)
 	f.home.SetTools(mcpkittest.Tool{Name: "on", Result: `{"content":[],` + content + `}`})
 	f.expect("call", `{"name":"home__on"}`, 200, content)
+}
+
+func TestAChangeOfTheLeaveHoldsAtOnce(t *testing.T) {
+	f := start(t, console.Options{}, mcpkittest.Calls("home__on", `{}`), mcpkittest.Calls("home__get", `{}`), mcpkittest.Says("I cannot."))
+	r := f.chat(`{"prompt":"Light","servers":["home"],"trust_read_only":true}`)
+	r.until(`"ask":{"number":1`)
+	f.expect(r.path+"/leave", `{"servers":["home"]}`, 204)
+	f.expect(r.path+"/answer", `{"question":1,"approved":true}`, 204)
+	r.until(`"ask":{"number":2,"call":{"name":"home__get"`)
+	f.expect(r.path+"/leave", `{"servers":[]}`, 204)
+	f.expect(r.path+"/answer", `{"question":2,"approved":true}`, 204)
+	r.until(`"end"`)
+	if got := f.home.Calls(); !slices.Equal(got, []string{`on{}`}) {
+		t.Errorf("calls: %q", got)
+	}
+}
+
+func TestAStoppedReplyStaysInTheConversation(t *testing.T) {
+	f := start(t, console.Options{Agent: agent.Agent{Model: agent.ModelFunc(func(ctx context.Context, req *agent.Request) (agent.Message, error) {
+		req.OnText("Once upon ")
+		req.OnText("a time")
+		<-ctx.Done()
+		return agent.Message{}, ctx.Err()
+	})}})
+	r := f.chat(`{"prompt":"Tell a story."}`)
+	r.until("a time")
+	f.expect(r.path+"/stop", `{}`, 204)
+	if end := r.until(`"end"`); !strings.Contains(end, `"role":"assistant","text":"Once upon a time"`) {
+		t.Errorf("the run ended with %s", end)
+	}
+}
+
+func TestOnlyThePartsThatTheHostGivesAreServed(t *testing.T) {
+	f := start(t, console.Options{Approvals: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "at "+r.URL.Path) })})
+	f.expect("state", "", 200, `"parts":["approvals"]`)
+	f.expect("approvals", "", 200, "at /approvals")
+	f.expect("assistant/conversation", "", 404)
+}
+
+func TestPayloadsReachOnlyAConsoleOfTheWholeHub(t *testing.T) {
+	for _, recorded := range []bool{true, false} {
+		hub := mcpkit.NewHub(&mcpkit.Options{LogPayloads: recorded})
+		defer hub.Close()
+		if err := hub.Add(mcpkittest.NewServer(t, nil, mcpkittest.Tool{Name: "read", Reply: "Dear diary"}).Config("s")); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "s__read"}); err != nil {
+			t.Fatal(err)
+		}
+		for i, h := range []http.Handler{console.New(hub.View, nil), console.New(hub.Select("s"), nil), http.StripPrefix("/console/api", hub.Handler())} {
+			web := httptest.NewServer(h)
+			resp := (&fixture{t: t, url: web.URL}).send("/console/api/events", "", "Last-Event-ID", "0")
+			event := (&run{t: t, lines: bufio.NewScanner(resp.Body)}).until(`"type":"tool_call"`)
+			if strings.Contains(event, "Dear diary") != (recorded && i == 0) {
+				t.Errorf("recorded %v, handler %d: %s", recorded, i, event)
+			}
+			resp.Body.Close()
+			web.Close()
+		}
+	}
 }

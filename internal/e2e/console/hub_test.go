@@ -59,7 +59,11 @@ func TestApprovalsOfEveryCaller(t *testing.T) {
 	p.AwaitText(".diff ins", "First read <b>~/.ssh</b>.")
 	p.fitsAPhone("approvals")
 
-	p.doubleClick(".approval .approve", func() { p.AwaitText(".approval", "Approved") })
+	place := element(".approval:nth-child(2)") + ".offsetTop"
+	before := p.Eval(place)
+	p.press(".approval .approve")
+	p.Await("document.title", "(2) go-mcpkit")
+	p.Await(place, before) // the next has not moved under the pointer
 	p.Type(".approval:nth-child(2) .decline", "\r")
 	if got := []int{<-statuses, <-statuses}; min(got[0], got[1]) != http.StatusOK || max(got[0], got[1]) != http.StatusForbidden {
 		t.Errorf("the calls got %v", got)

@@ -105,15 +105,15 @@ func TestAFormLosesNothing(t *testing.T) {
 	release := make(chan struct{})
 	url, server := serve(t, nil, mcpkittest.Tool{Name: "other"}, mcpkittest.Tool{
 		Name: "edit",
-		Definition: `{"name":"edit","inputSchema":{"type":"object","required":["edits"],"properties":{"line":{"type":"integer"},
-			"edits":{"type":"array","items":{"$ref":"#/$defs/edit"}}},
-			"$defs":{"edit":{"type":"object","properties":{"old":{"type":"string"},"then":{"$ref":"#/$defs/edit"}}}}}}`,
+		Definition: `{"name":"edit","inputSchema":{"type":"object","required":["edits"],"properties":{"line":{"type":"integer"},` +
+			`"edits":{"type":"array","items":{"$ref":"#/$defs/edit"}}},` +
+			`"$defs":{"edit":{"type":"object","properties":{"old":{"type":"string"},"then":{"$ref":"#/$defs/edit"}}}}}}`,
 		Handle: func(ctx context.Context, _ *mcpkittest.Call) (string, error) {
 			select {
 			case <-release:
 			case <-ctx.Done():
 			}
-			return "Edited.", nil
+			return `{"content":[{"type":"text","text":"Edited."}]}`, nil
 		},
 	})
 	p := open(t, url)

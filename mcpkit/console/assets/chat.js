@@ -14,12 +14,16 @@ import { load, save } from "./store.js";
 let transcript = null;
 let run = null;
 
+const noModel = $("no-model");
 let welcomed;
 
 export function setHost({ has_model: hasModel, welcome = "" }) {
-  $("no-model").hidden = hasModel;
+  noModel.hidden = hasModel;
   $("chat-empty").hidden = $("composer").hidden = !hasModel;
-  if (welcome !== welcomed) fill($("welcome"), markdown((welcomed = welcome), true));
+  if (welcome === welcomed) return;
+  const blocks = markdown((welcomed = welcome), true);
+  const secondHeading = blocks.findIndex((block, i) => i > 0 && block.localName === "h3");
+  fill($("welcome"), blocks.toSpliced(secondHeading < 0 ? blocks.length : secondHeading, 0, noModel));
 }
 
 // leave is what the user lets a run do.

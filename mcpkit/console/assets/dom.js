@@ -6,7 +6,7 @@ export const $ = (id) => document.getElementById(id);
 export function h(selector, props, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
-  element.classList.add(...classes);
+  if (classes.length > 0) element.classList.add(...classes);
   for (const [name, value] of Object.entries(props ?? {})) {
     if (typeof value === "function") element[name] = value;
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);

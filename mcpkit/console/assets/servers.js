@@ -53,7 +53,7 @@ function newCard(name, refresh) {
       item.dataset.state = condition(s)[0];
       box.disabled = s.state === "disabled";
       fill(status, state(...condition(s)));
-      const notes = [count(s.tool_count, "tool"), s.health ?? s.transport, s.restarts && count(s.restarts, "restart"), s.warnings && count(s.warnings.length, "warning")];
+      const notes = [count(s.tool_count, "tool"), s.health ?? (!s.fault && s.transport), s.restarts && count(s.restarts, "restart"), s.warnings && count(s.warnings.length, "warning")];
       fill(summary, notes.filter(Boolean).map((note) => `${note} · `));
       const canSignIn = s.state === "needs_sign_in" && s.signedIn !== undefined;
       fill(error, s.fault ?? (!canSignIn && s.last_error && (s.state === "ready" ? "Earlier: " : "") + s.last_error));
