@@ -245,3 +245,12 @@ func TestAReloadDropsNoRestriction(t *testing.T) {
 		equal(t, "warnings", len(hub.Status()[0].Warnings)+len(hub.Status()[1].Warnings), 0)
 	})
 }
+
+func TestAGuardOutsideItsSectionIsRefused(t *testing.T) {
+	for member, section := range map[string]string{`"exclude_apps":["keepassxc"]`: "vision", `"excludeApps":["a"],"vision":{}`: "vision", `"ask":["*"]`: "access"} {
+		cfg, err := mcpkit.ParseConfig("c.json", []byte("{"+member+"}"))
+		check(t, err)
+		contains(t, cfg.Section(section, new(any)), `move it into "`+section+`"`)
+		check(t, cfg.Section("game", new(any)))
+	}
+}

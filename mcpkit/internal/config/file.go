@@ -56,8 +56,14 @@ func Read(path string, data []byte) (*File, error) {
 // Member returns a top-level member as it is written, or nil.
 func (f *File) Member(name string) json.RawMessage { return f.root.Get(name) }
 
+// guards are the keys of each section that hold something back, and so must not be lost outside it.
+var guards = map[string][]string{
+	"vision": {"masks", "exclude_apps"},
+	"access": {"clients", "ask", "pin", "audit"},
+}
+
 // Section is [File.Member] for a program's settings. It fails if some of them
-// would be lost: under a key that is misspelt, or that appears twice.
+// would be lost: under a key that is misspelt, misplaced, or appears twice.
 func (f *File) Section(name string) (json.RawMessage, error) {
 	section := f.root.Get(name)
 	for _, m := range f.unread {
@@ -66,6 +72,9 @@ func (f *File) Section(name string) (json.RawMessage, error) {
 				return nil, fmt.Errorf("%q appears twice: join the two", name)
 			}
 			continue
+		}
+		if slices.ContainsFunc(guards[name], func(key string) bool { return fold(key) == fold(m.Key) }) && !isEmpty(m.Value) {
+			return nil, fmt.Errorf("found %q at the top of the file, where it would do nothing: move it into %q", m.Key, name)
 		}
 		settings := rawjson.Split(m.Value)
 		longer := strings.HasPrefix(fold(m.Key), fold(name)) && slices.ContainsFunc(settings, func(s rawjson.Member) bool { return restrictsFile(s.Key) })
