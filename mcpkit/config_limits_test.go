@@ -249,8 +249,9 @@ func TestAReloadDropsNoRestriction(t *testing.T) {
 func TestAGuardOutsideItsSectionIsRefused(t *testing.T) {
 	for member, section := range map[string]string{`"exclude_apps":["keepassxc"]`: "vision", `"excludeApps":["a"],"vision":{}`: "vision", `"ask":["*"]`: "access"} {
 		cfg, err := mcpkit.ParseConfig("c.json", []byte("{"+member+"}"))
-		check(t, err)
+		if err != nil || cfg.Section("game", new(any)) != nil {
+			t.Fatal(member, err)
+		}
 		contains(t, cfg.Section(section, new(any)), `move it into "`+section+`"`)
-		check(t, cfg.Section("game", new(any)))
 	}
 }
