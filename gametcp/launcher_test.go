@@ -3,6 +3,7 @@ package gametcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +34,12 @@ func exitOf(t *testing.T, err error) *ExitError {
 	return exit
 }
 
+func wantHealth(t *testing.T, l *Launcher, want string) {
+	t.Helper()
+	summary, fault := l.Health()
+	wantContains(t, fmt.Sprint(summary, fault), want)
+}
+
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
@@ -61,11 +68,13 @@ func TestLaunch(t *testing.T) {
 		first, second = second, first
 	}
 	wantError(t, second.err, ErrAlreadyRunning)
+	wantHealth(t, l, "running<nil>")
 	if got := play(t, l, "where"); got != dir+" true 26" {
 		t.Errorf("the folder, whether Env arrived, and the token's length: %s", got)
 	}
 	play(t, l, CommandQuit)
 	wantError(t, failure(t, l, "where"), ErrNotRunning)
+	wantHealth(t, l, "ended<nil>")
 
 	again := play(t, l, CommandLaunch)
 	if err := l.Close(); err != nil {
@@ -107,6 +116,7 @@ func TestLaunchFailures(t *testing.T) {
 					t.Errorf("an error of %d bytes", len(err.Error()))
 				}
 			}
+			wantHealth(t, l, tc.want[0])
 			wantError(t, failure(t, l, "where"), ErrNotRunning)
 		})
 	}

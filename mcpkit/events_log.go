@@ -42,11 +42,13 @@ type eventLog struct {
 
 // isNotice reports whether a person would want to find e later.
 func isNotice(e *Event) bool {
-	switch e.Type {
-	case EventCall, EventToolsChanged, EventServer:
+	switch e.Data.(type) {
+	case CallEvent, changeSummary, ServerStatus:
 		return false
+	case AlertEvent:
+		return true
 	}
-	return !e.private || e.Type == EventAlert || e.Type == EventRecovered
+	return !e.private
 }
 
 func (l *eventLog) keepNotice(e Event) {

@@ -22,9 +22,17 @@ type bound struct {
 // it, open sessions and waiting calls, and its clients are told.
 func (v *View) Adjustable() (_ *View, adjust func(to *View)) {
 	h, s := v.hub, v.scope
-	b := &bound{id: h.clock.Add(1)}
-	b.view.Store(h.Select())
-	s.bounds = append(slices.Clip(s.bounds), b)
+	bind := func(to *View) *bound {
+		b := &bound{id: h.clock.Add(1)}
+		b.view.Store(to)
+		s.bounds = append(slices.Clip(s.bounds), b)
+		return b
+	}
+	if s.selected != nil { // as a selection, a server that adjust leaves out would be an error
+		bind(h.Select(s.selected...))
+		s.selected = nil
+	}
+	b := bind(h.Select())
 	return newView(h, s), func(to *View) {
 		from := b.view.Swap(to)
 		h.adjustments.Add(1)

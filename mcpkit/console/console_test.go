@@ -106,12 +106,13 @@ func (f *fixture) chat(body string) *run {
 
 func (r *run) until(part string) string {
 	r.t.Helper()
+	var last string
 	for r.lines.Scan() {
-		if strings.Contains(r.lines.Text(), part) {
-			return r.lines.Text()
+		if last = r.lines.Text(); strings.Contains(last, part) {
+			return last
 		}
 	}
-	r.t.Fatalf("the run ended without %s", part)
+	r.t.Fatalf("the run ended without %s, with %s", part, last)
 	return ""
 }
 
