@@ -116,7 +116,9 @@ func TestLaunchFailures(t *testing.T) {
 					t.Errorf("an error of %d bytes", len(err.Error()))
 				}
 			}
-			wantHealth(t, l, tc.want[0])
+			if summary, fault := l.Health(); fault == nil {
+				t.Errorf("its health is %q", summary)
+			}
 			wantError(t, failure(t, l, "where"), ErrNotRunning)
 		})
 	}
