@@ -1,5 +1,6 @@
 // Package console is a web page for a hub: its servers, a form for each tool, a
-// chat with approvals, and a live feed of events. The page is embedded, and
+// chat, and a live feed of events. [Options] add the assistant, the queue of
+// approvals, sign-in and the screen's notifications. The page is embedded, and
 // loads nothing from elsewhere.
 //
 //	page := console.New(hub.View, &console.Options{Agent: agent.Agent{Model: model}})

@@ -86,21 +86,21 @@ func TestTheAssistant(t *testing.T) {
 	env := testenv.Model(t, func(messages []testenv.Message) testenv.Reply {
 		switch last := messages[len(messages)-1]; {
 		case last.Role == "tool":
-			return testenv.Reply{Text: "That is **done**."}
+			return testenv.Reply{Text: "I will remind you in **an hour**."}
 		case strings.Contains(last.Content, "Light the hall."):
 			return testenv.Reply{Tool: "turn_on_lamp1", Args: `{}`}
 		}
-		return testenv.Reply{Tool: "schedule", Args: `{"after":"1h","note":"Say <i>stretch</i>."}`}
+		return testenv.Reply{Tool: "schedule", Args: `{"after":"1h","note":"Time to stretch."}`}
 	})
 	server := testenv.Fullstack(t, env, "-config", testenv.ConfigFile(t, object{"assistant": object{"servers": []string{"home"}, "on": []object{
 		{"event": "home_changed", "match": object{"entity_id": "binary_sensor.*door", "to": "on"}, "prompt": "Light the hall."},
 	}}}))
 	p := open(t, server.URL)
 	p.AwaitText("#agenda", "1 trigger · 0 of 2,000,000 tokens today")
-	p.Type("#message", "Remind me in an hour.\r")
-	p.AwaitText("#turns .reply", "That is done.")
+	p.Type("#message", "Remind me to stretch in an hour.\r")
+	p.AwaitText("#turns .reply", "I will remind you in an hour.")
 	p.Click("#agenda summary")
-	p.AwaitText("#triggers", "Say <i>stretch</i>.")
+	p.AwaitText("#triggers", "Time to stretch.")
 
 	call(server, "", `{"tool_name":"ha_control","params":{"targets":["input_boolean.open_front_door"],"action":"turn_on"}}`)
 	p.AwaitText("#turns .cause", "home_changed")
@@ -115,7 +115,7 @@ func TestTheAssistant(t *testing.T) {
 	p.press("#triggers button")
 	p.AwaitText("#agenda", "1 trigger ·")
 	p.reload()
-	p.AwaitText("#turns", "Remind me in an hour.")
+	p.AwaitText("#turns", "Remind me to stretch in an hour.")
 	if s := server.Assistant(t); s.TokensToday == 0 || len(s.Triggers) != 1 {
 		t.Errorf("%+v", s)
 	}
