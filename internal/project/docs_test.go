@@ -47,7 +47,7 @@ func TestCodeInTheDocs(t *testing.T) {
 				if _, err := mcpkit.ParseConfig(path, []byte(code)); err != nil || !json.Valid([]byte(code)) {
 					t.Errorf("%s: %v in\n%s", path, err, code)
 				}
-			case language != "go":
+			case language != "go", filepath.Base(path) == "tutorial.md": // which internal/e2e/programs follows
 			case strings.HasPrefix(code, "package "):
 				whole = append(whole, code)
 			case !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, flat(code)) }):

@@ -29,12 +29,19 @@ func Fullstack(t testing.TB, env []string, args ...string) *Server {
 func Serve(t testing.TB, bin string, env []string, args ...string) *Server {
 	t.Helper()
 	args = append([]string{"-addr", FreeAddr(t)}, args...)
-	s := new(Server)
+	var addr string
 	for i, arg := range args {
 		if arg == "-addr" {
-			s.URL = "http://" + args[i+1]
+			addr = args[i+1]
 		}
 	}
+	return Run(t, addr, bin, env, args...)
+}
+
+// Run starts a program that serves on addr, and waits until it answers.
+func Run(t testing.TB, addr, bin string, env []string, args ...string) *Server {
+	t.Helper()
+	s := &Server{URL: "http://" + addr}
 	cmd := exec.Command(bin, args...)
 	cmd.Env, cmd.Dir = Environ(env...), t.TempDir()
 	s.Process = Start(t, cmd)
