@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -14,30 +13,33 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/bench/load"
 )
 
-const warmUpRounds = 3 // the peer gets several times cheaper once it is compiled
+const warmUpRounds = 3 // mcp-hub gets several times cheaper once it is compiled
 
+// A scenario is one kind of call. The first program is compared with the others.
 type scenario struct {
 	name           string
+	programs       []program
+	withPeers      bool // mcp-hub and FastMCP too
+	threads        int  // GOMAXPROCS of every Go program; 0 leaves each its default
 	dial           dialer
 	tool           string
 	calls, clients int // calls of each client in a round
 	httpUpstream   bool
-	withPeer       bool // it has one front only
-	env            []string
-	withAccess     bool // against the same gateway without
 }
 
+var pair = []program{ours, baseline}
+
 var scenarios = []scenario{
-	{name: "small call", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, withPeer: true},
-	{name: "small call, both on one thread", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, env: []string{"GOMAXPROCS=1"}},
-	{name: "small call, both on two", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, env: []string{"GOMAXPROCS=2"}},
-	{name: "1 MB of text", dial: load.OldEra, tool: "text", calls: 15, clients: 1, withPeer: true},
-	{name: "1 MB image", dial: load.OldEra, tool: "image", calls: 15, clients: 1, withPeer: true},
-	{name: "16 clients", dial: load.OldEra, tool: "echo", calls: 100, clients: 16, withPeer: true},
-	{name: "HTTP upstream", dial: load.OldEra, tool: "echo", calls: 500, clients: 1, httpUpstream: true, withPeer: true},
-	{name: "2026-07-28 client", dial: load.NewEra, tool: "echo", calls: 1000, clients: 1},
-	{name: "access", dial: load.OldEra, tool: "echo", calls: 1000, clients: 1, withAccess: true},
-	{name: "stdio front", tool: "echo", calls: 1000, clients: 1},
+	{name: "small call", programs: pair, withPeers: true, threads: 1, dial: load.OldEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "small call, two threads", programs: pair, threads: 2, dial: load.OldEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "HTTP server", programs: []program{ours, baseline, floor}, withPeers: true, threads: 1, dial: load.OldEra, tool: "echo", calls: 500, clients: 1, httpUpstream: true},
+	{name: "16 clients", programs: pair, withPeers: true, threads: 1, dial: load.OldEra, tool: "echo", calls: 100, clients: 16},
+	{name: "1 MB of text", programs: pair, withPeers: true, threads: 1, dial: load.OldEra, tool: "text", calls: 15, clients: 1},
+	{name: "1 MB image", programs: pair, withPeers: true, threads: 1, dial: load.OldEra, tool: "image", calls: 15, clients: 1},
+	{name: "2026-07-28 client", programs: pair, threads: 1, dial: load.NewEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "stdio client, two threads", programs: pair, threads: 2, tool: "echo", calls: 1000, clients: 1},
+	{name: "small call, unequal default threads", programs: pair, dial: load.OldEra, tool: "echo", calls: 1000, clients: 1},
+	{name: "access", programs: []program{guarded, ours}, threads: 1, dial: load.OldEra, tool: "echo", calls: 1000, clients: 1},
 }
 
 // A series is one figure of each round.
@@ -54,36 +56,37 @@ func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsec
 // A subject is one gateway in one scenario.
 type subject struct {
 	*gateway
+	program             program
 	clients             []*load.Client
 	cpu, p50, p99, rate series
 }
 
 func measureCalls() {
 	fmt.Println("\n| Scenario | Gateway | CPU a call, µs | Ours ÷ it (range) | p50, µs | p99, µs | Calls/s |\n|---|---|--:|--:|--:|--:|--:|")
-	_, noPeer := os.Stat(peerScript())
 	for _, sc := range scenarios {
 		if !wanted(sc.name) {
 			continue
 		}
-		names, servers := []string{"gateway", "baseline"}, stdioServers(1, 5)
-		if sc.withAccess {
-			names = []string{guarded, "gateway"}
+		programs, servers := sc.programs, stdioServers(1, 5)
+		if sc.withPeers && *peers != "" {
+			programs = slices.Concat(programs, []program{mcpHub, fastMCP})
 		}
-		if sc.withPeer && noPeer == nil {
-			names = append(names, "peer")
+		var env []string
+		if sc.threads > 0 {
+			env = []string{fmt.Sprint("GOMAXPROCS=", sc.threads)}
 		}
 		if sc.httpUpstream {
 			servers = httpServer()
 		}
 		var subjects []*subject
-		for _, name := range names {
-			g := start(name, servers, sc.dial, sc.env...)
-			s := &subject{gateway: g, clients: []*load.Client{g.client}}
+		for _, p := range programs {
+			g := start(p, servers, sc.dial, env...)
+			s := &subject{gateway: g, program: p, clients: []*load.Client{g.client}}
 			for len(s.clients) < sc.clients {
 				s.clients = append(s.clients, must(g.dial()))
 			}
 			for range warmUpRounds {
-				(&subject{gateway: g, clients: s.clients}).round(sc)
+				(&subject{gateway: g, program: p, clients: s.clients}).round(sc)
 			}
 			subjects = append(subjects, s)
 		}
@@ -101,13 +104,20 @@ func measureCalls() {
 			if i == 0 {
 				label, ratio = sc.name, ""
 			}
-			fmt.Printf("| %s | %s | %.0f | %s | %.0f | %.0f | %.0f |\n", label, names[i], s.cpu.median(), ratio, s.p50.median(), s.p99.median(), s.rate.median())
+			fmt.Printf("| %s | %s | %.0f | %s | %.0f | %.0f | %.0f |\n", label, s.program.name, s.cpu.median(), ratio, s.p50.median(), s.p99.median(), s.rate.median())
 		}
 		stopAll()
 	}
 }
 
 func (s *subject) round(sc scenario) {
+	tool := "s0__" + sc.tool
+	if s.program.bare {
+		tool = sc.tool
+	}
+	if s.program.slow && sc.tool == "echo" {
+		sc.calls /= 5
+	}
 	latencies := make(series, sc.calls*len(s.clients))
 	var group errgroup.Group
 	cpu, began := s.gateway.cpu(), time.Now()
@@ -115,10 +125,10 @@ func (s *subject) round(sc scenario) {
 		group.Go(func() error {
 			for n := i * sc.calls; n < (i+1)*sc.calls; n++ {
 				text, sent := fmt.Sprintf(`"call %d"`, n), time.Now()
-				result, err := client.Call(ctx, "s0__"+sc.tool, `{"text":`+text+`}`)
+				result, err := client.Call(ctx, tool, `{"text":`+text+`}`)
 				latencies[n] = micros(time.Since(sent))
 				if whole := sc.tool == "echo" && bytes.Contains(result, []byte(text)) || len(result) > 1<<20; !whole {
-					return fmt.Errorf("%s: got %.100s, %w", sc.name, result, err)
+					return fmt.Errorf("%s, %s: got %.100s, %w", sc.name, s.program.name, result, err)
 				}
 			}
 			return nil

@@ -12,8 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,39 +40,23 @@ type gateway struct {
 	startUp time.Duration // until the client had every tool
 }
 
-func peerScript() string { return filepath.Join(*dir, "peer/node_modules/mcp-hub/dist/cli.js") }
-
-const guarded = "gateway with access"
-
-// accessSection has 10 clients, 100 rules that are tried in vain, pins and an audit.
-func accessSection() object {
-	clients, deny, ask := object{}, []any{}, []any{}
-	for i := range 10 {
-		clients[fmt.Sprint("c", i)] = object{"token": fmt.Sprint("token-", i), "servers": []string{"s0"}, "tools": []string{"s0__*"}, "requests_per_minute": 1e8}
-	}
-	for i := range 25 {
-		deny = append(deny, fmt.Sprintf("s%d__delete*", i), fmt.Sprintf("*__wipe%d", i))
-		ask = append(ask, fmt.Sprintf("s0__write%d*", i), object{"tool": fmt.Sprintf("s%d__echo", i%5), "arguments": object{"text": fmt.Sprintf("open %d*", i)}})
-	}
-	return object{"clients": clients, "deny": deny, "ask": ask, "pin": true, "audit": "audit.jsonl"}
-}
-
-// start starts "gateway", guarded, "baseline" or "peer". A nil dial means stdio.
-func start(name string, servers object, dial dialer, env ...string) *gateway {
+// start starts a program in a home of its own. A nil dial means stdio.
+func start(p program, servers object, dial dialer, env ...string) *gateway {
 	home := must(os.MkdirTemp(*dir, ""))
 	config, addr := filepath.Join(home, "config.json"), freeAddr()
 	content, ctx := object{"mcpServers": servers}, ctx
-	if name == guarded {
-		name, content["access"], env, ctx = "gateway", accessSection(), append(env, "MCPKIT_TOKEN=operator-token"), load.WithToken(ctx, "token-0")
+	if p.access != nil {
+		content["access"], ctx = p.access, load.WithToken(ctx, p.token)
 	}
 	check(os.WriteFile(config, must(json.Marshal(content)), 0o600))
-	cmd := exec.Command(filepath.Join(*dir, name), "-config", config, "-addr", addr)
-	if name == "peer" { // it serves only SSE
-		cmd, dial = exec.Command("node", peerScript(), "--config", config, "--port", addr[strings.Index(addr, ":")+1:]), load.SSE
+	if p.dial != nil {
+		dial = p.dial
 	}
 	logFile := must(os.Create(filepath.Join(home, "log")))
 	defer logFile.Close()
-	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}, env...), logFile, logFile
+	cmd := p.command(setting{home, config, addr, servers})
+	cmd.Env = slices.Concat(cmd.Env, env, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")})
+	cmd.Dir, cmd.Stdout, cmd.Stderr = home, logFile, logFile
 	g := &gateway{dial: func() (*load.Client, error) { return dial(ctx, "http://"+addr+"/mcp") }}
 	if dial == nil {
 		cmd.Args, cmd.Stdout = append(cmd.Args[:3], "-stdio"), nil
@@ -81,14 +65,14 @@ func start(name string, servers object, dial dialer, env ...string) *gateway {
 	}
 	began := time.Now()
 	g.pid = launch(cmd)
-	await(name, func() (err error) {
+	await(p.name, func() (err error) {
 		if g.client == nil {
 			if g.client, err = g.dial(); err != nil {
 				return err
 			}
 		}
 		list, err := g.client.Do(ctx, "tools/list", "{}")
-		if n := bytes.Count(list, []byte(`__echo"`)); err == nil && n != len(servers) {
+		if n := bytes.Count(list, []byte(`echo"`)); err == nil && n != len(servers) {
 			return fmt.Errorf("it lists %d of %d servers", n, len(servers))
 		}
 		return err

@@ -22,7 +22,7 @@ func measureScale() {
 	figures := make([]struct{ startUp, idle, call, list, change series }, len(sizes))
 	for range (*rounds + 2) / 3 { // these rounds are long, and vary little
 		for i, n := range sizes {
-			f, g := &figures[i], start("gateway", stdioServers(n, toolsPerServer), load.OldEra)
+			f, g := &figures[i], start(ours, stdioServers(n, toolsPerServer), load.OldEra)
 			time.Sleep(time.Second)
 			f.startUp, f.idle = append(f.startUp, micros(g.startUp)/1000), append(f.idle, g.megabytes())
 			cost := func(times int, do func(n int)) float64 {
