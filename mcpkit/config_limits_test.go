@@ -245,3 +245,13 @@ func TestAReloadDropsNoRestriction(t *testing.T) {
 		equal(t, "warnings", len(hub.Status()[0].Warnings)+len(hub.Status()[1].Warnings), 0)
 	})
 }
+
+func TestAGuardOutsideItsSectionIsRefused(t *testing.T) {
+	for member, section := range map[string]string{`"exclude_apps":["keepassxc"]`: "vision", `"excludeApps":["a"],"vision":{}`: "vision", `"ask":["*"]`: "access"} {
+		cfg, err := mcpkit.ParseConfig("c.json", []byte("{"+member+"}"))
+		if err != nil || cfg.Section("game", new(any)) != nil {
+			t.Fatal(member, err)
+		}
+		contains(t, cfg.Section(section, new(any)), `move it into "`+section+`"`)
+	}
+}
