@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // The syntaxes in which markup names a tool, and its arguments follow.
@@ -26,7 +25,7 @@ type form struct {
 }
 
 func newForm(starts, rest string, args func(*scanner, string, string) (json.RawMessage, int, error)) form {
-	return form{starts, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + regexp.QuoteMeta(starts) + rest) }), args}
+	return form{starts, lazy(`^` + regexp.QuoteMeta(starts) + rest), args}
 }
 
 var forms = []form{
@@ -86,14 +85,14 @@ func startsForm(text string) bool {
 }
 
 // begun matches a call of those forms that went wrong in its head.
-var begun = regexp.MustCompile(`^(<function=|<` + ns + `invoke name=|\[TOOL_CALLS\]\s*\w|<｜tool▁call▁begin｜>|<\|tool_call_begin\|>|<\|open\|>call |<\|tool_call>|<start_function_call>|<` + ns + `tool_call>\s*[\w.-]+\s*(<|$))`)
+var begun = lazy(`^(<function=|<` + ns + `invoke name=|\[TOOL_CALLS\]\s*\w|<｜tool▁call▁begin｜>|<\|tool_call_begin\|>|<\|open\|>call |<\|tool_call>|<start_function_call>|<` + ns + `tool_call>\s*[\w.-]+\s*(<|$))`)
 
 // form reads a call of one of the forms, and returns its length, or 0. After one
 // that is broken nothing can be told from its arguments, so it takes all the rest.
 func (s *scanner) form(text string) int {
 	f, tool, start := findForm(text)
 	if f == nil {
-		if match(begun, text) == "" || s.inline {
+		if match(begun(), text) == "" || s.inline {
 			return 0
 		}
 		s.note(finding{marked: true, err: fmt.Errorf("the call is cut off or malformed: %.200s", text)}, len(text))
@@ -116,11 +115,11 @@ func jsonArgs(_ *scanner, tool, text string) (json.RawMessage, int, error) {
 	return readObject(text)
 }
 
-var fenceEnd = regexp.MustCompile("^\\s*```")
+var fenceEnd = lazy("^\\s*```")
 
 func fencedArgs(s *scanner, tool, text string) (json.RawMessage, int, error) {
 	args, length, err := jsonArgs(s, tool, text)
-	return args, length + len(match(fenceEnd, text[length:])), err
+	return args, length + len(match(fenceEnd(), text[length:])), err
 }
 
 // orJSON reads arguments as a JSON object, or else in the first of the ways that they start in.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 // meantAsCall matches text that does not parse, but was plainly going to be a call.
-var meantAsCall = regexp.MustCompile(`(?s)action\W{1,8}call_|^\{\W{0,40}(type\W{1,8}function\W{1,40}(function\W{1,40})?)?(tool\W{0,3}:|name\W{0,3}:.*\b(args|arguments|parameters)\W{0,3}:|(args|arguments)\W{0,3}:.*\b(tool|name)\W{0,3}:)`)
+var meantAsCall = lazy(`(?s)action\W{1,8}call_|^\{\W{0,40}(type\W{1,8}function\W{1,40}(function\W{1,40})?)?(tool\W{0,3}:|name\W{0,3}:.*\b(args|arguments|parameters)\W{0,3}:|(args|arguments)\W{0,3}:.*\b(tool|name)\W{0,3}:)`)
 
 // readObject reads the JSON object at the head of text, mended if it does not parse.
 func readObject(text string) (object json.RawMessage, length int, _ error) {
@@ -47,7 +46,7 @@ func (s *scanner) object(text string) int {
 			}
 			return length
 		}
-	} else if !tagged && !meantAsCall.MatchString(text[:min(length, 4096)]) && !strings.Contains(text[:length], `"call_tool"`) {
+	} else if !tagged && !meantAsCall().MatchString(text[:min(length, 4096)]) && !strings.Contains(text[:length], `"call_tool"`) {
 		s.keep(text[:length])
 		return length
 	}
@@ -56,8 +55,8 @@ func (s *scanner) object(text string) int {
 }
 
 var (
-	namesATool   = regexp.MustCompile(`^(action|function|function_name|method|name|recipient_name|tool|tool_name|toolName)$`)
-	holdsAnInput = regexp.MustCompile(`^(action_input|args|arguments|input|kwargs|parameters|params|tool_input)$`)
+	namesATool   = lazy(`^(action|function|function_name|method|name|recipient_name|tool|tool_name|toolName)$`)
+	holdsAnInput = lazy(`^(action_input|args|arguments|input|kwargs|parameters|params|tool_input)$`)
 )
 
 // maxEnvelope is how deep in other JSON a call is looked for, as in {"tool_calls": [{"function": call}]}.
@@ -72,10 +71,10 @@ func (s *scanner) toolNamedIn(value json.RawMessage, depth int) string {
 	if depth == 0 && len(o) == 1 && s.tools.Has(o[0].Key) && rawjson.Kind(o[0].Value) == '{' {
 		return o[0].Key
 	}
-	hasInput := slices.ContainsFunc(o, func(m rawjson.Member) bool { return holdsAnInput.MatchString(m.Key) })
+	hasInput := slices.ContainsFunc(o, func(m rawjson.Member) bool { return holdsAnInput().MatchString(m.Key) })
 	for _, m := range o {
 		name := strings.TrimPrefix(rawjson.String(m.Value), "functions.")
-		if s.tools.Has(name) && (hasInput && namesATool.MatchString(m.Key) || depth == 0 && m.Key == "tool") {
+		if s.tools.Has(name) && (hasInput && namesATool().MatchString(m.Key) || depth == 0 && m.Key == "tool") {
 			return name
 		}
 		inner = append(inner, m.Value)

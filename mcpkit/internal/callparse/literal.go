@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +17,11 @@ import (
 const maxDepth = 64
 
 // pythonHead matches the start of a call, with what Gemini and Llama put around its name.
-var pythonHead = regexp.MustCompile(`^(print\()?(?:(?:default_api|functions)\.)?([A-Za-z_][\w-]{0,127})(?:\.call)?\(`)
+var pythonHead = lazy(`^(print\()?(?:(?:default_api|functions)\.)?([A-Za-z_][\w-]{0,127})(?:\.call)?\(`)
 
 // python reads a call such as NAME(key="value"), and returns its length, or 0 if the text is none.
 func (s *scanner) python(text string) int {
-	m := pythonHead.FindStringSubmatch(text[:min(len(text), head)])
+	m := pythonHead().FindStringSubmatch(text[:min(len(text), head)])
 	listed := strings.TrimSpace(s.text[:min(s.at, head)]) == "[" || s.findings != nil && !s.hasWords
 	if m == nil || !s.wrapped && !s.tools.Has(m[2]) && (!listed || s.tools != noTools{}) {
 		return 0
@@ -64,8 +63,8 @@ type literal struct {
 }
 
 var (
-	bareKey  = regexp.MustCompile(`^[\pL_$][\pL\d_$.-]*`)
-	scalar   = regexp.MustCompile(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|True|false|False|None|null)\b`)
+	bareKey  = lazy(`^[\pL_$][\pL\d_$.-]*`)
+	scalar   = lazy(`^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|True|false|False|None|null)\b`)
 	unquoted = strings.NewReplacer("True", "true", "False", "false", "None", "null")
 )
 
@@ -98,7 +97,7 @@ func (l *literal) value(depth int) json.RawMessage {
 	if text, ok := l.string(); ok {
 		return rawjson.Quote(text)
 	}
-	word := match(scalar, l.text[l.at:])
+	word := match(scalar(), l.text[l.at:])
 	if l.at += len(word); word == "" {
 		return l.fail()
 	}
@@ -120,7 +119,7 @@ func (l *literal) members(end, is string, depth int) json.RawMessage {
 		start := l.at
 		key, quoted := l.string()
 		if !quoted {
-			key = match(bareKey, l.text[l.at:])
+			key = match(bareKey(), l.text[l.at:])
 			l.at += len(key)
 		}
 		if l.err != nil || key == "" || !l.skip(is) {

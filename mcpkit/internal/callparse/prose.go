@@ -2,7 +2,6 @@ package callparse
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,8 +19,8 @@ func isNameRune(r rune) bool {
 }
 
 var (
-	fence    = regexp.MustCompile("^(`{3,}|~{3,})(\\w*\\r?\\n)?")
-	citation = regexp.MustCompile(`^(\n {0,3}>[^>]|\n\n(    |\t)|["'“«「][<\[{])`)
+	fence    = lazy("^(`{3,}|~{3,})(\\w*\\r?\\n)?")
+	citation = lazy(`^(\n {0,3}>[^>]|\n\n(    |\t)|["'“«「][<\[{])`)
 )
 
 // plain reads a word, a fence or one character of prose, and returns its length.
@@ -38,7 +37,7 @@ func (s *scanner) plain(text string) int {
 		}
 		s.afterMarkup, s.inProgram = false, s.fence != ""
 	case strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~"):
-		n, s.inline, s.inProgram = len(match(fence, text)), false, false
+		n, s.inline, s.inProgram = len(match(fence(), text)), false, false
 		if s.fence == "" {
 			s.fence = text[:n-len(strings.TrimLeft(text[:n], text[:1]))]
 		} else if strings.HasPrefix(text, s.fence) {
@@ -48,12 +47,12 @@ func (s *scanner) plain(text string) int {
 		s.inline, n = !s.inline, len(text)-len(strings.TrimLeft(text, "`"))
 	case r == '\n':
 		n = 1
-		if s.inline, s.cited = false, match(citation, text) != ""; s.cited && text[1] == '\n' {
+		if s.inline, s.cited = false, match(citation(), text) != ""; s.cited && text[1] == '\n' {
 			n = 2
 		}
 	default:
 		n = size
-		s.cited = s.cited || s.at == 0 && strings.HasPrefix(text, "> ") || strings.ContainsRune(`"'“«「`, r) && match(citation, text) != ""
+		s.cited = s.cited || s.at == 0 && strings.HasPrefix(text, "> ") || strings.ContainsRune(`"'“«「`, r) && match(citation(), text) != ""
 	}
 	if unicode.IsLetter(r) || unicode.IsDigit(r) {
 		s.hasWords, s.proseFollows = true, s.findings != nil
@@ -71,18 +70,18 @@ func (s *scanner) keep(text string) {
 
 // What follows a tool's name, and what comes before it, in a call of no known form.
 var (
-	callsIt = regexp.MustCompile(`^((:\d+|\[ARGS\])?\s*(<[^<>]{1,60}>\s*)*(\x60{3}\w*\s*)?\{\s*["}]|\{\w+:|\(\s*(\)|\{|\w+\s*[=:])|` +
+	callsIt = lazy(`^((:\d+|\[ARGS\])?\s*(<[^<>]{1,60}>\s*)*(\x60{3}\w*\s*)?\{\s*["}]|\{\w+:|\(\s*(\)|\{|\w+\s*[=:])|` +
 		`\s*\n\s*(?i:action input|arguments|args|parameters|input)\s*:)`)
-	endsMarkup = regexp.MustCompile(`^\s*<(\w*[/|｜])`)
-	introduces = regexp.MustCompile(`\b(tool|function|recipient)(_name)?="?$`)
-	keywordArg = regexp.MustCompile(`^\(\s*\w+\s*=[^=>]`)
+	endsMarkup = lazy(`^\s*<(\w*[/|｜])`)
+	introduces = lazy(`\b(tool|function|recipient)(_name)?="?$`)
+	keywordArg = lazy(`^\(\s*\w+\s*=[^=>]`)
 	// bareArgs is what is left when a server drops Mistral's tokens, or a template has written Functionary's first.
-	bareArgs = regexp.MustCompile(`^(\[ARGS\]|\n)?\{\s*["}]`)
+	bareArgs = lazy(`^(\[ARGS\]|\n)?\{\s*["}]`)
 )
 
 // word reads a call that starts with the word of length n at the head of text, and returns its length, or 0.
 func (s *scanner) word(text string, n int) int {
-	if s.inProgram && strings.HasPrefix(text[n:], "(") && match(keywordArg, text[n:]) == "" { // such as f.read()
+	if s.inProgram && strings.HasPrefix(text[n:], "(") && match(keywordArg(), text[n:]) == "" { // such as f.read()
 		return 0
 	}
 	if n < len(text) && (text[n] == '(' || text[n] == '.') {
@@ -94,13 +93,13 @@ func (s *scanner) word(text string, n int) int {
 	if !s.tools.Has(name) {
 		return 0
 	}
-	if start := strings.IndexByte(match(bareArgs, rest), '{'); start >= 0 && !s.hasWords {
+	if start := strings.IndexByte(match(bareArgs(), rest), '{'); start >= 0 && !s.hasWords {
 		if args, length, err := readObject(rest[start:]); err == nil {
 			s.note(finding{Call: Call{name, args}, weak: true}, n)
 			return n + start + length
 		}
 	}
-	if match(callsIt, rest) != "" || s.afterMarkup && match(endsMarkup, rest) != "" || introduces.MatchString(s.text[max(s.at-24, 0):s.at]) {
+	if match(callsIt(), rest) != "" || s.afterMarkup && match(endsMarkup(), rest) != "" || introduces().MatchString(s.text[max(s.at-24, 0):s.at]) {
 		s.note(unknownForm(name), n)
 		s.unknown = cmp.Or(s.unknown, name) // the rest may be its arguments
 	}
@@ -117,18 +116,18 @@ const (
 )
 
 var (
-	shows     = regexp.MustCompile(`(?i)(^|[^\w./@-])(examples?|e\.g|for instance)($|[^\w./-]|\.($|\W))|\blike (this|so)\b|例如|示例|比如|举例|例えば`)
-	cites     = regexp.MustCompile(`(?i)\b(such as|would|could|might|you can|format|syntax|sample|template|here(.s| is) how|says|said|reads|contains?|wrote|quotes?)\b|格式`)
-	announces = regexp.MustCompile(`(?i)\b(let me|let.s|I.ll|I will|I.m going|I am going|I need to|I (would|.d) like)\b|我将|我来|让我`)
+	shows     = lazy(`(?i)(^|[^\w./@-])(examples?|e\.g|for instance)($|[^\w./-]|\.($|\W))|\blike (this|so)\b|例如|示例|比如|举例|例えば`)
+	cites     = lazy(`(?i)\b(such as|would|could|might|you can|format|syntax|sample|template|here(.s| is) how|says|said|reads|contains?|wrote|quotes?)\b|格式`)
+	announces = lazy(`(?i)\b(let me|let.s|I.ll|I will|I.m going|I am going|I need to|I (would|.d) like)\b|我将|我来|让我`)
 )
 
 func toneOf(prose string) tone {
 	switch {
-	case shows.MatchString(prose):
+	case shows().MatchString(prose):
 		return showing
-	case !cites.MatchString(prose):
+	case !cites().MatchString(prose):
 		return neutral
-	case announces.MatchString(prose):
+	case announces().MatchString(prose):
 		return doubtful
 	}
 	return showing

@@ -14,16 +14,16 @@ const head = 400
 
 var (
 	// A wrapper says that every object inside it is meant as a call.
-	wrapper    = regexp.MustCompile(`^(<` + ns + `(tool_?calls?|function_calls?|TOOLCALL)>|\[TOOL_CALLS\]|functools\[|<\|(python_tag|python_start|tool_call|tool_call_start|START_ACTION|tools_prefix|action_start\|><\|plugin)\|>)`)
-	wrapperEnd = regexp.MustCompile(`^(</` + ns + `(tool_?calls?|function_calls?|TOOLCALL)>|<\|(eom_id|eot_id|python_end|/tool_call|tool_call_end|END_ACTION|tools_suffix|action_end)\|>)`)
+	wrapper    = lazy(`^(<` + ns + `(tool_?calls?|function_calls?|TOOLCALL)>|\[TOOL_CALLS\]|functools\[|<\|(python_tag|python_start|tool_call|tool_call_start|START_ACTION|tools_prefix|action_start\|><\|plugin)\|>)`)
+	wrapperEnd = lazy(`^(</` + ns + `(tool_?calls?|function_calls?|TOOLCALL)>|<\|(eom_id|eot_id|python_end|/tool_call|tool_call_end|END_ACTION|tools_suffix|action_end)\|>)`)
 	// A token is any other special one, with the words that frame a message.
-	token = regexp.MustCompile(`^(<\|start\|>assistant|<\|channel\|>(commentary|final|analysis)|<\|(open|close)\|>\w+<\|sep\|>|</?[|｜]+DSML[|｜]+ calls>|` +
+	token = lazy(`^(<\|start\|>assistant|<\|channel\|>(commentary|final|analysis)|<\|(open|close)\|>\w+<\|sep\|>|</?[|｜]+DSML[|｜]+ calls>|` +
 		`to=(user|commentary)<\|message\|>|to=[\w.-]+<\|message\|><\w+:function_calls>|\[END FINAL RESPONSE\]|\]<\]minimax\[>\[|</?[|｜][^<>\s]{1,60}>|<\w{1,30}\|>|</s>|<end_(function_call|of_turn)>)`)
 	// A stray is a part of a call that has not begun, as after an argument that closed its call.
-	stray      = regexp.MustCompile(`^(<` + ns + `(parameter[= ]|arg_key>|arg_value>)|</` + ns + `(parameter|arg_value)>|<\|(open|close)\|>argument)`)
-	element    = regexp.MustCompile(`^<([A-Za-z][\w:|.-]{0,80})([\s=][^<>]{0,200})?>`)
-	aboutCalls = regexp.MustCompile(`(?i)name|tool|func|call|action|invoke|run`)
-	elementEnd = regexp.MustCompile(`</([A-Za-z][\w:|.-]{0,80})>`)
+	stray      = lazy(`^(<` + ns + `(parameter[= ]|arg_key>|arg_value>)|</` + ns + `(parameter|arg_value)>|<\|(open|close)\|>argument)`)
+	element    = lazy(`^<([A-Za-z][\w:|.-]{0,80})([\s=][^<>]{0,200})?>`)
+	aboutCalls = lazy(`(?i)name|tool|func|call|action|invoke|run`)
+	elementEnd = lazy(`</([A-Za-z][\w:|.-]{0,80})>`)
 )
 
 type scanner struct {
@@ -59,7 +59,7 @@ func newScanner(text string, tools Tools) *scanner {
 	s.tone = sync.OnceValue(func() tone { return toneOf(s.prose.String()) })
 	s.lastEnd = sync.OnceValue(func() map[string]int {
 		ends := map[string]int{}
-		for _, m := range elementEnd.FindAllStringSubmatchIndex(text, -1) {
+		for _, m := range elementEnd().FindAllStringSubmatchIndex(text, -1) {
 			ends[text[m[2]:m[3]]] = m[0]
 		}
 		return ends
@@ -115,29 +115,29 @@ func (s *scanner) markup(text string) int {
 
 // tag reads markup that is no call itself.
 func (s *scanner) tag(text string) int {
-	if tag := match(wrapper, text); tag != "" {
+	if tag := match(wrapper(), text); tag != "" {
 		s.open(tag, text[len(tag):])
 		return len(tag)
 	}
-	if tag := match(stray, text); tag != "" && !s.inline {
+	if tag := match(stray(), text); tag != "" && !s.inline {
 		s.note(finding{marked: true, err: fmt.Errorf("%s is outside any call", tag)}, len(tag))
 		return len(text) // what follows may be an argument
 	}
-	if tag := cmp.Or(match(wrapperEnd, text), match(token, text)); tag != "" {
-		s.wrapped, s.afterMarkup = s.wrapped && match(wrapperEnd, text) == "", true
+	if tag := cmp.Or(match(wrapperEnd(), text), match(token(), text)); tag != "" {
+		s.wrapped, s.afterMarkup = s.wrapped && match(wrapperEnd(), text) == "", true
 		return len(tag)
 	}
 	if s.unknown != "" && strings.HasPrefix(text, "</"+s.unknown+">") {
 		s.unknown = ""
-	} else if m := element.FindStringSubmatch(text[:min(len(text), head)]); m != nil {
+	} else if m := element().FindStringSubmatch(text[:min(len(text), head)]); m != nil {
 		attributes := strings.FieldsFunc(m[0], func(r rune) bool { return !isNameRune(r) })
 		closed := s.lastEnd()[m[1]] > s.at
 		i := slices.IndexFunc(attributes, s.tools.Has)
-		begun := i > 0 && introduces.MatchString(attributes[i-1]+"=") // and perhaps cut off
+		begun := i > 0 && introduces().MatchString(attributes[i-1]+"=") // and perhaps cut off
 		if i >= 0 && (closed || begun || strings.HasSuffix(m[0], "/>")) {
 			s.note(unknownForm(attributes[i]), len(m[0]))
 		}
-		if s.afterMarkup = aboutCalls.MatchString(m[1]); (closed || begun) && s.unknown == "" {
+		if s.afterMarkup = aboutCalls().MatchString(m[1]); (closed || begun) && s.unknown == "" {
 			s.unknown = m[1]
 		}
 		s.prose.WriteString(m[0])
@@ -150,11 +150,11 @@ func (s *scanner) tag(text string) int {
 func (s *scanner) open(tag, rest string) {
 	near := rest[:min(len(rest), head)]
 	body := strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(near, "` \t\r\n"), minimax), "` "), "json"), "[ \t\r\n")
-	s.wrapped, s.afterMarkup = strings.HasPrefix(body, "{") || match(pythonHead, body) != "", true
+	s.wrapped, s.afterMarkup = strings.HasPrefix(body, "{") || match(pythonHead(), body) != "", true
 	closed := s.lastEnd()[strings.Trim(tag, "<>")] > s.at
 	switch {
 	case s.wrapped || startsForm(body):
-	case body == "" || body[0] == '<' && match(wrapper, body) == "" || closed && body[0] != '.' && near[0] != ' ' && near[0] != '`':
+	case body == "" || body[0] == '<' && match(wrapper(), body) == "" || closed && body[0] != '.' && near[0] != ' ' && near[0] != '`':
 		s.note(finding{marked: true, err: fmt.Errorf("%s does not hold a call", tag)}, len(tag)+len(near))
 	}
 }
@@ -162,4 +162,9 @@ func (s *scanner) open(tag, rest string) {
 // match returns what an anchored pattern matches at the head of text.
 func match(pattern *regexp.Regexp, text string) string {
 	return pattern.FindString(text[:min(len(text), head)])
+}
+
+// lazy compiles a pattern at its first use, since most programs never read a call from text.
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
