@@ -22,6 +22,7 @@ func through(server mcpkit.ServerConfig, f intercept) mcpkit.ServerConfig {
 }
 
 func TestATokenIsBoundToItsClientAndGrant(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), &mcpkittest.OAuthOptions{ClientID: "robot", ClientSecret: "its secret"}), t.TempDir()
 	start(t, dir, at.Config("notes")).token()
 	for _, client := range []mcpkit.OAuthClient{{ID: "another"}, {}, {ID: "robot", Secret: "its secret", Grant: "authorization_code"}} {
@@ -34,6 +35,7 @@ func TestATokenIsBoundToItsClientAndGrant(t *testing.T) {
 }
 
 func TestMetadataThatMisleadsEndsASignIn(t *testing.T) {
+	t.Parallel()
 	at := mcpkittest.NewOAuthServer(t, notes(), nil)
 	issuer := strings.TrimSuffix(at.Config("").URL, "/mcp")
 	for _, c := range []struct{ path, metadata, want string }{
@@ -53,6 +55,7 @@ func TestMetadataThatMisleadsEndsASignIn(t *testing.T) {
 }
 
 func TestARefreshTokenFollowsNoRedirect(t *testing.T) {
+	t.Parallel()
 	at, elsewhere := mcpkittest.NewOAuthServer(t, notes(), nil), mcpkittest.NewOAuthServer(t, notes(), nil)
 	var moved atomic.Bool
 	p := start(t, t.TempDir(), through(at.Config("notes"), func(r *http.Request) *http.Response {
@@ -74,6 +77,7 @@ func TestARefreshTokenFollowsNoRedirect(t *testing.T) {
 }
 
 func TestARefreshTokenThatIsNotRotatedIsKeptUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	var revoked atomic.Value
 	server := through(at.Config("notes"), func(r *http.Request) *http.Response {

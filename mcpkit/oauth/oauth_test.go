@@ -140,6 +140,7 @@ func browse(t *testing.T, url string) string {
 }
 
 func TestASignInLasts(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	p, other := start(t, dir, at.Config("notes")), start(t, dir, at.Config("notes"))
 	wantText(t, p.await(mcpkit.StateNeedsSignIn), "it needs a sign-in: run login notes")
@@ -166,6 +167,7 @@ func TestASignInLasts(t *testing.T) {
 }
 
 func TestOneRefreshServesAllCallsAndProcesses(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	first := start(t, dir, at.Config("notes"))
 	first.signIn(at)
@@ -213,6 +215,7 @@ func respond(status int, body string, header ...string) *http.Response {
 }
 
 func TestATokenIsRefreshedWhenDueAndKeptThroughAnOutage(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	var down atomic.Bool
 	server := at.Config("notes")
@@ -244,6 +247,7 @@ func TestATokenIsRefreshedWhenDueAndKeptThroughAnOutage(t *testing.T) {
 }
 
 func TestARevokedTokenIsOneAlert(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	start(t, dir, at.Config("notes")).signIn(at)
 	p := start(t, dir, at.Config("notes"))
@@ -262,6 +266,7 @@ func TestARevokedTokenIsOneAlert(t *testing.T) {
 }
 
 func TestSignOut(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	p := start(t, dir, at.Config("notes"))
 	must(t, p.store.SignOut(t.Context(), p.server))
@@ -279,6 +284,7 @@ func TestSignOut(t *testing.T) {
 }
 
 func TestAFileThatCannotBeReadIsNamed(t *testing.T) {
+	t.Parallel()
 	for replacement, want := range map[string]string{`"version": 2`: "is of a newer release", `"version": ]`: "is damaged"} {
 		at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 		first := start(t, dir, at.Config("notes"))
@@ -293,6 +299,7 @@ func TestAFileThatCannotBeReadIsNamed(t *testing.T) {
 }
 
 func TestATokenIsBoundToItsIssuer(t *testing.T) {
+	t.Parallel()
 	at, next, dir := mcpkittest.NewOAuthServer(t, notes(), nil), mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	var moved atomic.Bool
 	server := at.Config("notes")
@@ -314,6 +321,7 @@ func TestATokenIsBoundToItsIssuer(t *testing.T) {
 }
 
 func TestMissingScopesAreAskedForByAnyProcess(t *testing.T) {
+	t.Parallel()
 	at, dir := mcpkittest.NewOAuthServer(t, notes(), nil), t.TempDir()
 	server := at.Config("notes")
 	server.OAuthClient.Scopes = []string{"read"}
@@ -333,6 +341,7 @@ func TestMissingScopesAreAskedForByAnyProcess(t *testing.T) {
 }
 
 func TestConfiguredClients(t *testing.T) {
+	t.Parallel()
 	const secret = "s3cret: with/odd+signs"
 	at := mcpkittest.NewOAuthServer(t, notes(), &mcpkittest.OAuthOptions{ClientID: "robot", ClientSecret: secret})
 	with := func(client mcpkit.OAuthClient) (*process, string) {
@@ -372,6 +381,7 @@ func TestConfiguredClients(t *testing.T) {
 }
 
 func TestAServerWithoutOAuthJustFails(t *testing.T) {
+	t.Parallel()
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "bad API key", http.StatusUnauthorized) }))
 	defer web.Close()
 	p := start(t, t.TempDir(), mcpkit.ServerConfig{Name: "keyed", URL: web.URL})
@@ -406,6 +416,7 @@ func TestPrompt(t *testing.T) {
 }
 
 func TestRoutes(t *testing.T) {
+	t.Parallel()
 	at := mcpkittest.NewOAuthServer(t, notes(), nil)
 	p := start(t, t.TempDir(), at.Config("notes"))
 	post := func(path, body, origin string) (answer struct{ URL, Detail string }, status int) {

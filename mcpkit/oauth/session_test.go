@@ -52,6 +52,7 @@ func (p *process) identity() (session, cookie string) {
 }
 
 func TestNothingOfOneSignInServesTheNext(t *testing.T) {
+	t.Parallel()
 	at := mcpkittest.NewOAuthServer(t, remembering(), nil)
 	p := start(t, t.TempDir(), at.Config("notes"))
 	p.signIn(at)
@@ -75,6 +76,7 @@ func TestNothingOfOneSignInServesTheNext(t *testing.T) {
 }
 
 func TestAClientsOwnNewTokenKeepsItsSession(t *testing.T) {
+	t.Parallel()
 	at := mcpkittest.NewOAuthServer(t, remembering(), &mcpkittest.OAuthOptions{ClientID: "robot", ClientSecret: "its secret"})
 	dir := t.TempDir()
 	p := start(t, dir, at.Config("notes"))
@@ -93,6 +95,7 @@ func TestAClientsOwnNewTokenKeepsItsSession(t *testing.T) {
 var signInField = regexp.MustCompile(`"sign_in": "\w+"`)
 
 func TestAHeadersHelperThatPrintsAKeyIsRunAgain(t *testing.T) {
+	t.Parallel()
 	for _, offersOAuth := range []bool{false, true} {
 		file, server := filepath.Join(t.TempDir(), "headers"), notes()
 		var valid atomic.Value
