@@ -43,6 +43,7 @@ type Assistant struct {
 	current *turn // that is running
 	guard   loopGuard
 	outage  outage
+	shunned int    // see maxShunned
 	delay   string // see [State.Delay]
 }
 

@@ -67,7 +67,7 @@ func TestTheHourlyLimitHoldsEventsAndNotAPerson(t *testing.T) {
 func TestAnOutageDelaysTurnsAndLosesNone(t *testing.T) {
 	for _, fault := range []error{
 		errors.New("connection refused"), context.DeadlineExceeded,
-		&agent.ModelError{Status: 500}, &agent.ModelError{Status: 401}, &agent.ModelError{Status: 429, RetryAfter: 10 * time.Minute},
+		&agent.ModelError{Status: 200}, &agent.ModelError{Status: 403}, &agent.ModelError{Status: 500}, &agent.ModelError{Status: 401}, &agent.ModelError{Status: 429, RetryAfter: 10 * time.Minute},
 		&agent.ModelError{Status: 400, Message: "Your credit balance is too low."},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -95,23 +95,66 @@ func TestAnOutageDelaysTurnsAndLosesNone(t *testing.T) {
 	}
 }
 
+// picky fails each request that has "poison" in it.
+func picky(fault error, usage agent.Usage) agent.Model {
+	return agent.ModelFunc(func(_ context.Context, req *agent.Request) (agent.Message, error) {
+		switch text := fmt.Sprint(req.Messages); {
+		case strings.Contains(text, "poison"):
+			return agent.Message{Usage: usage}, fault
+		case strings.Contains(last(req).Text, "Misspeak."):
+			return says("poison").Reply, nil
+		case strings.Contains(text, "Ada"):
+			return says("Hello, Ada.").Reply, nil
+		}
+		return says("Hello.").Reply, nil
+	})
+}
+
 func TestATurnThatTheProviderWillNeverTakeHoldsUpNoOther(t *testing.T) {
-	for _, status := range []int{http.StatusBadRequest, http.StatusInternalServerError} {
+	faults := []error{errors.New("filtered, and the stream broke off")}
+	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusForbidden, http.StatusInternalServerError, http.StatusGatewayTimeout} {
+		faults = append(faults, &agent.ModelError{Status: status, Message: "filtered"})
+	}
+	for _, fault := range faults {
 		synctest.Test(t, func(t *testing.T) {
-			r := newRig(t, agent.ModelFunc(func(_ context.Context, req *agent.Request) (agent.Message, error) {
-				if strings.Contains(fmt.Sprint(req.Messages), "poison") {
-					return agent.Message{}, &agent.ModelError{Status: status, Message: "filtered"}
-				}
-				return says("Hello.").Reply, nil
-			}), assistant.Options{})
+			r := newRig(t, picky(fault, agent.Usage{Input: 10_000}), assistant.Options{})
+			r.tell("I am Ada.")
 			r.tell("poison")
 			r.tell("Hello?")
 			pass(10 * time.Minute)
-			r.wantSaid("Hello.")
+			r.wantSaid("Hello, Ada.", "Hello, Ada.")
 			r.wantAlerts("delayed", "without an answer")
-			has(t, fmt.Sprint(r.State().Turns[0]), "failed", "filtered")
+			has(t, fmt.Sprint(r.State().Turns[1]), "failed", "filtered")
+			if n := r.State().TokensToday; n < 30_000 {
+				t.Errorf("%v: %d tokens were counted", fault, n)
+			}
 		})
 	}
+}
+
+func TestABusyProviderFailsNoTurn(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable, 529} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, picky(&agent.ModelError{Status: status}, agent.Usage{}), assistant.Options{})
+			r.tell("poison")
+			pass(30 * time.Minute)
+			same(t, "the status", []string{r.State().Turns[0].Status}, "delayed")
+		})
+	}
+}
+
+func TestAConversationThatTheProviderRefusesIsLetGo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, picky(&agent.ModelError{Status: http.StatusBadRequest}, agent.Usage{}), assistant.Options{})
+		for _, text := range []string{"Misspeak.", "Hello?", "I am Ada."} {
+			r.tell(text)
+			pass(time.Minute)
+		}
+		r.crash(0)
+		r.tell("Who am I?") // at once, and with the last turn in mind
+		r.wantSaid("poison", "Hello.", "Hello, Ada.", "Hello, Ada.")
+		r.wantAlerts("delayed", "delayed", "goes on without it")
+	})
 }
 
 func TestATurnThatNeverAnswersEnds(t *testing.T) {

@@ -14,9 +14,13 @@ import (
 const (
 	bytesPerToken  = 3.5 // for a provider that counts none
 	tokensPerImage = 1500
-	// serverFaults in a row make a turn's request a suspect, as one refusal does.
-	serverFaults = 10
-	maxRefusals  = 2
+	// suspectFaults in a row make a turn's request a suspect, as one refusal does.
+	suspectFaults = 10
+	maxRefusals   = 2
+	// maxShunned turns in a row that the provider takes only without the earlier ones show that the fault is in those.
+	maxShunned = 2
+
+	statusOverloaded = 529 // Anthropic's
 )
 
 // Chat asks the model, within the day's budget.
@@ -50,18 +54,17 @@ func (r *attempt) meter(ctx context.Context, req *agent.Request) (agent.Message,
 		return agent.Message{}, errBudget
 	}
 	reply, err := r.model.Chat(ctx, req)
-	if err != nil {
+	tokens := reply.Usage.Input + reply.Usage.Output // a reply that a filter has stopped is billed too
+	if tokens <= 0 && err != nil {
 		return reply, err
-	}
-	tokens := reply.Usage.Input + reply.Usage.Output
-	if tokens <= 0 {
+	} else if tokens <= 0 {
 		tokens = estimate(req, reply)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.turn.Tokens += tokens
 	r.spend(tokens)
-	return reply, nil
+	return reply, err
 }
 
 func estimate(req *agent.Request, reply agent.Message) int {
@@ -79,17 +82,42 @@ func estimate(req *agent.Request, reply agent.Message) int {
 // isRefused reports whether the provider will never take this turn, which must then not hold up the rest.
 // A status does not tell: an empty account is a 400 too. So it is asked whether it takes anything.
 func (r *attempt) isRefused(ctx context.Context) bool {
-	refusal, ok := errors.AsType[*agent.ModelError](r.modelErr)
-	if !ok {
+	t := r.turn
+	if r.modelErr == nil {
 		return false
 	}
-	t := r.turn
-	t.failures++
-	switch status := refusal.Status; {
-	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity, status == http.StatusInternalServerError && t.failures >= serverFaults:
-		if _, err := r.meter(ctx, &agent.Request{Messages: []agent.Message{{Role: agent.RoleUser, Text: "Reply with OK."}}}); err == nil {
-			t.refusals++
-		}
+	if t.failures++; !isSuspect(r.modelErr, t.failures) {
+		return false
+	}
+	if _, err := r.meter(ctx, &agent.Request{Messages: []agent.Message{{Role: agent.RoleUser, Text: "Reply with OK."}}}); err != nil {
+		return false
+	}
+	if t.refusals++; t.refusals >= maxRefusals && r.base > 0 {
+		t.alone = true
+		return false
 	}
 	return t.refusals >= maxRefusals
+}
+
+// isSuspect reports whether a request that has failed so many times in a row may itself be the cause.
+func isSuspect(err error, failures int) bool {
+	if refusal, ok := errors.AsType[*agent.ModelError](err); ok {
+		switch refusal.Status {
+		case http.StatusTooManyRequests, http.StatusServiceUnavailable, statusOverloaded: // a small request slips through these
+			return false
+		case http.StatusOK, http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity: // 200 is a filtered reply, and 403 moderation
+			return true
+		}
+	}
+	return failures >= suspectFaults
+}
+
+// weighContext lets go of the earlier turns if the provider no longer takes them, since every later turn would be refused for them.
+func (a *Assistant) weighContext(answered *turn) {
+	if !answered.alone {
+		a.shunned = 0
+	} else if a.shunned++; a.shunned >= maxShunned {
+		a.context, a.shunned = nil, 0
+		a.alert("the provider refuses the earlier conversation, so the model goes on without it; the triggers stay")
+	}
 }

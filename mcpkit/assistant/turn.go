@@ -30,6 +30,7 @@ type turn struct {
 
 	verdict            *verdict // on the question. It is not stored: after a crash the person is asked again
 	failures, refusals int      // of the model
+	alone              bool     // it was refused with the earlier turns, and is tried without them
 }
 
 func (t *turn) key() string       { return numbered(openKind, t.ID) }
@@ -64,12 +65,16 @@ type attempt struct {
 // take runs a turn as far as it goes, and reports whether it then waits for an approval.
 func (a *Assistant) take(ctx context.Context, t *turn) (suspended bool) {
 	a.mu.Lock()
-	r := &attempt{Assistant: a, turn: t, base: len(a.context), verdict: t.verdict}
+	earlier := a.context
+	if t.alone {
+		earlier = nil
+	}
+	r := &attempt{Assistant: a, turn: t, base: len(earlier), verdict: t.verdict}
 	t.Question, t.verdict = nil, nil
 	if len(t.Transcript.Messages) <= 1 { // the model has not answered yet, and time may have passed
 		t.Transcript.Messages = []agent.Message{{Role: agent.RoleUser, Text: a.prompt(t)}}
 	}
-	transcript := &agent.Transcript{Messages: slices.Concat(a.context, t.Transcript.Messages)}
+	transcript := &agent.Transcript{Messages: slices.Concat(earlier, t.Transcript.Messages)}
 	a.current = t
 	a.changed()
 	a.mu.Unlock()
@@ -92,7 +97,7 @@ func (r *attempt) checkpoint(_ context.Context, transcript *agent.Transcript) er
 }
 
 func (r *attempt) note(transcript *agent.Transcript) {
-	if earlier := transcript.Messages[:r.base]; lastSummary(earlier) != lastSummary(r.context) {
+	if earlier := transcript.Messages[:r.base]; r.base > 0 && lastSummary(earlier) != lastSummary(r.context) {
 		r.context = slices.Clone(earlier)
 		r.journal.put(contextKey, agent.Transcript{Messages: r.context})
 	}
@@ -169,6 +174,7 @@ func (r *attempt) finish(failure error, unfit bool) {
 	r.journal.put(t.key(), nil)
 	r.archive()
 	if !unfit {
+		r.weighContext(t)
 		r.join(t.Transcript.Messages, failure)
 	}
 	if err := r.journal.flush(); err != nil {
