@@ -28,15 +28,17 @@ const (
 	maxEventData  = 4 << 10
 )
 
+const eventScreen = "screen_notification"
+
 // ownTraces are the types of the events that every turn makes.
 var ownTraces = []string{EventMessage, EventState, mcpkit.EventCall, access.EventApproval}
 
 // usualEvents are those of this module's parts, with their fields.
 var usualEvents = map[string][]string{
-	"home_changed":        {"entity_id", "name", "from", "to", "time"},
-	"screen_notification": {"rule", "message", "match", "app", "title", "display", "regions", "id", "time"},
-	"game_exited":         {"code", "status", "killed", "output"},
-	mcpkit.EventAlert:     {"source", "message"},
+	"home_changed":    {"entity_id", "name", "from", "to", "time"},
+	eventScreen:       {"rule", "message", "match", "app", "title", "display", "regions", "id", "time"},
+	"game_exited":     {"code", "status", "killed", "output"},
+	mcpkit.EventAlert: {"source", "message"},
 }
 
 // doubtAbout returns why a trigger looks misspelt. Any type may be a program's own, so that is no proof.

@@ -205,6 +205,40 @@ func TestALoopThroughTheWorldEnds(t *testing.T) {
 	}
 }
 
+func TestItsWordsOnAWatchedScreenAreNoEndlessLoop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, slow(mcpkittest.NewRuleModel(t, says("There is an error."))), assistant.Options{On: triggers{{Event: "screen_notification", Prompt: "Explain."}}})
+		events := r.hub.Events(t.Context())
+		go func() {
+			for e := range events {
+				if m, ok := e.Data.(assistant.Message); ok {
+					time.Sleep(5 * time.Second)
+					r.hub.Publish("", "screen_notification", fields{"message": m.Text})
+				}
+			}
+		}()
+		r.notify("screen_notification", nil)
+		pass(3 * time.Hour)
+		same(t, "turns", []int{len(r.State().Turns)}, 6)
+		r.wantAlerts("let pass")
+	})
+}
+
+func TestAReadThatRaisesAnAlertIsNoEndlessLoop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r *rig
+		look := mcpkittest.Tool{Name: "look", Definition: `{"name":"look","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}`}
+		look.Handle = func(context.Context, *mcpkittest.Call) (string, error) {
+			r.hub.Alert("s", errors.New("the camera has failed"))
+			return mcpkittest.Text("Nothing."), nil
+		}
+		r = newRig(t, slow(toggler(t, "s__look", `{}`)), assistant.Options{On: triggers{{Event: "system_alert", Prompt: "Find out why."}}}, look)
+		r.notify("system_alert", nil)
+		pass(3 * time.Hour)
+		same(t, "turns", []int{len(r.State().Turns)}, 7)
+	})
+}
+
 func TestABusyDoorIsNotTakenForALoop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, toggler(t, "s__switch", `{}`), assistant.Options{Allow: []string{"*"}, On: triggers{{Event: "door", Prompt: "Light."}}})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
 
 // No source says who caused an event, so two signs keep the assistant from waking itself in a loop.
@@ -15,6 +16,9 @@ import (
 // A streak is a trigger that fires after each action. The event that ends a long one is
 // let pass. If that was the assistant's doing, there is no further action, and so no
 // further event. If more come all the same, they are the world's, and wake it again.
+//
+// For the screen and for alerts, any turn that speaks or calls counts as an action: what it
+// says may be shown on the screen that is watched, and a call that only reads may raise an alert.
 
 const (
 	echoTime    = 2 * time.Second  // after a call's end
@@ -63,6 +67,8 @@ type streak struct {
 type loopGuard struct {
 	actions int
 	acting  bool
+	turns   int       // that have spoken or called
+	turned  time.Time // when the last of them ended
 	recent  []*action
 	heard   map[echo]bool
 	streaks map[streakKey]streak
@@ -70,6 +76,13 @@ type loopGuard struct {
 
 // forgive ends the streaks, since a person is there.
 func (g *loopGuard) forgive() { g.streaks = nil }
+
+// noteTurn is told of a turn's end before its text is shown.
+func (g *loopGuard) noteTurn(t Turn, now time.Time) {
+	if t.Text != "" || t.Calls != nil {
+		g.turns, g.turned = g.turns+1, now
+	}
+}
 
 // act notes that an action begins. Its end takes the text of its arguments and its result.
 func (a *Assistant) act() (end func(text string)) {
@@ -101,8 +114,16 @@ func (a *Assistant) act() (end func(text string)) {
 // mayWake reports whether an event that its trigger matches may start a turn.
 func (a *Assistant) mayWake(c Cause) bool {
 	g := &a.guard
-	if n := len(g.recent); !g.acting && (n == 0 || c.Time.Sub(g.recent[n-1].ended) > effectTime) {
+	key, actions := streakKey{c.Trigger, entityOf(c)}, g.actions
+	acted := g.acting || len(g.recent) > 0 && c.Time.Sub(g.recent[len(g.recent)-1].ended) <= effectTime
+	switch turned := c.Time.Sub(g.turned) <= effectTime; {
+	case !acted && !turned:
 		g.forgive()
+		return true
+	case c.Event == eventScreen || c.Event == mcpkit.EventAlert:
+		actions += g.turns
+	case !acted:
+		delete(g.streaks, key)
 		return true
 	}
 	if slices.ContainsFunc(g.recent, func(act *action) bool { return act.absorbs(c, g.heard) }) {
@@ -111,13 +132,12 @@ func (a *Assistant) mayWake(c Cause) bool {
 	if g.streaks == nil || len(g.streaks) > maxStreaks {
 		g.streaks = map[streakKey]streak{}
 	}
-	key := streakKey{c.Trigger, entityOf(c)}
 	s := g.streaks[key]
 	if c.Time.Sub(s.admitted) > forgiveTime {
 		s = streak{}
 	}
-	if s.actions != g.actions {
-		s.rounds, s.actions, s.largest, s.burst = s.rounds+1, g.actions, max(s.largest, s.burst), 0
+	if s.actions != actions {
+		s.rounds, s.actions, s.largest, s.burst = s.rounds+1, actions, max(s.largest, s.burst), 0
 	}
 	if s.burst++; s.rounds > maxRounds && s.burst > s.largest {
 		s.rounds, s.burst = 0, 1

@@ -162,6 +162,7 @@ func (r *attempt) finish(failure error, unfit bool) {
 	}
 	r.open = slices.DeleteFunc(r.open, func(other *turn) bool { return other == t })
 	r.past = append(r.past, pastTurn{Turn: done})
+	r.guard.noteTurn(done, r.now())
 	r.mu.Unlock()
 
 	// Before the store knows of the end, so that a crash makes the assistant repeat itself rather than fall silent.
