@@ -25,6 +25,9 @@ func TestTheClockFollowsDaylightSaving(t *testing.T) {
 		{"America/New_York", "30 1 * * *", "2000-10-28", 72, "28 05:30, 29 05:30, 30 06:30"},
 		{"America/Sao_Paulo", "0 0 * * *", "2000-10-07", 72, "07 03:00, 08 03:00, 09 02:00"}, // midnight is skipped
 		{"Asia/Kolkata", "0 7 * * 6-7", "2000-01-07", 96, "08 01:30, 09 01:30"},
+		{"UTC", "0 7 * * SAT-SUN", "2000-01-07", 96, "08 07:00, 09 07:00"},
+		{"UTC", "0 7 * * 7-7", "2000-01-07", 96, "09 07:00"},
+		{"UTC", "0 7 * * 1-7/2", "2000-01-07", 96, "07 07:00, 09 07:00, 10 07:00"},
 		{"UTC", "@weekly", "2000-01-07", 96, "09 00:00"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -84,6 +87,7 @@ func TestABadTriggerIsExplainedToTheModel(t *testing.T) {
 		{"schedule", `{"at":"1999-01-01T00:00","note":"n"}`, "has passed: it is Sat"},
 		{"schedule", `{"at":"noon","note":"n"}`, "not a time"},
 		{"schedule", `{"cron":"0 0 30 2 *","note":"n"}`, "never comes"},
+		{"schedule", `{"at":"9999-12-31T23:59-12:00","note":"n"}`, "a century"},
 		{"schedule", `{"cron":"@every 1s","note":"n"}`, "interval"},
 		{"schedule", `{"cron":"TZ=UTC","note":"n"}`, "time zone"},
 		{"schedule", `{"cron":" ","note":"n"}`, "cron"},

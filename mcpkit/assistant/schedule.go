@@ -1,7 +1,9 @@
 package assistant
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,7 +22,7 @@ func parseCron(line string) (*schedule, error) {
 	}
 	fields := strings.Fields(line)
 	if len(fields) == 5 {
-		fields[4] = sundayAsZero.Replace(fields[4])
+		fields[4] = sundayAsZero(fields[4])
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
@@ -36,8 +38,27 @@ func parseCron(line string) (*schedule, error) {
 	return &schedule{spec}, nil
 }
 
-// sundayAsZero is for the 7 that other crons take, and the library does not.
-var sundayAsZero = strings.NewReplacer("/7", "/7", "-7", "-6,0", "7", "0")
+var (
+	dayNumbers = strings.NewReplacer("sun", "0", "mon", "1", "tue", "2", "wed", "3", "thu", "4", "fri", "5", "sat", "6")
+	toSunday   = regexp.MustCompile(`^(?:7|([0-7])-7|([1-6])-0)(?:/([1-7]))?$`)
+)
+
+// sundayAsZero spells out the weekdays that end with Sunday, such as 5-7 or sat-sun, which other crons take and the library does not.
+func sundayAsZero(weekdays string) string {
+	var days []string
+	for item := range strings.SplitSeq(weekdays, ",") {
+		m := toSunday.FindStringSubmatch(dayNumbers.Replace(strings.ToLower(item)))
+		if m == nil {
+			days = append(days, item)
+			continue
+		}
+		first, step := cmp.Or(m[1], m[2], "7")[0]-'0', cmp.Or(m[3], "1")[0]-'0'
+		for day := first; day <= 7; day += step {
+			days = append(days, fmt.Sprint(day%7))
+		}
+	}
+	return strings.Join(days, ",")
+}
 
 // next returns the first time after now, in its zone. A time of day comes once
 // also on the days that daylight saving skips or repeats it.

@@ -35,6 +35,8 @@ func (r *attempt) schedule(arguments json.RawMessage) (string, error) {
 	case args.At != "":
 		if spec.Due, err = parseTime(strings.TrimSpace(args.At), now); err == nil && !spec.Due.After(now) {
 			err = fmt.Errorf("at: that time has passed: it is %s", r.stamp(now))
+		} else if spec.Due.After(now.AddDate(100, 0, 0)) { // JSON has no year after 9999
+			err = fmt.Errorf("at: that is over a century away: it is %s", r.stamp(now))
 		}
 	case args.After != "":
 		wait, _ := time.ParseDuration(strings.ReplaceAll(args.After, " ", "")) // none is refused below
