@@ -73,7 +73,7 @@ func (a *Assistant) notify(eventType string, data any) error {
 		return errClosed
 	}
 	var encoded []byte
-	var fields rawjson.Object
+	var read eventData
 	grew := false
 	for _, t := range a.triggers {
 		if t.Spec.Event != eventType || eventType == "" {
@@ -84,9 +84,9 @@ func (a *Assistant) notify(eventType string, data any) error {
 			if encoded, err = json.Marshal(data); err != nil {
 				return err
 			}
-			fields = rawjson.Split(encoded)
+			read.fields = rawjson.Split(encoded)
 		}
-		if !t.matches(fields) {
+		if !t.matches(&read) {
 			continue
 		}
 		c := Cause{Kind: byEvent, Time: a.now(), Trigger: t.Spec.ID, Event: eventType, Data: bounded(encoded)}

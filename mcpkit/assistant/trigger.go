@@ -103,29 +103,61 @@ func (t *trigger) isCooling(now time.Time) bool {
 	return !now.Before(t.Fired) && now.Sub(t.Fired) < t.Spec.Cooldown // the clock may have been set back
 }
 
-func (t *trigger) matches(data rawjson.Object) bool {
-	return !slices.ContainsFunc(t.fields, func(f field) bool { return !f.isIn(data) })
-}
-
-func (f field) isIn(data rawjson.Object) bool {
-	if value := data.Get(f.name); value != nil {
-		return field{"", f.pattern}.fits(value)
+func (t *trigger) matches(data *eventData) bool {
+	for _, f := range t.fields {
+		if !slices.ContainsFunc(data.texts(f.name), f.pattern.Match) {
+			return false
+		}
 	}
-	outer, inner, nested := strings.Cut(f.name, ".")
-	return nested && field{inner, f.pattern}.fits(data.Get(outer))
+	return true
 }
 
-// fits judges the value itself if the field has no name.
-func (f field) fits(value json.RawMessage) bool {
+// eventData decodes each field once, however many triggers ask for it.
+type eventData struct {
+	fields  rawjson.Object
+	decoded []decodedField
+}
+
+type decodedField struct {
+	name  string
+	texts []string
+}
+
+func (d *eventData) texts(name string) []string {
+	for _, f := range d.decoded {
+		if f.name == name {
+			return f.texts
+		}
+	}
+	texts := appendField(nil, d.fields, name)
+	d.decoded = append(d.decoded, decodedField{name, texts})
+	return texts
+}
+
+func appendField(texts []string, data rawjson.Object, name string) []string {
+	if value := data.Get(name); value != nil {
+		return appendValue(texts, value, "")
+	}
+	if outer, inner, nested := strings.Cut(name, "."); nested {
+		return appendValue(texts, data.Get(outer), inner)
+	}
+	return texts
+}
+
+// appendValue adds the named field of value, or of each of its items. With no name it adds the value itself.
+func appendValue(texts []string, value json.RawMessage, name string) []string {
 	switch kind := rawjson.Kind(value); {
 	case kind == '[':
-		return slices.ContainsFunc(rawjson.Items(value), f.fits)
-	case f.name != "":
-		return f.isIn(rawjson.Split(value))
+		for _, item := range rawjson.Items(value) {
+			texts = appendValue(texts, item, name)
+		}
+		return texts
+	case name != "":
+		return appendField(texts, rawjson.Split(value), name)
 	case kind == '"':
-		return f.pattern.Match(rawjson.String(value))
+		return append(texts, rawjson.String(value))
 	}
-	return f.pattern.Match(string(value))
+	return append(texts, string(value))
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%.4x", sha256.Sum256(data)) }
