@@ -25,7 +25,13 @@ func BenchmarkUnmatched(b *testing.B) {
 			defer hub.Close()
 			opts := assistant.Options{File: filepath.Join(b.TempDir(), "assistant.db")}
 			for i := range n {
-				opts.On = append(opts.On, assistant.Trigger{Event: "home_changed", Match: fields{"entity_id": fmt.Sprint("*door_", i), "to": "on"}, Prompt: "Light."})
+				match := []fields{
+					{"entity_id": fmt.Sprint("binary_sensor.*door_", i), "to": "on"},
+					{"entity_id": fmt.Sprintf("sensor.washer_%d*", i)},
+					{"name": fmt.Sprintf("*battery %d*", i), "to": "?"},
+					{"entity_id": fmt.Sprint("person.resident_", i), "to": "home"},
+				}[i%4]
+				opts.On = append(opts.On, assistant.Trigger{Event: "home_changed", Match: match, Prompt: "Look."})
 			}
 			a, err := assistant.New(hub, agent.ModelFunc(stubborn), &opts)
 			check(b, err)

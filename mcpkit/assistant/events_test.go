@@ -28,6 +28,8 @@ func TestATriggerMatchesFieldsByGlob(t *testing.T) {
 		{fields{"id": "sensor.*door", "to": "on"}, fields{"id": "sensor.front_door", "to": "ON"}, true},
 		{fields{"id": "sensor.*door", "to": "on"}, fields{"id": "sensor.front_door", "to": "off"}, false},
 		{fields{"id": "*"}, fields{"other": "x"}, false},
+		{fields{"name": "*ΟΔΟΣ/?É*"}, fields{"name": "η οδος/1é"}, true},
+		{fields{"name": "a*long*z"}, fields{"name": "long"}, false},
 		{fields{"id": "*"}, "not an object", false},
 		{fields{"text": "*error*"}, fields{"text": "a/b\n<error>"}, true},
 		{fields{"code": "1", "killed": "false"}, object{"code": 1, "killed": false}, true},

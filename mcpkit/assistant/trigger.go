@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/glob"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
 const (
@@ -63,11 +61,6 @@ type trigger struct {
 	schedule *schedule
 }
 
-type field struct {
-	name    string
-	pattern glob.Pattern
-}
-
 var eventType = regexp.MustCompile(`^[\pL\pN_.:/-]{1,64}$`)
 
 func (t *trigger) compile() (err error) {
@@ -90,8 +83,9 @@ func (t *trigger) compile() (err error) {
 		t.schedule, err = parseCron(s.Cron)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Match)) {
-		t.fields = append(t.fields, field{name, glob.New(s.Match[name])})
+		t.fields = append(t.fields, newField(name, s.Match[name]))
 	}
+	slices.SortStableFunc(t.fields, func(a, b field) int { return len(b.literal) - len(a.literal) }) // the most telling first
 	return err
 }
 
@@ -101,63 +95,6 @@ func (t *trigger) isStanding() bool { return strings.HasPrefix(t.Spec.ID, standi
 
 func (t *trigger) isCooling(now time.Time) bool {
 	return !now.Before(t.Fired) && now.Sub(t.Fired) < t.Spec.Cooldown // the clock may have been set back
-}
-
-func (t *trigger) matches(data *eventData) bool {
-	for _, f := range t.fields {
-		if !slices.ContainsFunc(data.texts(f.name), f.pattern.Match) {
-			return false
-		}
-	}
-	return true
-}
-
-// eventData decodes each field once, however many triggers ask for it.
-type eventData struct {
-	fields  rawjson.Object
-	decoded []decodedField
-}
-
-type decodedField struct {
-	name  string
-	texts []string
-}
-
-func (d *eventData) texts(name string) []string {
-	for _, f := range d.decoded {
-		if f.name == name {
-			return f.texts
-		}
-	}
-	texts := appendField(nil, d.fields, name)
-	d.decoded = append(d.decoded, decodedField{name, texts})
-	return texts
-}
-
-func appendField(texts []string, data rawjson.Object, name string) []string {
-	if value := data.Get(name); value != nil {
-		return appendValue(texts, value, "")
-	}
-	if outer, inner, nested := strings.Cut(name, "."); nested {
-		return appendValue(texts, data.Get(outer), inner)
-	}
-	return texts
-}
-
-// appendValue adds the named field of value, or of each of its items. With no name it adds the value itself.
-func appendValue(texts []string, value json.RawMessage, name string) []string {
-	switch kind := rawjson.Kind(value); {
-	case kind == '[':
-		for _, item := range rawjson.Items(value) {
-			texts = appendValue(texts, item, name)
-		}
-		return texts
-	case name != "":
-		return appendField(texts, rawjson.Split(value), name)
-	case kind == '"':
-		return append(texts, rawjson.String(value))
-	}
-	return append(texts, string(value))
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%.4x", sha256.Sum256(data)) }
