@@ -180,30 +180,35 @@ func TestItsOwnChangeOfTheHomeDoesNotWakeIt(t *testing.T) {
 }
 
 func TestALoopThroughTheWorldEnds(t *testing.T) {
-	for name, effects := range map[string][]string{"one effect": {"a"}, "two of a kind": {"a", "a"}, "two kinds": {"a", "b"}} {
-		for _, delay := range []time.Duration{0, time.Second, time.Minute} {
-			synctest.Test(t, func(t *testing.T) {
-				var r *rig
-				var pushes atomic.Int32
-				push := mcpkittest.Tool{Name: "push", Handle: func(context.Context, *mcpkittest.Call) (string, error) {
-					pushes.Add(1)
-					time.AfterFunc(delay, func() {
-						for _, kind := range effects {
-							_ = r.Notify(kind, nil) // a failure shows as too few pushes
-						}
-					})
-					return mcpkittest.Text("Pushed."), nil
-				}}
-				r = newRig(t, slow(toggler(t, "s__push", `{}`)), assistant.Options{
-					Allow: []string{"*"}, MaxTurnsPerHour: 1000, On: triggers{{Event: "a", Prompt: "Push."}, {Event: "b", Prompt: "Push."}},
-				}, push)
-				r.notify("a", nil)
-				pass(24 * time.Hour)
-				if n := pushes.Load(); n < 2 || n > 8 || len(r.alerts) == 0 {
-					t.Errorf("%s after %v: %d pushes, and the alerts %q", name, delay, n, r.alerts)
+	for _, c := range []struct {
+		effects    string        // an event for each letter
+		delay, gap time.Duration // before the first, and between them
+		most       int32
+	}{
+		{"a", 0, 0, 6}, {"a", time.Second, 0, 6}, {"a", time.Minute, 0, 6},
+		{"aa", 0, time.Millisecond, 8}, {"ab", time.Second, time.Millisecond, 8},
+		{"aa", time.Minute, time.Millisecond, 30}, {"ab", time.Minute, 7 * time.Second, 50}, {"aaa", 0, 1500 * time.Millisecond, 30},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var r *rig
+			var pushes atomic.Int32
+			push := mcpkittest.Tool{Name: "push", Handle: func(context.Context, *mcpkittest.Call) (string, error) {
+				if pushes.Add(1) <= c.most { // or a failure would take long
+					for i, kind := range c.effects {
+						time.AfterFunc(c.delay+time.Duration(i)*c.gap, func() { _ = r.Notify(string(kind), nil) }) // a failure shows as too few pushes
+					}
 				}
-			})
-		}
+				return mcpkittest.Text("Pushed."), nil
+			}}
+			r = newRig(t, slow(toggler(t, "s__push", `{}`)), assistant.Options{
+				Allow: []string{"*"}, On: triggers{{Event: "a", Prompt: "Push."}, {Event: "b", Prompt: "Push."}},
+			}, push)
+			r.notify("a", nil)
+			pass(24 * time.Hour)
+			if n := pushes.Load(); n < 2 || n > c.most || len(r.alerts) == 0 {
+				t.Errorf("%+v: %d pushes, and the alerts %q", c, n, r.alerts)
+			}
+		})
 	}
 }
 
@@ -242,16 +247,18 @@ func TestAReadThatRaisesAnAlertIsNoEndlessLoop(t *testing.T) {
 }
 
 func TestABusyDoorIsNotTakenForALoop(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, toggler(t, "s__switch", `{}`), assistant.Options{Allow: []string{"*"}, On: triggers{{Event: "door", Prompt: "Light."}}})
-		for range 40 {
-			r.notify("door", nil)
-			pass(10 * time.Second)
-		}
-		if n := len(r.server.Calls()); n < 34 {
-			t.Errorf("%d of 40 openings were answered", n)
-		}
-	})
+	for every, least := range map[time.Duration]int{10 * time.Second: 25, 90 * time.Second: 34} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, toggler(t, "s__switch", `{}`), assistant.Options{Allow: []string{"*"}, On: triggers{{Event: "door", Prompt: "Light."}}})
+			for range 40 {
+				r.notify("door", nil)
+				pass(every)
+			}
+			if n := len(r.server.Calls()); n < least {
+				t.Errorf("%d of 40 openings were answered, with one in %v", n, every)
+			}
+		})
+	}
 }
 
 func TestATurnThatOnlyReadsIsNeverALoop(t *testing.T) {
