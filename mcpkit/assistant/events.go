@@ -28,15 +28,17 @@ const (
 	maxEventData  = 4 << 10
 )
 
+const eventScreen = "screen_notification"
+
 // ownTraces are the types of the events that every turn makes.
 var ownTraces = []string{EventMessage, EventState, mcpkit.EventCall, access.EventApproval}
 
 // usualEvents are those of this module's parts, with their fields.
 var usualEvents = map[string][]string{
-	"home_changed":        {"entity_id", "name", "from", "to", "time"},
-	"screen_notification": {"rule", "message", "match", "app", "title", "display", "regions", "id", "time"},
-	"game_exited":         {"code", "status", "killed", "output"},
-	mcpkit.EventAlert:     {"source", "message"},
+	"home_changed":    {"entity_id", "name", "from", "to", "time"},
+	eventScreen:       {"rule", "message", "match", "app", "title", "display", "regions", "id", "time"},
+	"game_exited":     {"code", "status", "killed", "output"},
+	mcpkit.EventAlert: {"source", "message"},
 }
 
 // doubtAbout returns why a trigger looks misspelt. Any type may be a program's own, so that is no proof.
@@ -71,7 +73,7 @@ func (a *Assistant) notify(eventType string, data any) error {
 		return errClosed
 	}
 	var encoded []byte
-	var fields rawjson.Object
+	var read eventData
 	grew := false
 	for _, t := range a.triggers {
 		if t.Spec.Event != eventType || eventType == "" {
@@ -82,9 +84,9 @@ func (a *Assistant) notify(eventType string, data any) error {
 			if encoded, err = json.Marshal(data); err != nil {
 				return err
 			}
-			fields = rawjson.Split(encoded)
+			read.fields = rawjson.Split(encoded)
 		}
-		if !t.matches(fields) {
+		if !t.matches(&read) {
 			continue
 		}
 		c := Cause{Kind: byEvent, Time: a.now(), Trigger: t.Spec.ID, Event: eventType, Data: bounded(encoded)}
