@@ -50,6 +50,8 @@ func catalogue(t *testing.T) *mcpkit.Hub {
 	return hub
 }
 
+// The ranking was developed with these tasks, so this guards against a decline
+// and does not predict the recall on others.
 func TestSearchRecall(t *testing.T) {
 	hub := catalogue(t)
 	var tasks []struct{ Steps, Tools []string }
