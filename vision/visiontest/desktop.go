@@ -13,7 +13,8 @@ import (
 func (d *Display) SetWindows(windows ...vision.Window) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.windows = append([]vision.Window{}, windows...)
+	list := append([]vision.Window{}, windows...)
+	d.windows = &list
 }
 
 // Windows returns what SetWindows set, and [errors.ErrUnsupported] before that.
@@ -23,7 +24,7 @@ func (d *Display) Windows(context.Context) ([]vision.Window, error) {
 	if d.windows == nil {
 		return nil, errors.ErrUnsupported
 	}
-	return slices.Clone(d.windows), nil
+	return slices.Clone(*d.windows), nil
 }
 
 // SetIdle says that the user's last input was that long ago. The idle time

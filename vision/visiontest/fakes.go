@@ -23,8 +23,8 @@ type Display struct {
 	err      error
 	captures int
 
-	windows   []vision.Window // nil until SetWindows
-	lastInput time.Time       // zero until SetIdle
+	windows   *[]vision.Window // nil until SetWindows; a pointer keeps Display comparable
+	lastInput time.Time        // zero until SetIdle
 	locked    bool
 }
 
