@@ -13,6 +13,7 @@ func TestARuleSeesOnlyItsApp(t *testing.T) {
 		want [2]string // the match and the title
 	}{
 		"keywords":            {Rule{App: " term ", Any: []string{"FAIL"}, Absent: []string{"flaky"}}, [2]string{"FAIL in a build", "make"}},
+		"another spelling":    {Rule{App: "X-Term.exe", Any: []string{"FAIL"}}, [2]string{"FAIL in a build", "make"}},
 		"absent":              {Rule{App: "term", Absent: []string{"flaky"}}, [2]string{"no flaky", "make"}},
 		"all, in another app": {Rule{App: "term", All: []string{"FAIL", "page"}}, [2]string{}},
 		"an app that is gone": {Rule{App: "mail", Absent: []string{"connected"}}, [2]string{}},

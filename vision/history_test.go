@@ -30,7 +30,7 @@ func TestHistoryKnowsWhatWasThere(t *testing.T) {
 				o.write(shell, 1, "")
 				pass(9)
 				got := o.call("screen_history", `{"query":"QUOTA error","minutes":15}`)
-				contains(o.t, got, "(10m0s ago) in xterm \"make\":\n  $ make deploy\n  Error: quota of bucket logs exceeded\n")
+				contains(o.t, got, "(10m0s ago) in xterm \"make\":\n  $ make deploy\n> Error: quota of bucket logs exceeded\n")
 				lacks(o.t, got, "A page", "not being watched")
 				contains(o.t, o.call("screen_history", `{"query":"quota","minutes":5}`), "No line matches, of the 2")
 				contains(o.t, o.call("screen_history", `{"query":"/^Error/"}`), "last 60 minutes", "bucket")
@@ -57,7 +57,7 @@ func TestHistoryHasNothingOfAnExcludedApp(t *testing.T) {
 		o.write(pages, 0, "hunter2")
 		o.check(newScheduler(o.t, o.screen, vision.SchedulerOptions{}))
 		got := o.call("wait_for_screen", `{"text":"/hunt/","timeout_seconds":1}`) + o.call("look_screen", `{"text":true}`) + o.call("screen_history", `{}`)
-		contains(o.t, got, "Timed out", "\n  public")
+		contains(o.t, got, "Timed out", "\n> public")
 		lacks(o.t, got, "hunter2", "News")
 	})
 }

@@ -6,8 +6,9 @@ import (
 	"image"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
 )
 
 // maxRefusals is how often several images may fail in a row before a model is
@@ -27,7 +28,8 @@ type sight struct {
 // serves reports whether r can be judged, given whether the windows are known.
 func (s *Screen) serves(r rule, windows bool) bool {
 	_, placed := s.opts.TextReader.(lineReader)
-	return r.servable(s.hasModel(), windows && (placed || s.hasModel()))
+	excluded := slices.ContainsFunc(s.opts.ExcludeApps, capture.Window{App: r.App}.IsOf)
+	return !excluded && r.servable(s.hasModel(), windows && (placed || s.hasModel()))
 }
 
 // judge runs the rules on f. Only then does f become the frame to compare
@@ -104,7 +106,7 @@ func textIn(w Window, display int, text string) windowText {
 func (s *Scheduler) judgeByModel(ctx context.Context, d *watched, f frame, set *settings, rules []rule, changed []image.Rectangle) (skipped string, err error) {
 	groups := map[string][]rule{}
 	for _, r := range rules {
-		app := strings.ToLower(strings.TrimSpace(r.App))
+		app := capture.AppKey(r.App)
 		groups[app] = append(groups[app], r)
 	}
 	areas, sights := details(f, changed, maxDetails), map[string]sight{}

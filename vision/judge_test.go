@@ -220,6 +220,15 @@ func TestARuleForAnAppIsInactiveWithoutWindows(t *testing.T) {
 	}
 }
 
+func TestARuleForAnExcludedAppIsInactive(t *testing.T) {
+	inOffice(t, vision.Options{ExcludeApps: []string{"fire"}}, func(o *office) {
+		sched := newScheduler(o.t, o.screen, vision.SchedulerOptions{Rules: []vision.Rule{
+			{Name: "page", App: "Firefox", Any: []string{"done"}}, {Name: "shell", App: "xterm", Any: []string{"done"}},
+		}})
+		equal(o.t, "inactive", sched.Status().InactiveRules, []string{"page"})
+	})
+}
+
 // A row is displays side by side.
 type row struct{ displays []*visiontest.Display }
 

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/errortext"
 )
 
@@ -26,7 +28,8 @@ const (
 type Rule struct {
 	Name string `json:"name"`
 	// App, if set, limits the rule to the windows of the apps whose names
-	// contain it, in any case. Where windows cannot be known, the rule is inactive.
+	// contain it, spelt as for [Options.ExcludeApps]. The rule is inactive where
+	// windows cannot be known, and if the app is excluded.
 	App string `json:"app,omitempty"`
 
 	Any    []string `json:"any,omitempty"`    // one of these keywords is present
@@ -61,7 +64,7 @@ func (r rule) servable(model, windows bool) bool {
 
 // watches reports whether r applies to the windows of an app.
 func (r rule) watches(app string) bool {
-	return strings.Contains(strings.ToLower(app), strings.ToLower(strings.TrimSpace(r.App)))
+	return r.App == "" || capture.Window{App: app}.IsOf(r.App)
 }
 
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
@@ -91,7 +94,7 @@ func compileRules(list []Rule) ([]rule, error) {
 		} else if slices.ContainsFunc(list[:i], func(o Rule) bool { return o.Name == r.Name }) {
 			fault(".name", "%q is used twice", r.Name)
 		}
-		if r.App != "" && strings.TrimSpace(r.App) == "" {
+		if r.App != "" && capture.AppKey(r.App) == "" {
 			fault(".app", "is blank; leave it out to watch every app")
 		}
 		if strings.TrimSpace(r.Scene) == "" && len(r.Any)+len(r.All)+len(r.Absent) == 0 {
@@ -115,14 +118,16 @@ type keyword func(lines []string) []bool
 
 func compileKeyword(k string) (keyword, error) {
 	text := strings.Join(strings.Fields(k), " ")
-	expr := "(?i)" + regexp.QuoteMeta(text)
+	expr, folded := "(?i)"+regexp.QuoteMeta(text), ""
 	switch {
 	case text == "":
 		return nil, errors.New("is empty")
 	case text == errorKeyword:
 		return errortext.Find, nil
-	case len(k) > 2 && k[0] == '/' && k[len(k)-1] == '/':
+	case isPattern(k):
 		expr = k[1 : len(k)-1]
+	case unicode.In([]rune(text)[0], unicode.Letter, unicode.Digit): // folded, ".env" would be in "Done. Environment"
+		folded = fold(text)
 	}
 	p, err := regexp.Compile(expr)
 	if err != nil {
@@ -130,7 +135,7 @@ func compileKeyword(k string) (keyword, error) {
 	}
 	return func(lines []string) (matches []bool) {
 		for _, line := range lines {
-			matches = append(matches, p.MatchString(line))
+			matches = append(matches, p.MatchString(line) || folded != "" && strings.Contains(fold(line), folded))
 		}
 		return matches
 	}, nil

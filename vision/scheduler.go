@@ -83,7 +83,7 @@ func NewScheduler(screen *Screen, opts *SchedulerOptions) (*Scheduler, error) {
 
 func (s *Scheduler) warnOfInactiveRules() {
 	if names := s.Status().InactiveRules; len(names) > 0 {
-		s.log.Warn("screen rules cannot match with this analyzer, or without knowing the windows", "rules", names)
+		s.log.Warn("screen rules cannot match with this analyzer, without knowing the windows, or in an excluded app", "rules", names)
 	}
 }
 

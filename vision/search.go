@@ -20,6 +20,9 @@ func newSearch(text string) (keyword, error) {
 	if len(text) > maxSearchBytes {
 		return nil, fmt.Errorf("got %d bytes, want at most %d", len(text), maxSearchBytes)
 	}
+	if isFlagged(text) { // as text it would only time out
+		return nil, fmt.Errorf("a regular expression takes no flag after its slash: write /(?i)%s/", text[1:len(text)-2])
+	}
 	if isPattern(text) {
 		k, err := compileKeyword(text)
 		if err != nil {
@@ -43,6 +46,11 @@ func newSearch(text string) (keyword, error) {
 // isPattern reports whether text stands for more than itself.
 func isPattern(text string) bool {
 	return strings.TrimSpace(text) == errorKeyword || len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/'
+}
+
+// isFlagged reports whether text is a regular expression as JavaScript writes one that ignores case.
+func isFlagged(text string) bool {
+	return len(text) > 3 && text[0] == '/' && strings.HasSuffix(text, "/i")
 }
 
 // touched says which of the folded lines hold a part of either group of p.

@@ -32,6 +32,25 @@ func TestSearchForgivesWhatOCRLoses(t *testing.T) {
 	}
 }
 
+func TestARulesKeywordForgivesSpacesAndQuotes(t *testing.T) {
+	for _, c := range []struct {
+		keyword, read string
+		want          bool
+	}{
+		{"example.com/shop", "ok example. com/shop", true},
+		{"Can't connect", "can’t connect", true},
+		{"错误：找不到", "错误: 找不到", true},
+		{".env", "cat .env", true},
+		{".env", "Done. Environment ready", false},
+		{"no table", "notable", false},
+	} {
+		k, err := compileKeyword(c.keyword)
+		if err != nil || k([]string{c.read})[0] != c.want {
+			t.Errorf("%q in %q: want %t; %v", c.keyword, c.read, c.want, err)
+		}
+	}
+}
+
 func TestSearchRunsFromOneLineIntoTheNext(t *testing.T) {
 	lines := []TextLine{{Text: "ok"}, {Text: "all done."}, {Text: "Next: 保存"}, {Text: "失败"}}
 	for text, want := range map[string]string{"ok all": "ok\nall done.", "done. next": "all done.\nNext: 保存", "保存失败": "Next: 保存\n失败", "all": "all done.", "okall": ""} {

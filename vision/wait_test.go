@@ -69,10 +69,55 @@ func TestAWaitForAWindowThatOpensLater(t *testing.T) {
 	})
 }
 
+// inFront is a window that lies over the first two rows of shell.
+var inFront = vision.Window{ID: 3, App: "chat", Region: vision.Region{Width: 320, Height: 32}}
+
+func TestAWaitKeepsToItsWindow(t *testing.T) {
+	inOffice(t, vision.Options{}, func(o *office) {
+		o.SetWindows(inFront, shell, pages)
+		o.write(inFront, 0, "is it finished?")
+		const args = `{"text":"finished","window":"xterm"}`
+		contains(o.t, o.call("wait_for_screen", args), "Timed out", "Part of the window is covered")
+		o.write(shell, 3, "finished")
+		contains(o.t, o.call("wait_for_screen", args), `"finished", 64x16 at (0,48), in xterm`)
+	})
+}
+
+func TestACoveredTextIsNotGone(t *testing.T) {
+	const inShell, anywhere = `{"text":"Compiling","gone":true,"window":"xterm"}`, `{"text":"Compiling","gone":true}`
+	for name, c := range map[string]struct {
+		exclude    []string
+		row        int
+		args, want string
+	}{
+		"covered":             {nil, 0, inShell, "Timed out after 30s: another window covers"},
+		"ended beside it":     {nil, 4, inShell, "Gone after 6s"},
+		"gone from the sight": {nil, 0, anywhere, "Gone after 6s"},
+		"blanked":             {[]string{"chat"}, 0, anywhere, "Timed out after 30s: another window covers"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inOffice(t, vision.Options{ExcludeApps: c.exclude}, func(o *office) {
+				o.write(shell, c.row, "Compiling")
+				after(5.2, func() { o.SetWindows(inFront, shell, pages); o.write(shell, c.row, "") })
+				contains(o.t, o.call("wait_for_screen", c.args), c.want)
+			})
+		})
+	}
+	inOffice(t, vision.Options{}, func(o *office) {
+		whole := inFront
+		whole.Region = shell.Region
+		o.SetWindows(whole, shell, pages)
+		after(5.2, func() { o.SetWindows(shell, pages); o.write(shell, 0, "Compiling") })
+		after(10.2, func() { o.write(shell, 0, "") })
+		contains(o.t, o.call("wait_for_screen", inShell), "Gone after 11s")
+	})
+}
+
 func TestBadWaits(t *testing.T) {
 	inOffice(t, vision.Options{}, func(o *office) {
 		for args, want := range map[string]string{
 			`{"text":" "}`:                             "error: text is empty",
+			`{"text":"/done/i"}`:                       "write /(?i)done/",
 			`{"text":"/(/"}`:                           "regular expression",
 			`{"text":"x","timeout_seconds":-1}`:        "error: timeout_seconds",
 			`{"text":"x","timeout_seconds":1e300}`:     "at most 540",
