@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/jpeg"
+	_ "image/jpeg"
 	_ "image/png" // some cameras send it
 	"net/http"
 
-	"golang.org/x/image/draw"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 // The budget for the pictures of one result, which is that of the vision package.
@@ -94,15 +94,6 @@ func fitPicture(out *[]byte, data []byte, maxBytes int) (size image.Point, err e
 	if err != nil {
 		return size, fmt.Errorf("its picture is not a whole JPEG or PNG: %w", err)
 	}
-	long := max(config.Width, config.Height)
-	for edge := min(long, maxPictureEdge); ; edge = edge * 3 / 4 {
-		size = image.Pt(max(config.Width*edge/long, 1), max(config.Height*edge/long, 1))
-		small := image.NewRGBA(image.Rectangle{Max: size})
-		draw.BiLinear.Scale(small, small.Rect, source, source.Bounds(), draw.Src, nil)
-		var b bytes.Buffer
-		if err := jpeg.Encode(&b, small, &jpeg.Options{Quality: 80}); err != nil || b.Len() <= maxBytes {
-			*out = b.Bytes()
-			return size, err
-		}
-	}
+	*out, size, err = picture.JPEG(picture.RGBA(source), maxPictureEdge, maxBytes)
+	return size, err
 }

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/capture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/change"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
 // A Capturer takes pictures of a display. One that has several displays also

@@ -3,8 +3,8 @@ package vision
 import (
 	"image"
 
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/change"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
 // A Change is the difference between two pictures of a screen.

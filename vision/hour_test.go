@@ -12,9 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/vision"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/desk"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/vision/visiontest"
 )
 

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
 	"github.com/gomcpkit/go-mcpkit/vision/internal/layout"
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
 )
 
 const (

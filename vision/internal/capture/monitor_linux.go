@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 // A monitor is one of a Wayland desktop's outputs.

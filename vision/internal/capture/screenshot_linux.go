@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 const (

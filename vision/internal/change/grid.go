@@ -15,7 +15,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 const (

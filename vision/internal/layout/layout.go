@@ -11,7 +11,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/gomcpkit/go-mcpkit/vision/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/internal/picture"
 )
 
 // Lengths are in pixels. They hold at any scale, from type of 9 pixels to 80.

@@ -1,4 +1,4 @@
-// Package picture prepares captured pixels for a model or for OCR.
+// Package picture prepares the pixels of a screen or a camera for a model or for OCR.
 package picture
 
 import (
