@@ -110,6 +110,23 @@ func TestTextWaitsAndHistory(t *testing.T) {
 	call("screen_history", nil)
 }
 
+func TestAWaitTellsACoveredTextFromOneThatIsGone(t *testing.T) {
+	xDesktop(t, "openbox")
+	_, show := logWindow(t)
+	show("Compiling the parser\n")
+	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")})
+	session := s.Connect(t, nil)
+	wait := func(args object) string {
+		text, _ := testenv.Call(t, session, "wait_for_screen", args)
+		return text
+	}
+	wantText(t, wait(object{"text": "compiling", "window": "nightly"}), "Found")
+	terminal(t, "Chat", "chat", "has it finished", "-geometry", "70x20+90+90")
+	wantText(t, wait(object{"text": "has it finished"}), `in Chat "chat"`)
+	wantText(t, wait(object{"text": "has it finished", "window": "nightly", "timeout_seconds": 0.1}), "did not appear", "covered")
+	wantText(t, wait(object{"text": "compiling", "gone": true, "window": "nightly", "timeout_seconds": 1}), "Timed out", "covers")
+}
+
 func TestATerminalThatScrollsCostsOneLine(t *testing.T) {
 	xDesktop(t, "openbox")
 	_, show := logWindow(t)
