@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/jpeg"
-	_ "image/png" // some cameras send it
+	_ "image/jpeg" // most cameras send it
+	_ "image/png"  // and some this
 	"net/http"
 
 	"github.com/gomcpkit/go-mcpkit/internal/picture"
