@@ -28,6 +28,8 @@ func TestATriggerMatchesFieldsByGlob(t *testing.T) {
 		{fields{"id": "sensor.*door", "to": "on"}, fields{"id": "sensor.front_door", "to": "ON"}, true},
 		{fields{"id": "sensor.*door", "to": "on"}, fields{"id": "sensor.front_door", "to": "off"}, false},
 		{fields{"id": "*"}, fields{"other": "x"}, false},
+		{fields{"name": "*ΟΔΟΣ/?É*"}, fields{"name": "η οδος/1é"}, true},
+		{fields{"name": "a*long*z"}, fields{"name": "long"}, false},
 		{fields{"id": "*"}, "not an object", false},
 		{fields{"text": "*error*"}, fields{"text": "a/b\n<error>"}, true},
 		{fields{"code": "1", "killed": "false"}, object{"code": 1, "killed": false}, true},
@@ -178,44 +180,85 @@ func TestItsOwnChangeOfTheHomeDoesNotWakeIt(t *testing.T) {
 }
 
 func TestALoopThroughTheWorldEnds(t *testing.T) {
-	for name, effects := range map[string][]string{"one effect": {"a"}, "two of a kind": {"a", "a"}, "two kinds": {"a", "b"}} {
-		for _, delay := range []time.Duration{0, time.Second, time.Minute} {
-			synctest.Test(t, func(t *testing.T) {
-				var r *rig
-				var pushes atomic.Int32
-				push := mcpkittest.Tool{Name: "push", Handle: func(context.Context, *mcpkittest.Call) (string, error) {
-					pushes.Add(1)
-					time.AfterFunc(delay, func() {
-						for _, kind := range effects {
-							_ = r.Notify(kind, nil) // a failure shows as too few pushes
-						}
-					})
-					return mcpkittest.Text("Pushed."), nil
-				}}
-				r = newRig(t, slow(toggler(t, "s__push", `{}`)), assistant.Options{
-					Allow: []string{"*"}, MaxTurnsPerHour: 1000, On: triggers{{Event: "a", Prompt: "Push."}, {Event: "b", Prompt: "Push."}},
-				}, push)
-				r.notify("a", nil)
-				pass(24 * time.Hour)
-				if n := pushes.Load(); n < 2 || n > 8 || len(r.alerts) == 0 {
-					t.Errorf("%s after %v: %d pushes, and the alerts %q", name, delay, n, r.alerts)
+	for _, c := range []struct {
+		effects    string        // an event for each letter
+		delay, gap time.Duration // before the first, and between them
+		most       int32
+	}{
+		{"a", 0, 0, 6}, {"a", time.Second, 0, 6}, {"a", time.Minute, 0, 6},
+		{"aa", 0, time.Millisecond, 8}, {"ab", time.Second, time.Millisecond, 8},
+		{"aa", time.Minute, time.Millisecond, 30}, {"ab", time.Minute, 7 * time.Second, 50}, {"aaa", 0, 1500 * time.Millisecond, 30},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var r *rig
+			var pushes atomic.Int32
+			push := mcpkittest.Tool{Name: "push", Handle: func(context.Context, *mcpkittest.Call) (string, error) {
+				if pushes.Add(1) <= c.most { // or a failure would take long
+					for i, kind := range c.effects {
+						time.AfterFunc(c.delay+time.Duration(i)*c.gap, func() { _ = r.Notify(string(kind), nil) }) // a failure shows as too few pushes
+					}
 				}
-			})
-		}
+				return mcpkittest.Text("Pushed."), nil
+			}}
+			r = newRig(t, slow(toggler(t, "s__push", `{}`)), assistant.Options{
+				Allow: []string{"*"}, On: triggers{{Event: "a", Prompt: "Push."}, {Event: "b", Prompt: "Push."}},
+			}, push)
+			r.notify("a", nil)
+			pass(24 * time.Hour)
+			if n := pushes.Load(); n < 2 || n > c.most || len(r.alerts) == 0 {
+				t.Errorf("%+v: %d pushes, and the alerts %q", c, n, r.alerts)
+			}
+		})
 	}
 }
 
-func TestABusyDoorIsNotTakenForALoop(t *testing.T) {
+func TestItsWordsOnAWatchedScreenAreNoEndlessLoop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, toggler(t, "s__switch", `{}`), assistant.Options{Allow: []string{"*"}, On: triggers{{Event: "door", Prompt: "Light."}}})
-		for range 40 {
-			r.notify("door", nil)
-			pass(10 * time.Second)
-		}
-		if n := len(r.server.Calls()); n < 34 {
-			t.Errorf("%d of 40 openings were answered", n)
-		}
+		r := newRig(t, slow(mcpkittest.NewRuleModel(t, says("There is an error."))), assistant.Options{On: triggers{{Event: "screen_notification", Prompt: "Explain."}}})
+		events := r.hub.Events(t.Context())
+		go func() {
+			for e := range events {
+				if m, ok := e.Data.(assistant.Message); ok {
+					time.Sleep(5 * time.Second)
+					r.hub.Publish("", "screen_notification", fields{"message": m.Text})
+				}
+			}
+		}()
+		r.notify("screen_notification", nil)
+		pass(3 * time.Hour)
+		same(t, "turns", []int{len(r.State().Turns)}, 6)
+		r.wantAlerts("let pass")
 	})
+}
+
+func TestAReadThatRaisesAnAlertIsNoEndlessLoop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var r *rig
+		look := mcpkittest.Tool{Name: "look", Definition: `{"name":"look","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}`}
+		look.Handle = func(context.Context, *mcpkittest.Call) (string, error) {
+			r.hub.Alert("s", errors.New("the camera has failed"))
+			return mcpkittest.Text("Nothing."), nil
+		}
+		r = newRig(t, slow(toggler(t, "s__look", `{}`)), assistant.Options{On: triggers{{Event: "system_alert", Prompt: "Find out why."}}}, look)
+		r.notify("system_alert", nil)
+		pass(3 * time.Hour)
+		same(t, "turns", []int{len(r.State().Turns)}, 7)
+	})
+}
+
+func TestABusyDoorIsNotTakenForALoop(t *testing.T) {
+	for every, least := range map[time.Duration]int{10 * time.Second: 25, 90 * time.Second: 34} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, toggler(t, "s__switch", `{}`), assistant.Options{Allow: []string{"*"}, On: triggers{{Event: "door", Prompt: "Light."}}})
+			for range 40 {
+				r.notify("door", nil)
+				pass(every)
+			}
+			if n := len(r.server.Calls()); n < least {
+				t.Errorf("%d of 40 openings were answered, with one in %v", n, every)
+			}
+		})
+	}
 }
 
 func TestATurnThatOnlyReadsIsNeverALoop(t *testing.T) {

@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/internal/glob"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
-	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 )
 
 const (
@@ -63,11 +61,6 @@ type trigger struct {
 	schedule *schedule
 }
 
-type field struct {
-	name    string
-	pattern glob.Pattern
-}
-
 var eventType = regexp.MustCompile(`^[\pL\pN_.:/-]{1,64}$`)
 
 func (t *trigger) compile() (err error) {
@@ -90,8 +83,9 @@ func (t *trigger) compile() (err error) {
 		t.schedule, err = parseCron(s.Cron)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Match)) {
-		t.fields = append(t.fields, field{name, glob.New(s.Match[name])})
+		t.fields = append(t.fields, newField(name, s.Match[name]))
 	}
+	slices.SortStableFunc(t.fields, func(a, b field) int { return len(b.literal) - len(a.literal) }) // the most telling first
 	return err
 }
 
@@ -101,31 +95,6 @@ func (t *trigger) isStanding() bool { return strings.HasPrefix(t.Spec.ID, standi
 
 func (t *trigger) isCooling(now time.Time) bool {
 	return !now.Before(t.Fired) && now.Sub(t.Fired) < t.Spec.Cooldown // the clock may have been set back
-}
-
-func (t *trigger) matches(data rawjson.Object) bool {
-	return !slices.ContainsFunc(t.fields, func(f field) bool { return !f.isIn(data) })
-}
-
-func (f field) isIn(data rawjson.Object) bool {
-	if value := data.Get(f.name); value != nil {
-		return field{"", f.pattern}.fits(value)
-	}
-	outer, inner, nested := strings.Cut(f.name, ".")
-	return nested && field{inner, f.pattern}.fits(data.Get(outer))
-}
-
-// fits judges the value itself if the field has no name.
-func (f field) fits(value json.RawMessage) bool {
-	switch kind := rawjson.Kind(value); {
-	case kind == '[':
-		return slices.ContainsFunc(rawjson.Items(value), f.fits)
-	case f.name != "":
-		return f.isIn(rawjson.Split(value))
-	case kind == '"':
-		return f.pattern.Match(rawjson.String(value))
-	}
-	return f.pattern.Match(string(value))
 }
 
 func digest(data []byte) string { return fmt.Sprintf("%.4x", sha256.Sum256(data)) }
