@@ -72,7 +72,7 @@ func TestTextWaitsAndHistory(t *testing.T) {
 	terminal(t, "Vault", "passwords", "correct horse battery", "-geometry", "30x5+850+100")
 	program, inputs := spiedTesseract(t)
 	config := testenv.ConfigFile(t, object{"vision": object{"history": "30m", "exclude_apps": []string{"vault"}, "ocr": object{"program": program}}})
-	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")}, "-config", config, "-vision-interval", "300ms")
+	s := fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")}, "-config", config, "-vision-interval", "300ms")
 	session := s.Connect(t, nil)
 	call := func(tool string, args object) string {
 		t.Helper()
@@ -108,6 +108,23 @@ func TestTextWaitsAndHistory(t *testing.T) {
 	wantText(t, call("wait_for_screen", object{"text": "out of memory", "gone": true, "window": "nightly"}), "Gone")
 	wantText(t, call("screen_history", object{"query": "[:error:]", "minutes": 5}), "the linker ran out of memory", "Compiling the parser", "Builder")
 	call("screen_history", nil)
+}
+
+func TestAWaitTellsACoveredTextFromOneThatIsGone(t *testing.T) {
+	xDesktop(t, "openbox")
+	_, show := logWindow(t)
+	show("Compiling the parser\n")
+	s := fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")})
+	session := s.Connect(t, nil)
+	wait := func(args object) string {
+		text, _ := testenv.Call(t, session, "wait_for_screen", args)
+		return text
+	}
+	wantText(t, wait(object{"text": "compiling", "window": "nightly"}), "Found")
+	terminal(t, "Chat", "chat", "has it finished", "-geometry", "70x20+90+90")
+	wantText(t, wait(object{"text": "has it finished"}), `in Chat "chat"`)
+	wantText(t, wait(object{"text": "has it finished", "window": "nightly", "timeout_seconds": 0.1}), "did not appear", "covered")
+	wantText(t, wait(object{"text": "compiling", "gone": true, "window": "nightly", "timeout_seconds": 1}), "Timed out", "covers")
 }
 
 func TestATerminalThatScrollsCostsOneLine(t *testing.T) {
