@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,14 +17,18 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
-func (c *console) serveState(w http.ResponseWriter, _ *http.Request) {
+func (c *console) serveState(w http.ResponseWriter, r *http.Request) {
+	// With a context that has ended, Events yields the recent alerts alone.
+	ended, cancel := context.WithCancel(r.Context())
+	cancel()
 	writeJSON(w, struct {
 		Title    string                `json:"title"`
 		HasModel bool                  `json:"has_model"`
 		Welcome  string                `json:"welcome,omitempty"`
 		Parts    []string              `json:"parts,omitempty"`
 		Servers  []mcpkit.ServerStatus `json:"servers"`
-	}{c.opts.Title, c.opts.Agent.Model != nil, c.opts.Welcome, c.parts, c.view.Status()})
+		Alerts   []mcpkit.Event        `json:"alerts,omitempty"`
+	}{c.opts.Title, c.opts.Agent.Model != nil, c.opts.Welcome, c.parts, c.view.Status(), slices.Collect(c.view.Events(ended))})
 }
 
 func (c *console) serveTools(w http.ResponseWriter, r *http.Request) {

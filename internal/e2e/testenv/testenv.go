@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -10,6 +11,8 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Missing ends a test that lacks a component: it fails under CI and skips elsewhere.
@@ -57,14 +60,22 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
-// Build compiles a main package, such as "./examples/fullstack", from [Root].
+// Build compiles a main package, such as "./examples/fullstack", from [Root], and returns the test's own copy.
+// Linking takes seconds, so the program is built in a lasting place, where go leaves one that is up to date.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
-	bin := filepath.Join(t.TempDir(), filepath.Base(pkg))
-	cmd := exec.Command("go", "build", "-o", bin, pkg)
-	cmd.Dir = Root()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("building %s: %v\n%s", pkg, err, out)
+	kept, bin := filepath.Join(installDir(), "built", filepath.Base(pkg)), filepath.Join(t.TempDir(), filepath.Base(pkg))
+	lock := flock.New(kept + ".lock") // against other packages' tests, and other checkouts
+	if err := errors.Join(os.MkdirAll(filepath.Dir(kept), 0o700), lock.Lock()); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	// Not copied in this process: a child forked meanwhile would hold it open, and it could not be run.
+	for _, cmd := range []*exec.Cmd{exec.Command("go", "build", "-o", kept, pkg), exec.Command("cp", kept, bin)} {
+		cmd.Dir = Root()
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("building %s: %v\n%s", pkg, err, out)
+		}
 	}
 	return bin
 }

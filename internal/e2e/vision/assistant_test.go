@@ -15,7 +15,7 @@ import (
 func TestAnErrorInAWindowWakesTheAssistantOnce(t *testing.T) {
 	env, show := clockWindow(t)
 	env = append(env, testenv.Model(t, testenv.Calling("list_screen_notifications", `{}`))...)
-	s := fullstack(t, env, "-vision-interval", "300ms", "-analyzer", "ocr", "-config", testenv.ConfigFile(t, map[string]any{
+	s := testenv.Fullstack(t, env, "-vision-interval", "300ms", "-analyzer", "ocr", "-config", testenv.ConfigFile(t, map[string]any{
 		"assistant": map[string]any{"on": []object{
 			{"event": "screen_notification", "match": object{"app": "XTerm", "display": "0", "rule": "error_on_screen"}, "prompt": "Explain this error."},
 			{"event": "screen_notification", "match": object{"app": "firefox"}, "prompt": "Explain this page."},

@@ -88,7 +88,7 @@ func TestOCRNamesAMissingLanguage(t *testing.T) {
 	check(t, png.Encode(&data, img))
 	check(t, os.WriteFile(file, data.Bytes(), 0o600))
 	config := testenv.ConfigFile(t, object{"vision": object{"ocr": object{"languages": "zzz+eng"}}})
-	s := fullstack(t, nil, "-config", config, "-screen", file, "-vision-interval", "1h")
+	s := testenv.Fullstack(t, nil, "-config", config, "-screen", file, "-vision-interval", "1h")
 	text, _ := testenv.Call(t, s.Connect(t, nil), "look_screen", object{"text": true})
 	wantText(t, text, "some words", "Text in zzz cannot be read")
 	wantText(t, s.Output(), "lacks languages", "zzz")

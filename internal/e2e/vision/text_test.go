@@ -72,7 +72,7 @@ func TestTextWaitsAndHistory(t *testing.T) {
 	terminal(t, "Vault", "passwords", "correct horse battery", "-geometry", "30x5+850+100")
 	program, inputs := spiedTesseract(t)
 	config := testenv.ConfigFile(t, object{"vision": object{"history": "30m", "exclude_apps": []string{"vault"}, "ocr": object{"program": program}}})
-	s := fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")}, "-config", config, "-vision-interval", "300ms")
+	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")}, "-config", config, "-vision-interval", "300ms")
 	session := s.Connect(t, nil)
 	call := func(tool string, args object) string {
 		t.Helper()
@@ -114,7 +114,7 @@ func TestAWaitTellsACoveredTextFromOneThatIsGone(t *testing.T) {
 	xDesktop(t, "openbox")
 	_, show := logWindow(t)
 	show("Compiling the parser\n")
-	s := fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")})
+	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY")})
 	session := s.Connect(t, nil)
 	wait := func(args object) string {
 		text, _ := testenv.Call(t, session, "wait_for_screen", args)

@@ -85,7 +85,7 @@ func afterChecks(t *testing.T, s *testenv.Server, n int) (st vision.Status) {
 
 func TestClockCostsNothingAndAnErrorIsToldOnce(t *testing.T) {
 	env, show := clockWindow(t)
-	s := fullstack(t, env, "-vision-interval", "300ms", "-analyzer", "ocr")
+	s := testenv.Fullstack(t, env, "-vision-interval", "300ms", "-analyzer", "ocr")
 	events, err := http.Get(s.URL + "/events") //nolint:bodyclose // the defer closes it; the goroutine hides that from the linter
 	if err != nil {
 		t.Fatal(err)
@@ -126,7 +126,7 @@ func TestLookPreventsTheNextCheck(t *testing.T) {
 	env, _ := clockWindow(t)
 	env = append(env, "MCPKIT_TOKEN="+token)
 	screenBin := testenv.Build(t, "./examples/screen")
-	watcher := fullstack(t, env, "-vision-interval", interval.String(), "-analyzer", "ocr")
+	watcher := testenv.Fullstack(t, env, "-vision-interval", interval.String(), "-analyzer", "ocr")
 	other := testenv.Serve(t, screenBin, env, "-scheduler", watcher.URL)
 
 	for name, looker := range map[string]*testenv.Server{"in one process": watcher, "across two": other} {
@@ -167,7 +167,7 @@ func TestModelJudgesAndAnswers(t *testing.T) {
 		fmt.Fprintf(w, `{"choices":[{"message":{"role":"assistant","content":%q},"finish_reason":"stop"}]}`, answer)
 	}))
 	defer model.Close()
-	s := fullstack(t, append(env, "OPENAI_BASE_URL="+model.URL, "OPENAI_MODEL=scripted"), "-vision-interval", "1h")
+	s := testenv.Fullstack(t, append(env, "OPENAI_BASE_URL="+model.URL, "OPENAI_MODEL=scripted"), "-vision-interval", "1h")
 	if answer := fetch(t, http.MethodPost, s.URL+"/call", "", lookRequest); !strings.Contains(answer, "A terminal with a clock.") {
 		t.Errorf("look: %s", answer)
 	}
@@ -180,7 +180,7 @@ func TestConfigStateAndOtherServices(t *testing.T) {
 	state := t.TempDir()
 	config := testenv.ConfigFile(t, map[string]any{"vision": map[string]any{"reset_services": []string{"home"}}})
 	args := []string{"-state", state, "-config", config, "-analyzer", "none"}
-	s := fullstack(t, nil, append(args, "-vision-interval", "1h")...)
+	s := testenv.Fullstack(t, nil, append(args, "-vision-interval", "1h")...)
 	fetch(t, http.MethodPost, s.URL+"/call", "", `{"service_name":"home","tool_name":"turn_off_lamp1"}`)
 	if st := status(t, s, ""); st.LastReset != "mcp_call_home" {
 		t.Errorf("after a call to a listed service: %+v", st)
@@ -188,11 +188,11 @@ func TestConfigStateAndOtherServices(t *testing.T) {
 	fetch(t, http.MethodPost, s.URL+"/proactive_vision/config", "", `{"quiet_hours":"03:00-03:01"}`)
 	s.Stop(10 * time.Second)
 
-	s = fullstack(t, nil, append(args, "-vision-interval", "2h")...)
+	s = testenv.Fullstack(t, nil, append(args, "-vision-interval", "2h")...)
 	if got := fetch(t, http.MethodGet, s.URL+"/proactive_vision/config", "", ""); !strings.Contains(got, "03:00-03:01") || !strings.Contains(got, `"2h0m0s"`) {
 		t.Errorf("after a restart: %s", got)
 	}
-	s = fullstack(t, nil, args...)
+	s = testenv.Fullstack(t, nil, args...)
 	if got := fetch(t, http.MethodPost, s.URL+"/proactive_vision/enable", "", ""); !strings.Contains(got, `"success":false`) {
 		t.Errorf("without the flag, enable answered %s", got)
 	}

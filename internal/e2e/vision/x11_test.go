@@ -359,7 +359,7 @@ func observe(t *testing.T, analyzer string, exclude []string, drag bool) (out ou
 	config := testenv.ConfigFile(t, map[string]any{"vision": map[string]any{
 		"exclude_apps": exclude, "history": map[string]string{"ocr": "10m", "model": "0s"}[analyzer], "rules": []any{map[string]any{"name": "any", "any": []string{"failed"}}},
 	}})
-	s := fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY"), "OPENAI_MODEL=m", "OPENAI_API_KEY=k", "OPENAI_BASE_URL=" + model.URL},
+	s := testenv.Fullstack(t, []string{"DISPLAY=" + os.Getenv("DISPLAY"), "OPENAI_MODEL=m", "OPENAI_API_KEY=k", "OPENAI_BASE_URL=" + model.URL},
 		"-config", config, "-vision-interval", "200ms", "-analyzer", analyzer)
 	defer s.Stop(5 * time.Second)
 	stream, err := http.Get(s.URL + "/events")
