@@ -79,7 +79,7 @@ func TestRequestsPastTheBudgetAreNotSent(t *testing.T) {
 		bubble(t, way, func(t *testing.T) {
 			release := make(chan struct{})
 			server := mcpkittest.NewServer(t, nil, blocking("work", release), ping)
-			hub := newHub(t, &mcpkit.Options{Budget: 2 * mib}, server.Config("s"))
+			hub := newHub(t, &mcpkit.Options{MemoryBudget: 2 * mib}, server.Config("s"))
 			start, seen := waysIn(t, hub)[way], observe(hub)
 			var answers []func() string
 			for range 10 {
@@ -105,7 +105,7 @@ func TestRequestsPastTheBudgetAreNotSent(t *testing.T) {
 
 func TestARequestWaitsForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hub := newHub(t, &mcpkit.Options{Budget: mib}, mcpkittest.NewServer(t, nil, tool{Name: "work", Handle: func(context.Context, *handled) (string, error) {
+		hub := newHub(t, &mcpkit.Options{MemoryBudget: mib}, mcpkittest.NewServer(t, nil, tool{Name: "work", Handle: func(context.Context, *handled) (string, error) {
 			time.Sleep(time.Second)
 			return mcpkittest.Text("done"), nil
 		}}).Config("s"))
@@ -119,7 +119,7 @@ func TestARequestWaitsForRoom(t *testing.T) {
 func TestUnreadResultsStayWithinTheBudget(t *testing.T) {
 	for _, way := range []string{"fast path", "SDK path", "route", "stdio"} {
 		bubble(t, way, func(t *testing.T) {
-			hub := newHub(t, &mcpkit.Options{Budget: 2 * mib}, mcpkittest.NewServer(t, nil, tool{Name: "large", Reply: strings.Repeat("x", 500*kib)}, ping).Config("s"))
+			hub := newHub(t, &mcpkit.Options{MemoryBudget: 2 * mib}, mcpkittest.NewServer(t, nil, tool{Name: "large", Reply: strings.Repeat("x", 500*kib)}, ping).Config("s"))
 			start := waysIn(t, hub)[way]
 			var answers []func() string
 			for range 10 {
@@ -162,7 +162,7 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 
 func TestABatchLargerThanTheBudgetIsAnsweredInTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hub := newHub(t, &mcpkit.Options{Budget: mib}, mcpkittest.NewServer(t, nil, tool{Name: "t", Description: strings.Repeat("x", 100*kib)}).Config("s"))
+		hub := newHub(t, &mcpkit.Options{MemoryBudget: mib}, mcpkittest.NewServer(t, nil, tool{Name: "t", Description: strings.Repeat("x", 100*kib)}).Config("s"))
 		h, watched := hub.Handler(), &watchedWriter{ResponseRecorder: httptest.NewRecorder(), hub: hub}
 		session := direct(t.Context(), h, post, initialize, "").Header().Get("Mcp-Session-Id")
 		batch := func(n int) string {
@@ -184,7 +184,7 @@ func TestABatchLargerThanTheBudgetIsAnsweredInTurn(t *testing.T) {
 func TestRequestsLeaveRoomForAResult(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := mcpkittest.NewServer(t, nil, tool{Name: "large", Reply: strings.Repeat("x", 5*mib)})
-		hub := newHub(t, &mcpkit.Options{Budget: 64 * mib}, server.Config("s"))
+		hub := newHub(t, &mcpkit.Options{MemoryBudget: 64 * mib}, server.Config("s"))
 		hub.Use(func(next mcpkit.CallFunc) mcpkit.CallFunc {
 			return func(ctx context.Context, c *mcpkit.Call) (*mcpkit.Result, error) {
 				if len(c.Arguments) > kib {

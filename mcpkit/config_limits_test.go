@@ -207,7 +207,7 @@ func TestAProgramsOwnSectionIsNoUnknownKey(t *testing.T) {
 	const text = `{"policy":{"deny":["x"]}}`
 	path := filepath.Join(t.TempDir(), "c.json")
 	must(t, os.WriteFile(path, []byte(text), 0o600))
-	host := mcpkit.Host{Addr: "127.0.0.1:0", Config: path}
+	host := mcpkit.Host{Addr: "127.0.0.1:0", ConfigFile: path}
 	contains(t, host.Run(t.Context()), `"policy" looks like a restriction`)
 
 	synctest.Test(t, func(t *testing.T) {

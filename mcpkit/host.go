@@ -33,14 +33,15 @@ type Host struct {
 	// StateDir lets desktop clients share one program. With Stdio, a host that
 	// finds its Addr served by one with the same StateDir relays to that one and
 	// skips Setup, until the other exits and it takes over. It relays only to a
-	// host with the same token, Config, Sections and Settings: Run fails if it
+	// host with the same token, ConfigFile, Sections and Settings: Run fails if it
 	// finds another, and calls fail while another has taken over.
 	StateDir string
-	// Config is the path of a config file, and may be empty. The file is read into
+	// ConfigFile is the path of a config file, and may be empty. The file is read into
 	// [Site.Config] just before Setup, which after a takeover is long after Run
 	// began. To run its servers, pass it to [Hub.Load] and [Hub.Watch].
-	Config string
-	// Sections name the members of that file that are read only at start.
+	ConfigFile string
+	// Sections name the top-level members of that file that Setup reads, and a
+	// reload does not. Like Settings, they matter only to hosts that share a StateDir.
 	Sections []string
 	// Settings are whatever else decides what Setup builds, such as flags and
 	// variables, under names that a user knows. Their values may be secret. One
@@ -59,7 +60,7 @@ type Site struct {
 	Mux *http.ServeMux
 	// URL reaches the site from this machine. It is empty without HTTP.
 	URL string
-	// Config is what the file of [Host.Config] holds, or is empty.
+	// Config is what the file of [Host.ConfigFile] holds, or is empty.
 	Config *Config
 	// Guard starts as [Host.Guard], and is in force as Setup leaves it.
 	Guard GuardOptions
@@ -160,7 +161,7 @@ func (h *Host) serve(ctx context.Context, self *instance.Instance, l net.Listene
 	if l != nil {
 		site.URL = instance.URL(l.Addr().String())
 	}
-	if site.Config, err = ReadConfig(h.Config); err != nil {
+	if site.Config, err = ReadConfig(h.ConfigFile); err != nil {
 		return err
 	}
 	var routes http.Handler = site.Mux

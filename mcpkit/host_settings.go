@@ -11,7 +11,7 @@ import (
 
 // settings returns what the host would start with now.
 func (h *Host) settings() (instance.Settings, error) {
-	cfg, err := ReadConfig(h.Config)
+	cfg, err := ReadConfig(h.ConfigFile)
 	if err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (h *Host) settings() (instance.Settings, error) {
 func (h *Host) settingsInForce(cfg *Config) func() instance.Settings {
 	started := h.startSettings(cfg)
 	return func() instance.Settings {
-		now, err := ReadConfig(h.Config)
+		now, err := ReadConfig(h.ConfigFile)
 		if err != nil {
 			return started // a relay cannot read the file either
 		}

@@ -31,7 +31,7 @@ const (
 	DefaultGracePeriod    = 30 * time.Second
 	DefaultSessionTimeout = time.Hour
 	DefaultCallTimeout    = 10 * time.Minute
-	DefaultBudget         = 256 << 20
+	DefaultMemoryBudget   = 256 << 20
 )
 
 // Options configure a [Hub].
@@ -49,10 +49,10 @@ type Options struct {
 	GracePeriod time.Duration
 	// SessionTimeout ends an HTTP session that has had no request or open stream for so long.
 	SessionTimeout time.Duration
-	// Budget is how many bytes of requests and results may be in flight. Past it a
+	// MemoryBudget is how many bytes of requests and results may be in flight. Past it a
 	// large message waits a few seconds and then fails, while small ones still pass.
 	// The process needs about twice as much.
-	Budget int64
+	MemoryBudget int64
 	// MaxNameLength, from 24 to 64, shortens the names of tools and prompts for a
 	// client that adds a prefix of its own. Zero means 64.
 	MaxNameLength int
@@ -111,7 +111,7 @@ type Hub struct {
 	firstLink link
 	lastLink  *link
 	observers atomic.Pointer[[]Observer]
-	screens   atomic.Pointer[[]func(*Listing)]
+	vetters   atomic.Pointer[[]func(*Listing)]
 
 	instance string       // random; sets its ids and bindings apart from another hub's
 	requests atomic.Int64 // so far
@@ -135,7 +135,7 @@ func NewHub(opts *Options) *Hub {
 	h.log = cmp.Or(h.opts.Logger, slog.New(slog.DiscardHandler))
 	h.info, _ = json.Marshal(h.opts.Implementation) // only strings
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
-	h.instance, h.budget = rand.Text()[:10], budget.New(cmp.Or(max(h.opts.Budget, 0), DefaultBudget))
+	h.instance, h.budget = rand.Text()[:10], budget.New(cmp.Or(max(h.opts.MemoryBudget, 0), DefaultMemoryBudget))
 	h.View = newView(h, scope{})
 	h.registry = registry.New(&registry.Options{MaxNameLength: h.opts.MaxNameLength, OnChange: func(c registry.Change) {
 		h.bareNames.note(c.Added)
@@ -148,7 +148,7 @@ func NewHub(opts *Options) *Hub {
 	h.setServers(nil)
 	h.lastLink = &h.firstLink
 	h.observers.Store(new([]Observer))
-	h.screens.Store(new([]func(*Listing)))
+	h.vetters.Store(new([]func(*Listing)))
 	return h
 }
 

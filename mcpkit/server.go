@@ -39,7 +39,7 @@ type server struct {
 
 	hasPages atomic.Bool               // one of its tools has a page, as MCP Apps do
 	offer    atomic.Pointer[offer]     // never nil
-	screened atomic.Pointer[string]    // the instructions that have passed the hub's screens
+	vetted   atomic.Pointer[string]    // the instructions that have passed the hub's vetters
 	lastCall atomic.Pointer[time.Time] // when the last call ended, until catchUp has seen it
 
 	mu       sync.Mutex
@@ -173,7 +173,7 @@ func (s *server) setList(l upstream.List, items []json.RawMessage, settled bool)
 		return s.setCatalog(l, items)
 	}
 	s.listed = items
-	items = s.claimPages(s.screen(s.filterTools(slices.Clone(items))))
+	items = s.claimPages(s.vet(s.filterTools(slices.Clone(items))))
 	if s.pending(l) {
 		s.expected.Store(s.unseen && len(items) > 0)
 		s.unflushed.Store(true)
@@ -199,8 +199,8 @@ func (s *server) onReady() {
 	if s.failed && s.held == nil { // no list waits for it, so whoever sees it ready must find its tools
 		s.source.Flush()
 	}
-	if s.grace, s.failed = nil, false; *s.hub.screens.Load() != nil {
-		s.screenAgain() // a new connection may bring new instructions, and no list
+	if s.grace, s.failed = nil, false; *s.hub.vetters.Load() != nil {
+		s.vetAgain() // a new connection may bring new instructions, and no list
 	}
 	s.hub.log.Info("server ready", "server", s.cfg.Name)
 	s.publishState()
@@ -277,7 +277,7 @@ func (s *server) dropLists() []catalogChange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.source.Remove()
-	s.screen(nil)
+	s.vet(nil)
 	return s.clearCatalog()
 }
 

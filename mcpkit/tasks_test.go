@@ -245,7 +245,7 @@ func TestATasksQuestionsReachItsClient(t *testing.T) {
 func TestKeptResultsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := mcpkittest.NewServer(t, nil, tool{Name: "work", Reply: strings.Repeat("x", 1<<20)})
-		c := &taskClient{rawClient: connectRaw(t, newHub(t, &mcpkit.Options{Budget: 16 << 20}, server.Config("s")).View, oldEra)}
+		c := &taskClient{rawClient: connectRaw(t, newHub(t, &mcpkit.Options{MemoryBudget: 16 << 20}, server.Config("s")).View, oldEra)}
 		var ids []string
 		for range 6 {
 			c.begin(`"task":{}`)

@@ -42,14 +42,3 @@ func ExampleRegistry_AddTools() {
 	// +kettle__boil
 	// changed: false tools: 1
 }
-
-func ExampleExplain() {
-	fmt.Print(registry.Explain(
-		[]byte(`{"name":"add","description":"Adds.","inputSchema":{"required":["a"],"minProperties":1}}`),
-		[]byte(`{"inputSchema":{"minProperties":1.0,"properties":{"a b":{}}},"description":"Adds.\u200b","name":"add"}`)))
-	// Output:
-	// - description: "Adds."
-	// + description: "Adds.\u200b"
-	// + inputSchema.properties."a b": {}
-	// - inputSchema.required: ["a"]
-}

@@ -69,7 +69,7 @@ func run(ctx context.Context) (err error) {
 	}
 	host := s.Host(*addr, *stdio, s.setup, "/webmcp", "/demo/*")
 	host.StateDir, host.Settings = *stateDir, snippet.Settings(flag.CommandLine)
-	host.Config, host.Sections = *configPath, []string{"home", "game", "vision", "browser", "assistant"}
+	host.ConfigFile, host.Sections = *configPath, []string{"home", "game", "vision", "browser", "assistant"}
 	return host.Run(ctx)
 }
 

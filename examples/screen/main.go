@@ -41,7 +41,7 @@ func main() {
 	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level}))
 	token := os.Getenv("MCPKIT_TOKEN")
 	host := mcpkit.Host{
-		Addr: *addr, Stdio: *stdio, Config: *configPath,
+		Addr: *addr, Stdio: *stdio, ConfigFile: *configPath,
 		Guard:   mcpkit.GuardOptions{Token: token},
 		Options: &mcpkit.Options{Logger: log},
 		Setup:   func(site *mcpkit.Site) error { return setUp(site, token, log) },

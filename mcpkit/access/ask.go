@@ -12,7 +12,6 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
-	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
 const (
@@ -62,7 +61,7 @@ func takesForms(client *rpc.Peer) bool {
 func questionAbout(call *mcpkit.Call) json.RawMessage {
 	arguments := ""
 	if len(rawjson.Split(call.Arguments)) > 0 {
-		arguments = "\n" + registry.Explain(nil, call.Arguments)
+		arguments = "\n" + diff(nil, call.Arguments)
 	}
 	return rawjson.Object{
 		{Key: "message", Value: rawjson.Quote(fmt.Sprintf("Allow this call of %s?%s", call.Tool.Name, arguments))},

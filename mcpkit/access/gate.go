@@ -46,7 +46,7 @@ type Gate struct {
 	listed sync.Map // of each server, the tools that it offered last, for Warnings
 
 	mu       sync.Mutex // held while the policy changes
-	rescreen func()     // nil until the gate is in the hub's way
+	vetAgain func()     // nil until the gate is in the hub's way
 	review   *time.Timer
 	closed   bool
 }
@@ -86,13 +86,13 @@ func (g *Gate) set(p Policy) error {
 	g.carryClients(p.Clients, next)
 	g.policy.Store(next)
 	switch {
-	case g.rescreen != nil:
+	case g.vetAgain != nil:
 		g.pins.forgetDeclined()
-		g.rescreen()
+		g.vetAgain()
 	case len(p.Clients)+len(p.Deny)+len(p.Ask) > 0 || p.Pin || p.Audit != "":
 		g.hub.Use(g.guardCall)
 		g.hub.Observe(mcpkit.Observer{Before: g.limitRate, After: g.record})
-		g.rescreen = g.hub.Screen(g.screen)
+		g.vetAgain = g.hub.Vet(g.vet)
 		g.review = time.AfterFunc(reviewAfter, g.logWarnings)
 	default:
 		return nil
@@ -122,13 +122,13 @@ func (g *Gate) Close() error {
 	return nil
 }
 
-// screen keeps from the views what is denied, and what is not as it was pinned.
-func (g *Gate) screen(l *mcpkit.Listing) {
+// vet keeps from the views what is denied, and what is not as it was pinned.
+func (g *Gate) vet(l *mcpkit.Listing) {
 	p := g.policy.Load()
 	if g.listed.Store(l.Server, slices.Clone(l.Tools)); l.Tools == nil {
 		g.listed.Delete(l.Server)
 	}
-	g.pins.screen(l, p)
+	g.pins.vet(l, p)
 	l.Tools = slices.DeleteFunc(l.Tools, p.deny.hide)
 }
 

@@ -54,7 +54,7 @@ type change struct {
 	store         func(*pinFile)
 }
 
-func (p *pins) screen(l *mcpkit.Listing, policy *policy) {
+func (p *pins) vet(l *mcpkit.Listing, policy *policy) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.held == nil {
@@ -152,7 +152,7 @@ func (p *pins) ask(server string, changes []change) {
 			continue
 		}
 		t := &ticket{
-			Approval: Approval{Kind: KindDefinition, Name: c.name, Server: server, Diff: registry.Explain(c.before, c.after)},
+			Approval: Approval{Kind: KindDefinition, Name: c.name, Server: server, Diff: diff(c.before, c.after)},
 			accept:   func() error { return p.accept(server, id, c.store) },
 		}
 		if p.gate.queue.add(t, 0) == nil {

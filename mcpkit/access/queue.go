@@ -50,7 +50,8 @@ type Approval struct {
 	// Caller is the client's name, "operator" or "assistant". A definition has none.
 	Caller    string          `json:"caller"`
 	Arguments json.RawMessage `json:"arguments"`
-	// Diff says how a definition has changed, as [registry.Explain] does.
+	// Diff says how a definition has changed, in a line for each part that went ("- ")
+	// or came ("+ "). Characters that do not show are escaped.
 	Diff string `json:"diff,omitempty"`
 	// Status is "waiting", and in an event also "approved", "declined", "expired" or "abandoned".
 	Status  string    `json:"status"`
@@ -160,7 +161,7 @@ func (g *Gate) Decide(id string, approve bool) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	defer g.rescreen() // which also fills the place in the queue
+	defer g.vetAgain() // which also fills the place in the queue
 	if !approve {
 		return nil
 	}

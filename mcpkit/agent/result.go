@@ -10,7 +10,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/imagetype"
 )
 
 const (
@@ -28,10 +28,10 @@ func readable(res *mcp.CallToolResult) Message {
 		case *mcp.TextContent:
 			texts = append(texts, c.Text)
 		case *mcp.ImageContent:
-			if kind := picture.Type(c.MIMEType, c.Data); kind != "" && len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
+			if kind := imagetype.Of(c.MIMEType, c.Data); kind != "" && len(m.Images) < maxImages && len(c.Data) <= maxImageBytes {
 				m.Images = append(m.Images, Image{kind, c.Data})
 			} else {
-				texts = append(texts, picture.Note(c.MIMEType, c.Data))
+				texts = append(texts, imagetype.Note(c.MIMEType, c.Data))
 			}
 		case *mcp.ResourceLink:
 			texts = append(texts, fmt.Sprintf("[%s](%s)", c.Name, c.URI))

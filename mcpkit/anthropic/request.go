@@ -15,7 +15,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/imagetype"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/provider"
 )
 
@@ -125,7 +125,7 @@ func userBlocks(m agent.Message) (blocks []sdk.ContentBlockParamUnion) {
 func resultBlock(m agent.Message) sdk.ContentBlockParamUnion {
 	if m.IsError { // an error may have only text
 		for _, image := range m.Images {
-			m.Text += "\n" + picture.Note(image.MIMEType, image.Data)
+			m.Text += "\n" + imagetype.Note(image.MIMEType, image.Data)
 		}
 		m.Images = nil
 	}

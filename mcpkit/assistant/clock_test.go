@@ -142,9 +142,9 @@ func TestTriggersAreListedCancelledAndBounded(t *testing.T) {
 		r.tell("Go.")
 		has(t, prompts(model)[6], "Look.", `!"t3"`)
 		all := r.State().Triggers
-		has(t, r.Cancel(all[0].ID).Error(), "standing")
+		has(t, r.CancelTrigger(all[0].ID).Error(), "standing")
 		for _, trigger := range all[1:] {
-			check(t, r.Cancel(trigger.ID))
+			check(t, r.CancelTrigger(trigger.ID))
 		}
 		r.crash(2 * time.Hour)
 		same(t, "triggers", []int{len(all), len(r.State().Triggers)}, 64, 1)

@@ -85,7 +85,7 @@ func (a *Assistant) serveState(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a *Assistant) serveCancel(w http.ResponseWriter, r *http.Request) {
-	switch err := a.Cancel(r.PathValue("id")); {
+	switch err := a.CancelTrigger(r.PathValue("id")); {
 	case errors.Is(err, errNoTrigger):
 		httpguard.Error(w, http.StatusNotFound, errNoTrigger.Error())
 	case errors.Is(err, errStore):

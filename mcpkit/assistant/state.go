@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
@@ -58,8 +59,8 @@ type Call struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"`
 	// Outcome is empty until the call has ended.
-	Outcome agent.Outcome `json:"outcome,omitempty"`
-	Result  string        `json:"result,omitempty"`
+	Outcome mcpkit.Outcome `json:"outcome,omitempty"`
+	Result  string         `json:"result,omitempty"`
 }
 
 // A Message is something that the assistant says. If the program dies just then,

@@ -151,12 +151,12 @@ func (a *Assistant) adopt(standing []*trigger) {
 	}
 }
 
-// Cancel ends a trigger that the model has set, with any firing of it that still waits for its turn.
-func (a *Assistant) Cancel(id string) error {
+// CancelTrigger ends a trigger that the model has set, with any firing of it that still waits for its turn.
+func (a *Assistant) CancelTrigger(id string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.cancel(id); err != nil {
-		return fmt.Errorf("assistant.Cancel: %w", err)
+		return fmt.Errorf("assistant.CancelTrigger: %w", err)
 	}
 	return nil
 }

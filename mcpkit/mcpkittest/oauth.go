@@ -21,8 +21,8 @@ type OAuthOptions struct {
 	// ClientID and ClientSecret, if set, are those of its only client: none can
 	// register. With a secret, that client can also get tokens with no person.
 	ClientID, ClientSecret string
-	// Lifetime is that of an access token. Zero means an hour.
-	Lifetime time.Duration
+	// TokenLifetime is how long an access token lasts. Zero means an hour.
+	TokenLifetime time.Duration
 }
 
 // An OAuthServer puts an MCP server behind OAuth, with an authorization server
@@ -85,8 +85,8 @@ func (s *OAuthServer) Config(name string) mcpkit.ServerConfig {
 // address that their browser is sent to. A GET of the page does the same.
 func (s *OAuthServer) Approve(page string) string { return s.play(page, true) }
 
-// Refuse is [OAuthServer.Approve] for a person who says no.
-func (s *OAuthServer) Refuse(page string) string { return s.play(page, false) }
+// Decline is [OAuthServer.Approve] for a person who says no.
+func (s *OAuthServer) Decline(page string) string { return s.play(page, false) }
 
 // Expire ends the access tokens before their time. Refresh tokens still work.
 func (s *OAuthServer) Expire() {

@@ -67,7 +67,7 @@ func (s *OAuthServer) decide(request url.Values, approves bool) (string, error) 
 	return redirect + "?" + answer.Encode(), nil
 }
 
-func (s *OAuthServer) lifetime() time.Duration { return cmp.Or(s.opts.Lifetime, time.Hour) }
+func (s *OAuthServer) lifetime() time.Duration { return cmp.Or(s.opts.TokenLifetime, time.Hour) }
 
 // issue is called with s.mu held.
 func (s *OAuthServer) issue(kind string, g *grant) string {

@@ -440,7 +440,7 @@ func TestRoutes(t *testing.T) {
 	expect("sign-in", notes, "https://example.com", http.StatusForbidden)
 	expect("sign-in", `{"server":"other"}`, "", http.StatusNotFound)
 	expect("paste", paste("http://localhost/?code=1"), "", http.StatusBadRequest)
-	expect("paste", paste(at.Refuse(expect("sign-in", notes, "", http.StatusOK))), "", http.StatusBadGateway)
+	expect("paste", paste(at.Decline(expect("sign-in", notes, "", http.StatusOK))), "", http.StatusBadGateway)
 	if p.await(mcpkit.StateNeedsSignIn); p.alerts() != 2 {
 		t.Errorf("%d alerts, want one for the need and one for the refusal", p.alerts())
 	}

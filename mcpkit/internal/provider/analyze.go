@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/imagetype"
 )
 
 var aboutSchemas = []Remedy{{Refusal: regexp.MustCompile(`(?i)schema|response.format|text\.format|output.(config|format)|structured.output|grammar`)}}
@@ -18,7 +18,7 @@ var aboutSchemas = []Remedy{{Refusal: regexp.MustCompile(`(?i)schema|response.fo
 func (e *Endpoint) Analyze(ctx context.Context, model agent.ModelFunc, prompt string, images [][]byte, mimeType string, schema json.RawMessage) (string, error) {
 	question := agent.Message{Role: agent.RoleUser, Text: prompt}
 	for _, image := range images {
-		if picture.Type(mimeType, image) == "" {
+		if imagetype.Of(mimeType, image) == "" {
 			return "", fmt.Errorf("models take no image of type %q", mimeType)
 		}
 		question.Images = append(question.Images, agent.Image{MIMEType: mimeType, Data: image})

@@ -18,7 +18,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/picture"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/imagetype"
 )
 
 // A Tool is one in the form that every provider accepts.
@@ -87,10 +87,10 @@ func Messages(messages []agent.Message, validID *regexp.Regexp, unique bool) []a
 		images := m.Images
 		m.Images, m.Calls, m.CallID = nil, slices.Clone(m.Calls), cmp.Or(renamed[m.CallID], m.CallID)
 		for _, image := range images {
-			if kind := picture.Type(image.MIMEType, image.Data); kind != "" {
+			if kind := imagetype.Of(image.MIMEType, image.Data); kind != "" {
 				m.Images = append(m.Images, agent.Image{MIMEType: kind, Data: image.Data})
 			} else {
-				m.Text = strings.TrimSpace(m.Text + "\n" + picture.Note(image.MIMEType, image.Data))
+				m.Text = strings.TrimSpace(m.Text + "\n" + imagetype.Note(image.MIMEType, image.Data))
 			}
 		}
 		for n, c := range m.Calls {

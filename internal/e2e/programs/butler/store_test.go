@@ -44,7 +44,7 @@ func TestAReminderOutlastsARestartUntilItIsCancelled(t *testing.T) {
 			return a.State()
 		}
 		before := live(func(a *assistant.Assistant) error { return a.Tell("Remind me in an hour.") }, time.Minute)
-		after := live(func(a *assistant.Assistant) error { return a.Cancel(before.Triggers[0].ID) }, 2*time.Hour)
+		after := live(func(a *assistant.Assistant) error { return a.CancelTrigger(before.Triggers[0].ID) }, 2*time.Hour)
 		if len(after.Turns) != 1 || after.Turns[0].Text != "I will." || len(after.Triggers) != 0 {
 			t.Errorf("%+v", after)
 		}

@@ -29,7 +29,7 @@ func run(addr, configPath string) error {
 	if err != nil {
 		return err
 	}
-	hub := mcpkit.NewHub(&mcpkit.Options{Budget: mcpkit.DefaultBudget / 4})
+	hub := mcpkit.NewHub(&mcpkit.Options{MemoryBudget: mcpkit.DefaultMemoryBudget / 4})
 	defer hub.Close()
 	hub.Observe(mcpkit.Observer{
 		Before: func(_ context.Context, req *mcpkit.Request) error {

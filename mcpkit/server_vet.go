@@ -9,7 +9,7 @@ import (
 	"github.com/gomcpkit/go-mcpkit/registry"
 )
 
-// A Listing is what a server says of itself, on its way to the views.
+// A Listing is what a server says of itself, as [Hub.Vet] shows it.
 type Listing struct {
 	Server string
 	// InProcess is set for a mounted toolset, and any other server of the program's own.
@@ -20,21 +20,23 @@ type Listing struct {
 	Instructions string
 }
 
-// Screen adds a function that is shown each server's listing before any view is,
-// and may take tools out of it, or replace its instructions. What it takes out
-// is as if the server did not have it. Of a server that has left, it is shown an empty
-// listing. Screen shows it the present listings, and so does each call of again.
+// Vet has f check each server's listing before any view shows it. f may delete
+// tools from the listing, or replace its instructions. A deleted tool can be
+// neither listed nor called. When a server leaves, f gets an empty listing.
+//
+// Vet runs f on the present listings before it returns. Call again to repeat
+// that when f's rules have changed.
 //
 // f may be called for several servers at once, with their locks held: of the
 // hub's methods it may call only those that publish an event.
-func (h *Hub) Screen(f func(*Listing)) (again func()) {
+func (h *Hub) Vet(f func(*Listing)) (again func()) {
 	h.extending.Lock()
-	h.screens.Store(new(append(slices.Clip(*h.screens.Load()), f)))
+	h.vetters.Store(new(append(slices.Clip(*h.vetters.Load()), f)))
 	h.extending.Unlock()
 	again = func() {
 		for s := range h.eachServer {
 			s.mu.Lock()
-			s.screenAgain()
+			s.vetAgain()
 			s.mu.Unlock()
 		}
 		h.registry.Flush()
@@ -43,10 +45,10 @@ func (h *Hub) Screen(f func(*Listing)) (again func()) {
 	return again
 }
 
-// screen returns the definitions that pass, and notes the instructions that do. The caller holds s.mu.
-func (s *server) screen(defs []json.RawMessage) []json.RawMessage {
-	screens := *s.hub.screens.Load()
-	if screens == nil {
+// vet returns the definitions that pass, and notes the instructions that do. The caller holds s.mu.
+func (s *server) vet(defs []json.RawMessage) []json.RawMessage {
+	vetters := *s.hub.vetters.Load()
+	if vetters == nil {
 		return defs
 	}
 	l := &Listing{Server: s.cfg.Name, InProcess: s.cfg.Server != nil}
@@ -60,10 +62,10 @@ func (s *server) screen(defs []json.RawMessage) []json.RawMessage {
 		name := rawjson.Split(def).String("name")
 		l.Tools = append(l.Tools, &registry.Tool{Name: s.hub.exposedName(s.cfg.prefix(), name), Source: s.cfg.Name, Original: name, JSON: def})
 	}
-	for _, f := range screens {
+	for _, f := range vetters {
 		f(l)
 	}
-	s.screened.Store(&l.Instructions)
+	s.vetted.Store(&l.Instructions)
 	defs = defs[:0]
 	for _, t := range l.Tools {
 		defs = append(defs, t.JSON)
@@ -71,23 +73,23 @@ func (s *server) screen(defs []json.RawMessage) []json.RawMessage {
 	return defs
 }
 
-// screenAgain is called with s.mu held.
-func (s *server) screenAgain() {
+// vetAgain is called with s.mu held.
+func (s *server) vetAgain() {
 	switch {
 	case s.closed || s.held != nil || s.up == nil:
 	case s.listed != nil:
 		s.setList(upstream.Tools, s.listed, false)
 	default:
-		s.screen(nil) // it may have instructions
+		s.vet(nil) // it may have instructions
 	}
 }
 
 // instructions returns those that the views may show.
 func (s *server) instructions() string {
-	switch passed := s.screened.Load(); {
+	switch passed := s.vetted.Load(); {
 	case passed != nil:
 		return *passed
-	case s.up == nil || *s.hub.screens.Load() != nil:
+	case s.up == nil || *s.hub.vetters.Load() != nil:
 		return ""
 	}
 	return s.up.Instructions()

@@ -1,4 +1,4 @@
-package registry
+package access
 
 import (
 	"encoding/json"
@@ -13,10 +13,10 @@ import (
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 )
 
-// Explain says for a person how one JSON value, such as a tool's definition, differs
+// diff says for a person how one JSON value, such as a tool's definition, differs
 // from another, in a line for each part that went ("- ") or came ("+ "). Either may
 // be nil. Characters that do not show are escaped, since a model reads them all the same.
-func Explain(before, after json.RawMessage) string {
+func diff(before, after json.RawMessage) string {
 	if rawjson.Check(before) != nil {
 		before = nil
 	}
@@ -24,13 +24,13 @@ func Explain(before, after json.RawMessage) string {
 		after = nil
 	}
 	var lines strings.Builder
-	explain(&lines, "", before, after)
+	writeDiff(&lines, "", before, after)
 	return lines.String()
 }
 
 var plainKey = regexp.MustCompile(`^[\w$/-]+$`)
 
-func explain(lines *strings.Builder, path string, before, after json.RawMessage) {
+func writeDiff(lines *strings.Builder, path string, before, after json.RawMessage) {
 	was, is := rawjson.Split(before), rawjson.Split(after)
 	switch {
 	case before != nil && after != nil && schema.Equal(before, after):
@@ -49,7 +49,7 @@ func explain(lines *strings.Builder, path string, before, after json.RawMessage)
 				key = strconv.Quote(key)
 			}
 			for i := range max(len(sides[0]), len(sides[1])) {
-				explain(lines, strings.TrimPrefix(path+"."+key, "."), nth(sides[0], i), nth(sides[1], i))
+				writeDiff(lines, strings.TrimPrefix(path+"."+key, "."), nth(sides[0], i), nth(sides[1], i))
 			}
 		}
 	default:

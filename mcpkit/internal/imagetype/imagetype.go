@@ -1,5 +1,5 @@
-// Package picture knows which images the providers of models take.
-package picture
+// Package imagetype knows which images the providers of models take.
+package imagetype
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 
 var taken = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
-// Type returns the media type under which to send an image, or "" if it cannot be
+// Of returns the media type under which to send an image, or "" if it cannot be
 // sent. The bytes count for more than the label, as providers refuse a mismatch.
-func Type(labelled string, data []byte) string {
+func Of(labelled string, data []byte) string {
 	for _, kind := range []string{http.DetectContentType(data), strings.ToLower(labelled)} {
 		if slices.Contains(taken, kind) && len(data) > 0 {
 			return kind
