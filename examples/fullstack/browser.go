@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/cli"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demopage"
-	"github.com/gomcpkit/go-mcpkit/examples/internal/program"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/snippet"
 	"github.com/gomcpkit/go-mcpkit/registry/webmcp"
 )
@@ -38,7 +38,7 @@ func (s *system) addBrowser() error {
 	s.Mux.HandleFunc("GET /demo/", demopage.Serve)
 	dir := filepath.Join(*stateDir, "extension")
 	steps := snippet.Pairing(s.URL, dir, tokenFile)
-	fmt.Fprint(program.Stderr, steps)
+	fmt.Fprint(cli.Stderr, steps)
 	s.Console.Welcome += addTheExtension + steps
 	return errors.Join(webmcp.WriteExtension(dir, s.URL+"/webmcp"), s.Hub.Mount("browser", bridge))
 }

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/cli"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/demogame"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
@@ -46,7 +47,7 @@ func main() {
 		os.Exit(demogame.Main(os.Args[2:]))
 	}
 	flag.Parse()
-	program.Main("fullstack", run)
+	cli.Main("fullstack", run)
 }
 
 func run(ctx context.Context) (err error) {
@@ -86,7 +87,7 @@ func (s *system) setup(site *mcpkit.Site) error {
 	s.renameClashes()
 	s.Finish(s.Config)
 	if !*stdio {
-		fmt.Fprint(program.Stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
+		fmt.Fprint(cli.Stderr, snippet.Welcome(s.URL, *stateDir, flag.CommandLine))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/gomcpkit/go-mcpkit/examples/internal/cli"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/program"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
@@ -32,7 +33,7 @@ func main() {
 	if os.Getenv("GOMAXPROCS") == "" && !*stdio {
 		runtime.GOMAXPROCS(1)
 	}
-	program.Main("gateway", run)
+	cli.Main("gateway", run)
 }
 
 func run(ctx context.Context) error {

@@ -7,16 +7,12 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/cli"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/vision"
@@ -37,8 +33,7 @@ func main() {
 	if *debug {
 		level = slog.LevelDebug
 	}
-	stderr := logbatch.New(os.Stderr)
-	log := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: level}))
+	log := slog.New(slog.NewTextHandler(cli.Stderr, &slog.HandlerOptions{Level: level}))
 	token := os.Getenv("MCPKIT_TOKEN")
 	host := mcpkit.Host{
 		Addr: *addr, Stdio: *stdio, ConfigFile: *configPath,
@@ -46,15 +41,7 @@ func main() {
 		Options: &mcpkit.Options{Logger: log},
 		Setup:   func(site *mcpkit.Site) error { return setUp(site, token, log) },
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := host.Run(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(stderr, "screen:", err)
-	}
-	if stderr.Close(); err != nil {
-		os.Exit(1)
-	}
+	cli.Main("screen", host.Run)
 }
 
 func setUp(site *mcpkit.Site, token string, log *slog.Logger) error {

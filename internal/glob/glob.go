@@ -29,15 +29,15 @@ func (p Pattern) Match(text string) bool {
 	return matched
 }
 
-// flatten folds the case, and hides the slashes that a path's wildcards would stop at.
-func flatten(text string) string {
+// Fold takes the case out of text, as a Pattern does.
+func Fold(text string) string {
 	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '/':
-			return 0
-		case r > unicode.MaxASCII || 'A' <= r && r <= 'Z':
+		if r > unicode.MaxASCII || 'A' <= r && r <= 'Z' {
 			return unicode.ToLower(unicode.ToUpper(r))
 		}
 		return r
 	}, text)
 }
+
+// flatten folds the case, and hides the slashes that a path's wildcards would stop at.
+func flatten(text string) string { return strings.ReplaceAll(Fold(text), "/", "\x00") }

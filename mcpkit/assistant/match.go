@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/gomcpkit/go-mcpkit/internal/glob"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
@@ -19,7 +18,7 @@ type field struct {
 
 func newField(name, pattern string) field {
 	f := field{name: name, pattern: glob.New(pattern)}
-	for literal := range strings.FieldsFuncSeq(fold(pattern), func(r rune) bool { return r == '*' || r == '?' }) {
+	for literal := range strings.FieldsFuncSeq(glob.Fold(pattern), func(r rune) bool { return r == '*' || r == '?' }) {
 		if len(literal) > len(f.literal) {
 			f.literal = literal
 		}
@@ -29,16 +28,6 @@ func newField(name, pattern string) field {
 
 func (f *field) fits(folded string) bool {
 	return strings.Contains(folded, f.literal) && f.pattern.Match(folded)
-}
-
-// fold takes the case out of text, as a glob does.
-func fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < 'A' || 'Z' < r && r <= unicode.MaxASCII {
-			return r
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, text)
 }
 
 func (t *trigger) matches(data *eventData) bool {
@@ -93,7 +82,7 @@ func appendValue(texts []string, value json.RawMessage, name string) []string {
 	case name != "":
 		return appendField(texts, rawjson.Split(value), name)
 	case kind == '"':
-		return append(texts, fold(rawjson.String(value)))
+		return append(texts, glob.Fold(rawjson.String(value)))
 	}
-	return append(texts, fold(string(value)))
+	return append(texts, glob.Fold(string(value)))
 }

@@ -3,16 +3,12 @@
 package program
 
 import (
-	"context"
 	"flag"
-	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
-	"github.com/gomcpkit/go-mcpkit/examples/internal/logbatch"
+	"github.com/gomcpkit/go-mcpkit/examples/internal/cli"
 	"github.com/gomcpkit/go-mcpkit/examples/internal/login"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
@@ -28,22 +24,6 @@ var (
 	payloads   = flag.Bool("log-payloads", false, "log the arguments and results of calls, and show them in the console")
 )
 
-// Stderr never blocks, so a client that does not read it holds nothing up.
-var Stderr = logbatch.New(os.Stderr)
-
-// Main calls run with a context that a signal ends, and exits with 1 if it fails.
-func Main(name string, run func(context.Context) error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(Stderr, name+":", err)
-	}
-	if Stderr.Close(); err != nil {
-		os.Exit(1)
-	}
-}
-
 // A Program holds the shared parts. Its Site, Gate and Metrics are there from [Program.Begin] on.
 type Program struct {
 	*mcpkit.Site
@@ -56,7 +36,7 @@ type Program struct {
 
 // New returns a program whose Tokens the caller closes.
 func New(configPath string) *Program {
-	log := slog.New(slog.NewTextHandler(Stderr, nil))
+	log := slog.New(slog.NewTextHandler(cli.Stderr, nil))
 	return &Program{Log: log, Tokens: login.NewStore(configPath, log)}
 }
 
