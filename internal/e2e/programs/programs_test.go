@@ -55,7 +55,7 @@ func publish(t *testing.T) []string {
 func TestFromOutside(t *testing.T) {
 	env, dir, bin := publish(t), t.TempDir(), t.TempDir()
 	env = append(env, "GOBIN="+bin)
-	for _, name := range []string{"butler", "errand", "homeserver", "ownloop", "teamhub"} {
+	for _, name := range []string{"butler", "errand", "homeserver", "office", "ownloop", "teamhub"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(name)); err != nil {
 			t.Fatal(err)
 		}
@@ -121,8 +121,8 @@ func TestFromOutside(t *testing.T) {
 		}
 	})
 
-	t.Run("the loop's unit test", func(t *testing.T) {
-		if out := run(t, dir, env, "go", "test", "-v", "./ownloop"); !strings.Contains(out, "--- PASS") {
+	t.Run("their unit tests", func(t *testing.T) {
+		if out := run(t, dir, env, "go", "test", "-v", "./office", "./ownloop"); !strings.Contains(out, "--- PASS") {
 			t.Errorf("no test ran:\n%s", out)
 		}
 	})
