@@ -22,9 +22,9 @@ import (
 // bindWait is how long a binding waits for a server's announced changes to be read.
 const bindWait = 2 * time.Second
 
-// Bind ties a call to the server and the definition that its name means now, by
-// adding to params.Meta, and returns what would run, for a person to approve. In
-// search mode that is the real tool with its own arguments.
+// Bind prepares a call for a person's approval. It returns what would run now, and
+// adds a mark to params.Meta that ties params to that server and that definition of
+// the tool. In search mode it returns the real tool with its own arguments.
 //
 // If either has changed by the time that params is called, through this or any
 // other way into the hub, the call is refused with [ErrToolChanged].

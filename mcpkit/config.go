@@ -104,10 +104,11 @@ func (c *Config) Section(name string, v any) error {
 	return nil
 }
 
-// Follow is [Config.Section] for one that can change. It calls apply now and,
-// if c is then given to [Hub.Watch], at each reload ahead of the servers. apply gets
-// the member with its ${variables} filled in, or nil if there is none, and the
-// file's folder. If it fails at a reload, the old config stays in force.
+// Follow reads a section that may change while the program runs, where
+// [Config.Section] reads one once. It calls apply now and, if c is then given to
+// [Hub.Watch], at each reload, before the servers are changed. apply gets the section
+// with its ${variables} filled in, or nil if there is none, and the file's folder. If
+// apply fails at a reload, the old config stays in force.
 func (c *Config) Follow(name string, apply func(section json.RawMessage, dir string) error) error {
 	follow := func(c *Config) error {
 		var section json.RawMessage

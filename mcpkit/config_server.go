@@ -77,8 +77,9 @@ type ServerConfig struct {
 	headersHelper string   // a shell command that prints more headers
 }
 
-// An OAuthClient is a client that was registered with a server's authorization
-// server beforehand, or the wishes of one that will be.
+// An OAuthClient describes the hub to a server's authorization server. With an ID it
+// is a client that was registered there beforehand. Without one, a client is
+// registered at the first sign-in.
 type OAuthClient struct {
 	ID, Secret string
 	Scopes     []string

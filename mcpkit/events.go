@@ -58,7 +58,8 @@ func (h *Hub) Publish(server, eventType string, data any) {
 	h.events.add(Event{Type: eventType, Data: data, server: server})
 }
 
-// PublishPrivate is [Hub.Publish] for an event that only the whole hub gets, and no narrower view.
+// PublishPrivate is [Hub.Publish] for an event that is meant for the operator. Readers
+// of the hub's own Events get it, and those of a narrower view do not.
 func (h *Hub) PublishPrivate(eventType string, data any) {
 	h.events.add(Event{Type: eventType, Data: data, private: true})
 }

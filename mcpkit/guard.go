@@ -21,8 +21,9 @@ type GuardOptions struct {
 	// Public are paths that need no token, and that browser extensions may reach.
 	// One that ends in "/*" is a subtree.
 	Public []string
-	// Admit, if set, is asked about a request with another bearer token than Token.
-	// It returns what serves that in place of the guarded handler, or nil to refuse it.
+	// Admit, if set, is asked about a request whose bearer token is not Token. The handler
+	// that it returns serves the request in place of the guarded one, and nil refuses it.
+	// A gate of package access has such a method.
 	Admit func(r *http.Request, token string) http.Handler
 }
 

@@ -9,8 +9,9 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
-// An Outcome is how a request ended. It is decided in one place for every way
-// in, and survives a mount and a hub behind a hub.
+// An Outcome is how a request ended: one of the strings below. It is the same for
+// every way into the hub, and is passed on from a mounted toolset and from a hub
+// behind this one.
 type Outcome = rpc.Outcome
 
 // The outcomes. Only [OutcomeNotSent] and [OutcomeRefused] promise that nothing ran.
@@ -50,9 +51,9 @@ var (
 	ErrOutcomeUnknown = rpc.ErrOutcomeUnknown
 )
 
-// OutcomeOf returns the outcome of a call from what CallTool returned, be that a
-// view's or the SDK's in a session with a hub. A toolset reports an unknown
-// outcome in a failed result, so look here and not at the error alone.
+// OutcomeOf returns the outcome of a call from the results of [View.CallTool], or of
+// the SDK's CallTool in a session with a hub. A toolset reports an unknown outcome in
+// a failed result, so look here and not at the error alone.
 func OutcomeOf(res *mcp.CallToolResult, err error) Outcome { return rpc.OfResult(res, err) }
 
 // CallStatus sums up for middleware how a call ended: "ok", "error", "unknown"

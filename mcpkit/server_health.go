@@ -7,10 +7,12 @@ const healthInterval = 2 * time.Second
 
 type health struct{ summary, fault string }
 
-// Monitor reports on what stands behind a mounted toolset, which is ready even
-// while its home or its game is down. It calls check every two seconds until the
-// hub closes, and puts the answer into the server's status. A fault that lasts
-// raises one alert, and its end an [EventRecovered]. check must not block.
+// Monitor adds the health of what a mounted toolset controls, such as a home or a
+// game, to that server's status: the server itself is ready even while they are down.
+// Pass it the toolset's Health method.
+//
+// It calls check every two seconds until the hub closes, and check must not block. A
+// fault that lasts raises one alert, and its end an [EventRecovered].
 func (h *Hub) Monitor(server string, check func() (summary string, fault error)) {
 	var failing, alerted bool
 	since := h.events.lastID()

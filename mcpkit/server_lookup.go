@@ -18,7 +18,8 @@ func (h *Hub) Server(name string) (ServerConfig, error) {
 	return (&Config{Servers: servers}).Server(name)
 }
 
-// Server is [Hub.Server] for one of the config's servers.
+// Server returns a copy of the named entry of c.Servers. It fails for one that is
+// disabled or cannot work.
 func (c *Config) Server(name string) (ServerConfig, error) {
 	var names []string
 	for _, s := range cloneServers(c.Servers) {
@@ -33,7 +34,8 @@ func (c *Config) Server(name string) (ServerConfig, error) {
 	return ServerConfig{}, fmt.Errorf("mcpkit.Server: %w %.128q; there are: %s", ErrUnknownServer, name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-// Redact returns text without the secrets of the named server: the values of its config, and its tokens.
+// Redact returns text with the named server's secrets hidden: the values of its
+// config, and its tokens. Use it on arguments and errors before you log them.
 func (h *Hub) Redact(server, text string) string {
 	if s := h.servers.Load().byName[server]; s != nil && s.up != nil {
 		return s.up.Redact(text)

@@ -16,10 +16,12 @@ type bound struct {
 	view atomic.Pointer[View]
 }
 
-// Adjustable returns a view of v that shows nothing until adjust is called. From
-// then on it has the servers and tools that the latest argument of adjust has too,
-// be they in the hub yet or not. A change holds at once, also for views made from
-// it, open sessions and waiting calls, and its clients are told.
+// Adjustable returns a view whose reach can change while it is in use. It shows
+// nothing at first. After adjust(to), it shows the servers and tools that both v and
+// to allow, including those that join the hub later.
+//
+// A change holds at once, also for views made from this one, open sessions and waiting
+// calls, and the view's clients are told.
 func (v *View) Adjustable() (_ *View, adjust func(to *View)) {
 	h, s := v.hub, v.scope
 	bind := func(to *View) *bound {

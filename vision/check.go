@@ -17,7 +17,7 @@ const (
 	SkipPaused     = "paused"
 	SkipQuietHours = "quiet_hours"
 	SkipIdle       = "idle"             // the user is away
-	SkipLocked     = "locked"           // the system says that the screen is
+	SkipLocked     = "locked"           // the system says that the screen is locked
 	SkipLooking    = "look_in_progress" // put off until the look ends
 	SkipUnchanged  = "unchanged"
 	SkipMinor      = "minor_change" // a clock, a caret, or something small that has not stayed yet

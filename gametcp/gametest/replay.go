@@ -61,8 +61,8 @@ func Replay(t testing.TB, p Player, path string, opts *ReplayOptions) {
 	}
 }
 
-// Check is [Replay] for a program that is no test. Its error starts with the
-// file and the line, if a reply differs.
+// Check is [Replay] for use outside a test. If a reply differs, its error starts with
+// the transcript's file and line.
 func Check(ctx context.Context, p Player, path string, opts *ReplayOptions) error {
 	opts = cmp.Or(opts, new(ReplayOptions))
 	normalize, err := normalizer(opts)

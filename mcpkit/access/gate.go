@@ -22,7 +22,8 @@ import (
 
 // Options configure a [Gate].
 type Options struct {
-	// Token is the operator's, as in [mcpkit.GuardOptions]. Clients need there to be one.
+	// Token is the operator's, as in [mcpkit.GuardOptions]. A policy with clients needs
+	// one.
 	Token string
 	// Verify, if set, is asked about a token that is not in the policy. The UserID that
 	// it returns names a client, or else the user gets the client named "*", if there is one.

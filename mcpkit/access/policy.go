@@ -55,12 +55,14 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 
 // A Client is a caller other than the operator.
 type Client struct {
-	// Token is its bearer token. Only one that [Options.Verify] admits can do without.
+	// Token is its bearer token. It may be empty if [Options.Verify] identifies the
+	// client.
 	Token string `json:"token"`
 	// Servers and Tools narrow what it sees, as [mcpkit.View.Select] and [mcpkit.View.Match] do. Nil means all.
 	Servers []string `json:"servers"`
 	Tools   []string `json:"tools"`
-	// RequestsPerMinute, unless zero, limits its requests other than lists. They may come at once.
+	// RequestsPerMinute, unless zero, limits its requests other than lists. A whole
+	// minute's worth may come in one burst.
 	RequestsPerMinute int `json:"requests_per_minute"`
 }
 

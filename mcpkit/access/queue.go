@@ -24,8 +24,9 @@ const (
 	KindDefinition = "definition"
 )
 
-// EventApproval is the type of the hub's event for each step of an [Approval], which is
-// its data, less Arguments and Diff. Only the whole hub gets it, and no client.
+// EventApproval is the type of the hub's event for each change of an approval's
+// Status. Its data is the [Approval], without Arguments and Diff. Only the whole hub
+// gets it, and no client.
 const EventApproval = "approval"
 
 // The statuses of an approval.
@@ -145,8 +146,9 @@ func (g *Gate) Approvals() []Approval {
 	return approvals
 }
 
-// Decide lets exactly that call be sent or that definition be shown, or refuses it.
-// Only the first decision counts: a later one fails with [ErrNotWaiting].
+// Decide approves or declines the [Approval] with that ID. An approved call is sent,
+// and an approved definition is shown. Only the first decision counts: a later one
+// fails with [ErrNotWaiting].
 func (g *Gate) Decide(id string, approve bool) error {
 	verdict, tickets := declined, g.queue.all()
 	if approve {

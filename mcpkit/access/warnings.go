@@ -17,8 +17,9 @@ const reviewAfter = 15 * time.Second
 
 const matchesNoTool = "matches no tool; a server's tools are named SERVER__TOOL"
 
-// Warnings names what of the policy fits no server or tool that the hub has now, as a
-// misspelt name does not. They are logged a little while after each [Gate.Set].
+// Warnings lists the names and patterns of the policy that fit no server or tool that
+// the hub has now, which are often misspelt. They are also logged a little while after
+// each [Gate.Set].
 func (g *Gate) Warnings() (warnings []string) {
 	var tools []*registry.Tool
 	for _, listed := range g.listed.Range {

@@ -60,8 +60,8 @@ type Agent struct {
 	// ContextTokens is the size of the model's context. Near it, older turns are
 	// summarised. Without it, they are when the provider refuses a request.
 	ContextTokens int
-	// Past MaxTools tools, or MaxToolBytes of their definitions if that is set,
-	// the model gets a search, and the tools that it has found.
+	// With more than MaxTools tools, or more than MaxToolBytes of definitions if that is
+	// set, the model is offered a tool that searches them, and those that it has found.
 	MaxTools, MaxToolBytes int
 }
 

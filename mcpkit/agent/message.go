@@ -81,7 +81,8 @@ type Call struct {
 	Extra json.RawMessage `json:"extra,omitempty"` // as in [Message]
 	// Pending marks a call in a transcript that is known not to have begun.
 	Pending bool `json:"pending,omitempty"`
-	// Shown is a digest of the tool that a suspended call was to be approved for.
+	// Shown is a digest of the tool's definition as [Agent.Approve] saw it when it
+	// suspended the run. The call is refused if the tool has changed since.
 	Shown string `json:"shown,omitempty"`
 }
 
@@ -91,7 +92,8 @@ type Request struct {
 	Tools    []*mcp.Tool
 	// OnText, if set, wants the reply's text piece by piece.
 	OnText func(string)
-	// OnRetry, if set, wants to know why the model's client waits to send the request again.
+	// OnRetry, if set, is for a model's client to call, with the reason, before it waits
+	// to send the request again.
 	OnRetry func(why string)
 	// ToolChoice is "auto", "none", "required", or the name of the tool that
 	// must be called. Empty leaves it to the model's options.

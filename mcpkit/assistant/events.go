@@ -114,7 +114,9 @@ func (a *Assistant) notifyOrLog(eventType string, data any) {
 	}
 }
 
-// Feed returns a loop for [mcpkit.Site.Go] that notifies a of all that a source yields, such as a home's Changes.
+// Feed returns a loop for [mcpkit.Site.Go] that passes each value of source to
+// [Assistant.Notify] as an event of that type. A home's Changes method is such a
+// source.
 func Feed[T any](a *Assistant, eventType string, source func(context.Context) iter.Seq[T]) func(context.Context) error {
 	return func(ctx context.Context) error {
 		for data := range source(ctx) {

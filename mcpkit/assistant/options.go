@@ -53,7 +53,8 @@ type Options struct {
 	// its place if it is set. With neither, nothing outlasts Close.
 	File  string `json:"-"`
 	Store Store  `json:"-"`
-	// Gate is the hub's, whose queue gets the approvals. Without it, a call that needs one is refused.
+	// Gate is the hub's gate, in whose queue calls wait for approval. Without it, a call
+	// that needs one is refused.
 	Gate *access.Gate `json:"-"`
 	// OnMessage is told what the assistant says. The next turn waits for it, and it must not call Close.
 	OnMessage func(Message) `json:"-"`

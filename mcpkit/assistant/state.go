@@ -40,7 +40,8 @@ type State struct {
 	Delay string `json:"delay,omitempty"`
 }
 
-// A Turn is what the assistant did about some causes.
+// A Turn is one run of the assistant, from what woke it to its answer. It may take
+// several requests to the model.
 type Turn struct {
 	ID     int64     `json:"id"`
 	Start  time.Time `json:"start"`

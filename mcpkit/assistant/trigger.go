@@ -36,7 +36,7 @@ type Trigger struct {
 
 	// Prompt tells the model what to do.
 	Prompt string `json:"prompt"`
-	// Cooldown is how long after firing it lets events or times pass.
+	// Cooldown is how long after firing it ignores further events or times.
 	Cooldown time.Duration `json:"cooldown,omitempty"`
 
 	Due  time.Time `json:"due,omitzero"`   // when the clock fires it next

@@ -29,9 +29,9 @@ type SignIn struct {
 	done     chan struct{} // closed when the browser has been told, and the port is free
 }
 
-// Begin starts to sign in to a server, and ends any earlier attempt at that. The
-// sign-in waits for a person until ctx ends. When their browser comes back to
-// this machine, or [SignIn.Paste] stands in for it, the tokens are stored.
+// Begin starts a sign-in to a server, and ends any earlier one to the same server. The
+// sign-in waits for a person until ctx ends. When their browser comes back to this
+// machine, or [SignIn.Paste] stands in for it, the tokens are stored.
 func (s *Store) Begin(ctx context.Context, server mcpkit.ServerConfig) (*SignIn, error) {
 	a := s.account(server)
 	in := &SignIn{answers: make(chan url.Values), shown: make(chan struct{}), decided: make(chan struct{}), done: make(chan struct{})}

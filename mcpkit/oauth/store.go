@@ -15,7 +15,8 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/task"
 )
 
-// DefaultClientName is what a person is asked to give access to.
+// DefaultClientName is the program's name on the page where a person gives access, if
+// [Options.ClientName] is empty.
 const DefaultClientName = "go-mcpkit"
 
 // requestTimeout bounds each request to an authorization server.
