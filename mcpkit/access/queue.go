@@ -24,8 +24,9 @@ const (
 	KindDefinition = "definition"
 )
 
-// EventApproval is the type of the hub's event for each step of an [Approval], which is
-// its data, less Arguments and Diff. Only the whole hub gets it, and no client.
+// EventApproval is the type of the hub's event for each change of an approval's
+// Status. Its data is the [Approval], without Arguments and Diff. Only the whole hub
+// gets it, and no client.
 const EventApproval = "approval"
 
 // The statuses of an approval.
@@ -50,7 +51,8 @@ type Approval struct {
 	// Caller is the client's name, "operator" or "assistant". A definition has none.
 	Caller    string          `json:"caller"`
 	Arguments json.RawMessage `json:"arguments"`
-	// Diff says how a definition has changed, as [registry.Explain] does.
+	// Diff says how a definition has changed, in a line for each part that went ("- ")
+	// or came ("+ "). Characters that do not show are escaped.
 	Diff string `json:"diff,omitempty"`
 	// Status is "waiting", and in an event also "approved", "declined", "expired" or "abandoned".
 	Status  string    `json:"status"`
@@ -144,8 +146,9 @@ func (g *Gate) Approvals() []Approval {
 	return approvals
 }
 
-// Decide lets exactly that call be sent or that definition be shown, or refuses it.
-// Only the first decision counts: a later one fails with [ErrNotWaiting].
+// Decide approves or declines the [Approval] with that ID. An approved call is sent,
+// and an approved definition is shown. Only the first decision counts: a later one
+// fails with [ErrNotWaiting].
 func (g *Gate) Decide(id string, approve bool) error {
 	verdict, tickets := declined, g.queue.all()
 	if approve {
@@ -160,7 +163,7 @@ func (g *Gate) Decide(id string, approve bool) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	defer g.rescreen() // which also fills the place in the queue
+	defer g.vetAgain() // which also fills the place in the queue
 	if !approve {
 		return nil
 	}
