@@ -96,6 +96,7 @@ func TestFullstackCountsTheTokensOfClaude(t *testing.T) {
 	}))
 	defer claude.Close()
 	display, _ := testenv.Xvfb(t, "800x600")
+	run(t, nil, "", []string{testenv.Program(t, "xsetroot"), "-display", display, "-mod", "16", "16"}, 0) // no model is asked about a screen of one colour
 	s := testenv.Fullstack(t, []string{"DISPLAY=" + display, "MCPKIT_MODEL=anthropic/any", "ANTHROPIC_API_KEY=key", "ANTHROPIC_BASE_URL=" + claude.URL})
 	if text, _ := testenv.Call(t, s.Connect(t, nil), "look_screen", object{"message": "What is open?"}); !strings.Contains(text, "A bare desktop.") {
 		t.Errorf("the look gave %q", text)
