@@ -94,6 +94,7 @@ func TestFromOutside(t *testing.T) {
 		}))
 		defer model.Close()
 		display, _ := testenv.Xvfb(t, "800x600")
+		run(t, dir, nil, testenv.Program(t, "xsetroot"), "-display", display, "-mod", "16", "16") // no model is asked about a screen of one colour
 		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "ownloop"))
 		cmd.Env = testenv.Environ("DISPLAY="+display, "OPENAI_MODEL=scripted", "OPENAI_BASE_URL="+model.URL)
 		cmd.Stdin = strings.NewReader("What is open?\n")
