@@ -22,7 +22,8 @@ import (
 
 // Options configure a [Gate].
 type Options struct {
-	// Token is the operator's, as in [mcpkit.GuardOptions]. Clients need there to be one.
+	// Token is the operator's, as in [mcpkit.GuardOptions]. A policy with clients needs
+	// one.
 	Token string
 	// Verify, if set, is asked about a token that is not in the policy. The UserID that
 	// it returns names a client, or else the user gets the client named "*", if there is one.
@@ -46,7 +47,7 @@ type Gate struct {
 	listed sync.Map // of each server, the tools that it offered last, for Warnings
 
 	mu       sync.Mutex // held while the policy changes
-	rescreen func()     // nil until the gate is in the hub's way
+	vetAgain func()     // nil until the gate is in the hub's way
 	review   *time.Timer
 	closed   bool
 }
@@ -86,13 +87,13 @@ func (g *Gate) set(p Policy) error {
 	g.carryClients(p.Clients, next)
 	g.policy.Store(next)
 	switch {
-	case g.rescreen != nil:
+	case g.vetAgain != nil:
 		g.pins.forgetDeclined()
-		g.rescreen()
+		g.vetAgain()
 	case len(p.Clients)+len(p.Deny)+len(p.Ask) > 0 || p.Pin || p.Audit != "":
 		g.hub.Use(g.guardCall)
 		g.hub.Observe(mcpkit.Observer{Before: g.limitRate, After: g.record})
-		g.rescreen = g.hub.Screen(g.screen)
+		g.vetAgain = g.hub.Vet(g.vet)
 		g.review = time.AfterFunc(reviewAfter, g.logWarnings)
 	default:
 		return nil
@@ -122,13 +123,13 @@ func (g *Gate) Close() error {
 	return nil
 }
 
-// screen keeps from the views what is denied, and what is not as it was pinned.
-func (g *Gate) screen(l *mcpkit.Listing) {
+// vet keeps from the views what is denied, and what is not as it was pinned.
+func (g *Gate) vet(l *mcpkit.Listing) {
 	p := g.policy.Load()
 	if g.listed.Store(l.Server, slices.Clone(l.Tools)); l.Tools == nil {
 		g.listed.Delete(l.Server)
 	}
-	g.pins.screen(l, p)
+	g.pins.vet(l, p)
 	l.Tools = slices.DeleteFunc(l.Tools, p.deny.hide)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
@@ -39,7 +40,8 @@ type State struct {
 	Delay string `json:"delay,omitempty"`
 }
 
-// A Turn is what the assistant did about some causes.
+// A Turn is one run of the assistant, from what woke it to its answer. It may take
+// several requests to the model.
 type Turn struct {
 	ID     int64     `json:"id"`
 	Start  time.Time `json:"start"`
@@ -58,8 +60,8 @@ type Call struct {
 	Name      string          `json:"name"`
 	Arguments json.RawMessage `json:"arguments"`
 	// Outcome is empty until the call has ended.
-	Outcome agent.Outcome `json:"outcome,omitempty"`
-	Result  string        `json:"result,omitempty"`
+	Outcome mcpkit.Outcome `json:"outcome,omitempty"`
+	Result  string         `json:"result,omitempty"`
 }
 
 // A Message is something that the assistant says. If the program dies just then,

@@ -36,7 +36,7 @@ type Trigger struct {
 
 	// Prompt tells the model what to do.
 	Prompt string `json:"prompt"`
-	// Cooldown is how long after firing it lets events or times pass.
+	// Cooldown is how long after firing it ignores further events or times.
 	Cooldown time.Duration `json:"cooldown,omitempty"`
 
 	Due  time.Time `json:"due,omitzero"`   // when the clock fires it next
@@ -151,12 +151,12 @@ func (a *Assistant) adopt(standing []*trigger) {
 	}
 }
 
-// Cancel ends a trigger that the model has set, with any firing of it that still waits for its turn.
-func (a *Assistant) Cancel(id string) error {
+// CancelTrigger ends a trigger that the model has set, with any firing of it that still waits for its turn.
+func (a *Assistant) CancelTrigger(id string) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if err := a.cancel(id); err != nil {
-		return fmt.Errorf("assistant.Cancel: %w", err)
+		return fmt.Errorf("assistant.CancelTrigger: %w", err)
 	}
 	return nil
 }
