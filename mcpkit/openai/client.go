@@ -26,7 +26,7 @@ const (
 )
 
 // ErrNoModel means that [FromEnv] found no model's name.
-var ErrNoModel = errors.New("no model is set: set OPENAI_MODEL, and OPENAI_BASE_URL or OPENAI_API_KEY")
+var ErrNoModel = errors.New("no model is set: set MCPKIT_MODEL to openai/NAME or set OPENAI_MODEL, and OPENAI_BASE_URL or OPENAI_API_KEY")
 
 // An Error is a provider's refusal.
 type Error = agent.ModelError
