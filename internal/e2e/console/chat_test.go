@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
@@ -116,7 +117,8 @@ func TestADoubleClickDoesOneThing(t *testing.T) {
 	p.show("tools")
 	p.Await("document.title", "(1) go-mcpkit")
 	p.AwaitText(`nav [href="#chat"] .count`, "1")
-	p.show("chat")
+	p.Type(`nav [href="#chat"]`, "\r")
+	p.Await("document.activeElement.id", "prompt")
 	p.press(".decline")
 	p.AwaitText("#log .reply", "Done.")
 	p.Await("document.title", "go-mcpkit")
@@ -158,13 +160,67 @@ func TestAChangeOfThePicksHoldsDuringARun(t *testing.T) {
 	wantCalls(t, server, `get{"n":1}`)
 }
 
+func TestARunEndsIfAChangeOfThePicksIsRefused(t *testing.T) {
+	model := mcpkittest.NewModel(t, mcpkittest.Calls("s__toggle", `{}`))
+	url, server := serveWith(t, func(hub *mcpkit.Hub) http.Handler {
+		mux := http.NewServeMux()
+		mux.Handle("/", console.New(hub.View, &console.Options{Agent: agent.Agent{Model: model}}))
+		mux.HandleFunc("/console/api/runs/{run}/leave", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"detail":"too many requests"}`, http.StatusTooManyRequests)
+		})
+		return mux
+	}, mcpkittest.Tool{Name: "toggle"})
+	p := open(t, url)
+	p.Click(`[data-server=s] input`)
+	p.say("Toggle.")
+	p.settled(".approve")
+	p.Click(`[data-server=s] input`)
+	p.AwaitText("#log .notice", "The connection ended (too many requests)")
+	p.AwaitText("#log .call", "Not run")
+	wantCalls(t, server)
+}
+
+func TestWhatIsApprovedIsSeen(t *testing.T) {
+	p, _ := chatWith(t, mcpkittest.NewModel(t, mcpkittest.Calls("s__write", `{"a":"x\u202e\udb40\udd01\u3164","b":"`+strings.Repeat("long ", 2000)+`"}`), mcpkittest.Says("No.")),
+		mcpkittest.Tool{Name: "write"})
+	p.say("Write.")
+	p.AwaitText("#log .call[data-state=waiting]", `"x\u202e\udb40\udd01\u3164"`)
+	p.Eval(element(".approve") + ".scrollIntoView(false)")
+	p.Await(element("#log .call b")+".getBoundingClientRect().top >= "+element("#chat-scroll")+".offsetTop", "true")
+
+	// A click on Stop that comes just too late lands on Send.
+	p.Type("#prompt", "A draft")
+	p.Eval(`new MutationObserver((_, observer) => {
+		observer.disconnect();
+		send.dispatchEvent(new MouseEvent("click", {detail: 1, bubbles: true, cancelable: true}));
+	}).observe(send, {attributeFilter: ["hidden"]})`)
+	p.press(".decline")
+	p.settled("#send")
+	p.Await(element("#prompt")+".value", "A draft")
+}
+
+func TestALongReplyIsNotDrawnPieceByPiece(t *testing.T) {
+	const pieces = 2000
+	p, _ := chatWith(t, agent.ModelFunc(func(ctx context.Context, req *agent.Request) (agent.Message, error) {
+		for i := range pieces {
+			req.OnText(fmt.Sprintf("**%d** ", i+1))
+		}
+		<-ctx.Done()
+		return agent.Message{}, ctx.Err()
+	}))
+	p.Eval(`window.draws = 0; new MutationObserver(() => draws++).observe(log, {childList: true, subtree: true})`)
+	p.say("Count.")
+	p.AwaitText(".reply b:last-child", fmt.Sprint(pieces)) // before the reply has ended
+	p.Await(fmt.Sprint("draws < ", pieces/4), "true")
+}
+
 func TestAReplyIsRenderedAndStaysText(t *testing.T) {
-	const reply = "## Lamps\n| Name | State |\n|---|--:|\n| `a\\|b` | **on** <b>x</b> |\n\n3. third\n   - *inner*\n4. snake_case_name\n\n> [click](#approvals) ![i](http://127.0.0.1:9/i.png)\n```go\n# no heading\n```"
+	const reply = "## Lamps\n| Name | State |\n|---|--:|\n| `a\\|b` | **on** <b>x</b> |\n\n3. third\n   - *inner*\n4. snake_case_name f(**a, **b) **x *y* z** ***w***\n\n> [click](#approvals) ![i](http://127.0.0.1:9/i.png)\n```go\n# no heading\n```"
 	p, _ := chatWith(t, mcpkittest.NewModel(t, mcpkittest.Says(reply)))
 	p.say("Show.")
 	p.Await(element(".reply")+"?.innerHTML", `<h4>Lamps</h4><div class="table" tabindex="0"><table><tr><th>Name</th><th>State</th></tr>`+
 		`<tr><td><code>a|b</code></td><td><b>on</b> &lt;b&gt;x&lt;/b&gt;</td></tr></table></div>`+
-		`<ol start="3"><li><p>third</p><ul><li><p><i>inner</i></p></li></ul></li><li><p>snake_case_name</p></li></ol>`+
+		`<ol start="3"><li><p>third</p><ul><li><p><i>inner</i></p></li></ul></li><li><p>snake_case_name f(**a, **b) <b>x <i>y</i> z</b> <b><i>w</i></b></p></li></ol>`+
 		`<blockquote><p>[click](#approvals) ![i](http://127.0.0.1:9/i.png)</p></blockquote><pre># no heading</pre>`)
 	p.fitsAPhone("markdown")
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
@@ -80,6 +81,8 @@ func TestApprovalsOfEveryCaller(t *testing.T) {
 	p.Click(".again")
 	p.Await(element("[data-argument=brightness]")+"?.value", "10")
 	p.Await("document.title", "go-mcpkit") // nothing was sent
+	p.Click("#tool .primary")
+	p.AwaitText("#tool .outcome", "waits under Approvals")
 }
 
 func TestTheAssistant(t *testing.T) {
@@ -106,6 +109,9 @@ func TestTheAssistant(t *testing.T) {
 	p.AwaitText("#turns .cause", "home_changed")
 	p.AwaitText("#turns .notice", "your approval")
 	p.fitsAPhone("assistant")
+	p.Do(chromedp.EmulateViewport(380, 700))
+	p.Await(`new Set([...document.querySelectorAll("nav a")].map(a => a.offsetTop)).size`, "1")
+	p.Do(chromedp.EmulateViewport(1280, 760))
 	p.Click("#turns .notice a")
 	p.AwaitText(".approval", "assistant wants to call turn_on_lamp1")
 	p.press(".approval .approve")

@@ -101,11 +101,15 @@ func (p page) fitsAPhone(name string) {
 
 // serve returns the console of a hub with the server "s", whose tools a test chooses.
 func serve(t *testing.T, opts *console.Options, tools ...mcpkittest.Tool) (url string, _ *mcpkittest.Server) {
+	return serveWith(t, func(hub *mcpkit.Hub) http.Handler { return console.New(hub.View, opts) }, tools...)
+}
+
+func serveWith(t *testing.T, handler func(*mcpkit.Hub) http.Handler, tools ...mcpkittest.Tool) (url string, _ *mcpkittest.Server) {
 	server, hub := mcpkittest.NewServer(t, nil, tools...), mcpkit.NewHub(nil)
 	if err := hub.Add(server.Config("s")); err != nil {
 		t.Fatal(err)
 	}
-	web := httptest.NewServer(console.New(hub.View, opts))
+	web := httptest.NewServer(handler(hub))
 	t.Cleanup(func() {
 		hub.Close()
 		web.Close()

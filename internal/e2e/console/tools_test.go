@@ -3,13 +3,17 @@ package console_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"image"
 	"image/draw"
 	"image/png"
+	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +22,8 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
 
@@ -149,6 +155,25 @@ func TestAFormLosesNothing(t *testing.T) {
 	p.AwaitText("#tool .outcome", "Edited.")
 	p.Await(element("[data-argument=line]")+".value", "9007199254740993")
 	wantCalls(t, server, "edit"+edited)
+}
+
+func TestASchemaCannotMultiplyItsFields(t *testing.T) {
+	properties := object{}
+	for i := range 16 {
+		properties[fmt.Sprint("p", i)] = object{"$ref": "#"}
+	}
+	definition, _ := json.Marshal(object{"name": "loop", "inputSchema": object{"type": "object", "properties": properties, "required": slices.Collect(maps.Keys(properties))}})
+	url, _ := serve(t, nil, mcpkittest.Tool{Name: "loop", Definition: string(definition)})
+	p := open(t, url+"#tools/s__loop")
+	p.AwaitText("#tool h2", "s__loop")
+	p.Await(`document.querySelectorAll(".field").length < 3000`, "true") // of 69,904
+}
+
+func TestTheFormsOfASearchView(t *testing.T) {
+	url, _ := serveWith(t, func(hub *mcpkit.Hub) http.Handler { return console.New(hub.Search(), nil) }, mcpkittest.Tool{Name: "toggle"})
+	p := open(t, url+"#tools/search_tools")
+	p.Type("[data-argument=query]", "toggle\r")
+	p.AwaitText("#tool .outcome", "s__toggle")
 }
 
 func TestFindingOneOfManyTools(t *testing.T) {

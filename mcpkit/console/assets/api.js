@@ -50,7 +50,7 @@ export async function request(path, { body, method = body ? "POST" : "GET", head
     if (response.ok) return response;
     const refusal = tryParse(await response.text());
     const detail = refusal?.detail ?? refusal?.error?.message ?? refusal?.error;
-    if (response.status !== 401) throw detail ? new Refusal(detail) : new Error(`HTTP ${response.status}`);
+    if (response.status !== 401) throw detail ? new Refusal(detail, { cause: response.status }) : new Error(`HTTP ${response.status}`);
     if (sent === token) await askForToken();
   }
 }

@@ -10,6 +10,10 @@ import * as routes from "./routes.js";
 
 // A card stays in its place when it has been decided, so that no other moves under the pointer.
 const cards = new Map();
+const maxDecided = 50;
+
+// heldNotice is for a call that the page has sent, and that an ask rule may hold. It shows while one of that tool waits.
+export const heldNotice = (tool) => h("p.notice.held", { hidden: true, "data-tool": tool }, "A call of this tool waits under ", h("a", { href: "#approvals" }, "Approvals"), ".");
 
 export async function refresh() {
   const { approvals } = await api.json("approvals");
@@ -19,7 +23,8 @@ export async function refresh() {
     if (cards.get(a.id)?.hasLeft()) forget(a.id); // the assistant asks again after a restart
     if (!cards.has(a.id)) $("approval-list").append(cards.set(a.id, newCard(a)).get(a.id).element);
   }
-  if (!routes.isShown("approvals")) tidy();
+  if (!routes.isShown("approvals") || cards.size > waiting.size + maxDecided) tidy();
+  for (const notice of document.querySelectorAll(".held")) notice.hidden = !approvals.some((a) => a.kind === "call" && a.name === notice.dataset.tool);
   $("no-approvals").hidden = cards.size > 0;
   attention.set("approvals", approvals.map((a) => ({ id: a.id, text: title(a) })));
 }

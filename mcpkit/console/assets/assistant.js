@@ -22,7 +22,9 @@ export async function refresh() {
   $("delay").hidden = !s.delay;
   $("delay").textContent = `Turns are waiting: ${s.delay}.`;
   $("trigger-count").textContent = count(s.triggers.length, "trigger");
+  const before = [...$("triggers").children];
   reconcile($("triggers"), s.triggers, trigger);
+  if (before.some((row, i) => row !== $("triggers").children[i])) $("triggers").querySelectorAll("button").forEach(settle);
 }
 
 const refreshNow = () => refresh().catch(() => {}); // the banner reports a hub that is gone

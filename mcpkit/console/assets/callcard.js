@@ -1,5 +1,6 @@
 // One call of the model, from its approval to its result.
 
+import { heldNotice } from "./approvals.js";
 import { settle } from "./clicks.js";
 import { block, media, output, verdict } from "./content.js";
 import { fill, h, state } from "./dom.js";
@@ -45,6 +46,6 @@ export class CallCard {
     if (this.#actions.contains(document.activeElement)) this.element.focus();
     this.element.dataset.state = kind;
     fill(this.#status, state(kind, word));
-    fill(this.#actions);
+    fill(this.#actions, kind === "running" && heldNotice(this.#name.textContent));
   }
 }

@@ -11,6 +11,8 @@ import * as routes from "./routes.js";
 import { onPick, picked } from "./servers.js";
 import { load, save } from "./store.js";
 
+const drawGap = 50; // milliseconds
+
 let transcript = null;
 let run = null;
 
@@ -34,7 +36,7 @@ class Run {
   #id = null;
   #connection = new AbortController();
   #cards = new Map(); // of the calls that have no result yet
-  #reply = null; // the text that is arriving
+  #reply = null; // that is arriving: its element, its text so far, and the timer that will draw it
   #asked = null; // the id of the last call that needed approval
   #silent = true;
   #leave = JSON.stringify(leave()); // as the hub has it
@@ -44,7 +46,8 @@ class Run {
     try {
       for await (const line of api.lines(await api.request("runs", { body, signal: this.#connection.signal }))) {
         const update = parse(line);
-        follow(() => this.#show(update));
+        if (update.text) this.#hear(update.text);
+        else follow(() => this.#show(update));
         if (update.end) return;
       }
       throw new Error("the stream ended");
@@ -64,28 +67,38 @@ class Run {
     const now = leave();
     if (!this.#id || JSON.stringify(now) === this.#leave) return;
     this.#leave = JSON.stringify(now);
-    this.#post("leave", now, (error) => this.#connection.abort(error));
+    this.#post("leave", now);
   }
 
   // stop asks first, so that the transcript still arrives. Hanging up ends the run too.
   stop() {
-    const hangUp = () => this.#connection.abort(new Error("you stopped it"));
-    if (!this.#id) hangUp();
-    else this.#post("stop", {}, hangUp);
+    if (this.#id) this.#post("stop", {});
+    else this.#connection.abort(new Error("you stopped it"));
   }
 
-  // Posts go in order. A refusal means that the run has moved on, and its stream says how.
-  #post(action, body, onLost) {
-    this.#posts = this.#posts.then(() => api.request(`runs/${this.#id}/${action}`, { body })).catch((error) => error instanceof api.Refusal || onLost(error));
+  // Posts go in order, and one that fails ends the run. A 404 means that the run has moved on, and its stream says how.
+  #post(action, body) {
+    const { signal } = this.#connection;
+    this.#posts = this.#posts.then(() => api.request(`runs/${this.#id}/${action}`, { body, signal }))
+      .catch((error) => (error instanceof api.Refusal && error.cause === 404) || this.#connection.abort(new Error(error.message)));
   }
 
-  #show({ run: id, text, call, ask, result, retry, end }) {
+  // A reply is drawn now and then, and more seldom the longer that takes. Drawing each piece would freeze the page.
+  #hear(text) {
+    const reply = (this.#reply ??= { element: $("log").appendChild(h("div.reply.prose")), text: "", gap: 0 });
+    this.#silent = false;
+    reply.text += text;
+    reply.timer ??= setTimeout(() => {
+      const start = performance.now();
+      follow(() => fill(reply.element, prose(reply.text)));
+      reply.gap = Math.max(drawGap, 4 * (performance.now() - start));
+      reply.timer = null;
+    }, reply.gap);
+  }
+
+  #show({ run: id, call, ask, result, retry, end }) {
     this.#id ??= id;
     if (id) this.renewLeave();
-    if (text) {
-      this.#reply ??= $("log").appendChild(h("div.reply.prose"));
-      this.#reply.append(text);
-    }
     if (call || retry || end) this.#endReply();
     if (call) {
       this.#cards.set(call.id, new CallCard(call));
@@ -99,14 +112,14 @@ class Run {
     }
     if (retry) note(`The model is asked again: ${retry}`);
     if (end) this.#end(end);
-    if (text || result) this.#silent = !text;
+    if (result) this.#silent = true;
   }
 
   #ask({ number, call }) {
     const card = this.#cards.get(call.id);
     card.ask(call, (approved) => {
       attention.set("chat", []);
-      this.#post("answer", { question: number, approved }, (error) => this.#connection.abort(error));
+      this.#post("answer", { question: number, approved });
     });
     this.#asked = call.id;
     attention.set("chat", [{ id: `${this.#id}/${number}`, text: `The chat wants to call ${call.name}` }]);
@@ -122,7 +135,9 @@ class Run {
   }
 
   #endReply() {
-    if (this.#reply) fill(this.#reply, prose(this.#reply.textContent));
+    if (!this.#reply) return;
+    clearTimeout(this.#reply.timer);
+    fill(this.#reply.element, prose(this.#reply.text));
     this.#reply = null;
   }
 }
@@ -135,8 +150,8 @@ $("log").addEventListener("load", () => following && $("log").scrollIntoView(fal
 
 function setRunning(next) {
   run = next;
-  $("send").hidden = $("new-chat").disabled = Boolean(run);
-  settle($("stop")).hidden = !run; // it takes the place of Send
+  settle($("send")).hidden = $("new-chat").disabled = Boolean(run);
+  settle($("stop")).hidden = !run; // each takes the place of the other
   $("log").classList.toggle("running", Boolean(run));
 }
 

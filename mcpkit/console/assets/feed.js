@@ -34,7 +34,7 @@ function describe({ type, data, details }) {
     case "screen_notification":
       return ["notice", "notice", data.app ? `On the screen, in ${data.app}` : "On the screen", data.message];
     case "assistant_message":
-      return ["notice", "info", "The assistant says", data.text];
+      return ["notice", "info", "The assistant says", data.text.replace(/\s+/g, " ").replace(/(?<=^.{200}).+/u, "…")];
     case "game_exited":
       return ["change", "info", "The game has ended", data.status];
     case "approval":

@@ -10,6 +10,9 @@ import { isObject, parse, tryParse } from "./json.js";
 const maxReferences = 8; // followed for one property, since they may form a loop
 const maxDepth = 6; // below which a value is written as JSON
 const openDepth = 2; // down to which a required object, and the first item of a list, are there from the start
+const maxFields = 2000; // made in one go, after which a value is written as JSON: references can multiply them
+
+let made = 0;
 
 // simplify follows local references, and reads "X or null" as X.
 function simplify(schema, root) {
@@ -133,7 +136,8 @@ function group(s, root, depth) {
 }
 
 function field(s, root, { name, required, depth }) {
-  const structured = depth < maxDepth && !s.enum && !("const" in s);
+  if (made++ === 0) queueMicrotask(() => (made = 0));
+  const structured = made < maxFields && depth < maxDepth && !s.enum && !("const" in s);
   const needed = required && depth === 0; // deeper down, it is only if its parent is given
   if (structured && s.type === "array" && isObject(s.items)) {
     const items = list(() => field(simplify(s.items, root), root, { name, required: true, depth: depth + 1 }), { name, opened: depth === 0 });

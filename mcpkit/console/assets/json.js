@@ -28,7 +28,7 @@ export function same(a, b) {
 // visible escapes invisible characters, with which what is approved could look other than it is.
 export function visible(text) {
   const escape = (unit) => "\\u" + unit.charCodeAt(0).toString(16).padStart(4, "0");
-  return text.replace(/\p{Cf}/gu, (c) => c.split("").map(escape).join(""));
+  return text.replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}\x7f-\x9f\u2028\u2029]/gu, (c) => c.split("").map(escape).join(""));
 }
 
 // format is for people.

@@ -7,7 +7,11 @@ let started = false;
 
 export const href = (view, item) => `#${view}${item == null ? "" : `/${encodeURIComponent(item)}`}`;
 
-export const go = (view, item) => (location.hash = href(view, item));
+// go shows a view at once. Setting the hash would do so only after the next keys.
+export function go(view, item) {
+  if (location.hash !== href(view, item)) history.pushState(null, "", href(view, item));
+  if (started) show();
+}
 
 // on has open called, with the URL's item if it has one, whenever a view is shown.
 export const on = (view, open) => openers.set(view, open);
@@ -36,6 +40,19 @@ function show() {
   for (const tab of tabs) tab.ariaCurrent = tab.hash === `#${shown === "detail" ? view : shown}` ? "page" : null;
   if (shown === "detail" || shown === view) openers.get(view)?.(item);
   else openers.get(shown)?.();
+}
+
+// A tab that the keyboard opens passes the focus on, since every server's card lies between it and its view.
+for (const tab of tabs) {
+  tab.onclick = (event) => {
+    if (event.detail > 0 || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    go(tab.hash.slice(1));
+    const view = document.querySelector(tab.hash);
+    view.tabIndex = -1;
+    view.focus();
+    view.querySelector(".composer textarea, #search")?.focus();
+  };
 }
 
 // start is called once the page knows which views the host has.

@@ -1,6 +1,7 @@
 // The page of one tool: what it does, its form, and its last result.
 
 import * as api from "./api.js";
+import { heldNotice } from "./approvals.js";
 import { block, result, verdict } from "./content.js";
 import { duration, fill, h, state } from "./dom.js";
 import { argumentsForm } from "./form.js";
@@ -14,7 +15,7 @@ export function toolPage(tool) {
   const form = argumentsForm(d.inputSchema, (args) => call(tool, args, outcome));
   const element = h("article", null,
     h("a.back", { href: "#tools" }, "← All tools"),
-    h("div.row", null, heading, h("span.badge", null, tool.server),
+    h("div.row", null, heading, h("span.badge", null, tool.server || "hub"),
       d.annotations?.readOnlyHint ? h("span.badge", null, "read-only") : d.annotations?.destructiveHint && h("span.badge.bad", null, "destructive")),
     notice,
     h("p.description", null, d.description),
@@ -26,7 +27,7 @@ export function toolPage(tool) {
 
 async function call({ server, definition }, args, outcome) {
   const waiting = new AbortController();
-  fill(outcome, h("div.row", null, state("running", "Running"), h("button.link", { onclick: () => waiting.abort() }, "Cancel")));
+  fill(outcome, h("div.row", null, state("running", "Running"), h("button.link", { onclick: () => waiting.abort() }, "Cancel")), heldNotice(definition.name));
   const answer = await api.json("call", { body: { name: definition.name, arguments: args, server, definition }, signal: waiting.signal }).catch((error) => {
     if (error instanceof api.Refusal) return { outcome: "refused", error: error.message };
     return { outcome: "unknown", error: `${waiting.signal.aborted ? "You cancelled it" : `No answer came (${error.message})`}. The call may have run.` };

@@ -17,7 +17,7 @@ const find = (name) => tools?.find((t) => t.definition.name === name);
 export const ofServer = (server) => (tools ?? []).filter((t) => t.server === server).map((t) => t.definition);
 
 export function update(list) {
-  tools = list.map(({ server, definition }) => ({ server: server || "hub", definition }));
+  tools = list;
   showList();
   showPage();
 }
@@ -81,7 +81,7 @@ function showList() {
       h("span.muted", null, d.description?.slice(0, 200)));
   const rows = words.length > 0
     ? (tools ?? []).map((tool) => [rank(tool, words), tool]).filter(([r]) => r > 0).sort(([a], [b]) => b - a).map(([, tool]) => entry(tool))
-    : [...Map.groupBy(tools ?? [], (t) => t.server)].flatMap(([server, group]) => [h("h3", null, `${server} · ${group.length}`), ...group.map(entry)]);
+    : [...Map.groupBy(tools ?? [], (t) => t.server)].flatMap(([server, group]) => [h("h3", null, `${server || "hub"} · ${group.length}`), ...group.map(entry)]);
   fill($("tool-list"), rows, rows.length === 0 && h("p.empty", null, tools?.length ? "No tool matches all of those words." : "No server offers a tool yet."));
   markOpened();
   entries().find((a) => a.dataset.name === focused)?.focus();
@@ -120,10 +120,7 @@ $("tool-index").onkeydown = (event) => {
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("textarea, select, input:not([type=checkbox])")) return;
   event.preventDefault();
-  if (!$("search").offsetParent) {
-    history.pushState(null, "", "#tools"); // setting the hash would show the view only after the next keys
-    dispatchEvent(new Event("hashchange"));
-  }
+  if (!$("search").offsetParent) routes.go("tools");
   $("search").focus();
   $("search").select();
 });
