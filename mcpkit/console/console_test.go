@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -263,6 +264,14 @@ func TestAStoppedReplyStaysInTheConversation(t *testing.T) {
 	if end := r.until(`"end"`); !strings.Contains(end, `"role":"assistant","text":"Once upon a time"`) {
 		t.Errorf("the run ended with %s", end)
 	}
+}
+
+func TestErrorsNameNoGoFunction(t *testing.T) {
+	f := start(t, console.Options{Agent: agent.Agent{Model: agent.ModelFunc(func(context.Context, *agent.Request) (agent.Message, error) {
+		return agent.Message{}, fmt.Errorf("my.Chat: reading: your.Read: %w", io.ErrClosedPipe)
+	})}})
+	f.expect("runs", `{"prompt":"Hello."}`, 200, "to an end: reading: io: read/write on closed pipe.")
+	f.expect("call", `{"name":"home__none"}`, 200, `"error"`, "!mcpkit.")
 }
 
 func TestOnlyThePartsThatTheHostGivesAreServed(t *testing.T) {

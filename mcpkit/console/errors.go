@@ -9,12 +9,14 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
 )
 
-// operations are the names of Go functions with which errors begin.
-var operations = regexp.MustCompile(`^([a-z]+\.[A-Z]\w*: )+`)
+// operations are the names of Go functions with which errors, and those that they wrap, begin.
+var operations = regexp.MustCompile(`(^|: )([a-z]+\.[A-Z]\w*: )+`)
+
+func withoutOperations(err error) string { return operations.ReplaceAllString(err.Error(), "$1") }
 
 // inPlainWords says why a run failed, to a person who has not read the code.
 func inPlainWords(err error) string {
-	text := operations.ReplaceAllString(err.Error(), "")
+	text := withoutOperations(err)
 	refusal, ok := errors.AsType[*agent.ModelError](err)
 	switch {
 	case errors.Is(err, agent.ErrContextFull):

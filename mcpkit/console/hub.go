@@ -73,7 +73,7 @@ func (c *console) serveCall(w http.ResponseWriter, r *http.Request) {
 		Error     string              `json:"error,omitempty"`
 	}{Status: rpc.Status(outcome), Outcome: outcome, LatencyMS: float64(time.Since(start).Microseconds()) / 1000, Result: res}
 	if err != nil {
-		answer.Error = err.Error()
+		answer.Error = withoutOperations(err)
 	}
 	writeJSON(w, answer)
 }

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,6 +18,8 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
 
@@ -39,6 +42,11 @@ func TestApprovalsOfEveryCaller(t *testing.T) {
 		"access":     object{"clients": object{"tablet": object{"token": "tablet-secret"}}, "ask": []string{"turn_on_*"}, "pin": true},
 	}))
 	p := open(t, server.URL+"#tools")
+	p.Type("#token", "tablet-secret\r")
+	p.AwaitText("#banner", "The hub refuses this page: only the operator")
+	p.Click("#forget")
+	p.Await(element("#login")+".open", "true")
+	p.watch()
 	p.Type("#token", "operator-secret\r")
 	p.AwaitText(`[data-server=sums]`, "1 tool")
 	p.Eval(`window.told = []; window.Notification = class { constructor(_, {body}) { told.push(body) } static requestPermission = async () => "granted" }; 0`)
@@ -109,9 +117,10 @@ func TestTheAssistant(t *testing.T) {
 	p.AwaitText("#turns .cause", "home_changed")
 	p.AwaitText("#turns .notice", "your approval")
 	p.fitsAPhone("assistant")
-	p.Do(chromedp.EmulateViewport(380, 700))
-	p.Await(`new Set([...document.querySelectorAll("nav a")].map(a => a.offsetTop)).size`, "1")
-	p.Do(chromedp.EmulateViewport(1280, 760))
+	for _, width := range []int64{380, 800, 1280} {
+		p.Do(chromedp.EmulateViewport(width, 760))
+		p.Await(`new Set([...document.querySelectorAll("nav a")].filter(a => a.offsetParent).map(a => a.offsetTop)).size`, "1") // row of tabs
+	}
 	p.Click("#turns .notice a")
 	p.AwaitText(".approval", "assistant wants to call turn_on_lamp1")
 	p.press(".approval .approve")
@@ -125,6 +134,36 @@ func TestTheAssistant(t *testing.T) {
 	if s := server.Assistant(t); s.TokensToday == 0 || len(s.Triggers) != 1 {
 		t.Errorf("%+v", s)
 	}
+}
+
+func TestHiddenTabsShareOneStream(t *testing.T) {
+	var streams atomic.Int32
+	var hub *mcpkit.Hub
+	address, _ := serveWith(t, func(h *mcpkit.Hub) http.Handler {
+		hub = h
+		inner := console.New(hub.View, nil)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/events") {
+				streams.Add(1)
+				defer streams.Add(-1)
+			}
+			inner.ServeHTTP(w, r)
+		})
+	})
+	// A headless browser's tabs are always visible.
+	const setHidden = `Object.defineProperty(document, "hidden", {value: %v, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
+	first := open(t, address)
+	first.AwaitText("#link", "Live")
+	second := first.Open(address)
+	second.Do(chromedp.EmulateViewport(1280, 760))
+	second.AwaitText("#link", "Live")
+	first.Eval(fmt.Sprintf(setHidden, true))
+	second.Eval(fmt.Sprintf(setHidden, true))
+	testenv.Eventually(t, "one stream", func() bool { return streams.Load() == 1 })
+	hub.Publish("", "doorbell", "It rang.")
+	first.AwaitText("#feed-list", "It rang.")
+	second.Eval(fmt.Sprintf(setHidden, false))
+	second.AwaitText("#feed-list", "It rang.")
 }
 
 func TestSignInAndOut(t *testing.T) {

@@ -100,7 +100,8 @@ async function stayConnected() {
       await follow(stream.signal);
     } catch (error) {
       if (stream.signal.aborted) continue;
-      showLink("failed", "Offline", `The hub is out of reach (${error.message}). What you see may be out of date. Trying again…`);
+      if (error.cause === 403) showLink("failed", "Refused", `The hub refuses this page: ${error.message}.${$("forget").hidden ? "" : " To give another token, choose Forget token."}`);
+      else showLink("failed", "Offline", `The hub is out of reach (${error.message}). What you see may be out of date. Trying again…`);
       await sleep(retryDelay);
     }
   }
