@@ -110,6 +110,7 @@ func TestTheAssistant(t *testing.T) {
 	p.AwaitText("#agenda", "1 trigger · 0 of 2,000,000 tokens today")
 	p.Type("#message", "Remind me to stretch in an hour.\r")
 	p.AwaitText("#turns .reply", "I will remind you in an hour.")
+	p.AwaitText("#feed-list", "I will remind you in an hour.")
 	p.Click("#agenda summary")
 	p.AwaitText("#triggers", "Time to stretch.")
 

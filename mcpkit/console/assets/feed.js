@@ -16,6 +16,9 @@ export const call = (id) => events.get(rows.call.get(Number(id)));
 const names = (verb, list) =>
   list && `${verb} ${list.slice(0, maxNames).join(", ")}${list.length > maxNames ? ` and ${list.length - maxNames} more` : ""}`;
 
+// gist is enough of a reply to know it by. The assistant's view has it whole.
+const gist = (text) => text.slice(0, maxText).replace(/\*\*(\S[^*]*)\*\*/g, "$1").replace(/\s+/g, " ").replace(/(?<=^.{200}).+/u, "…");
+
 const outcomes = { unknown: "outcome unknown", not_sent: "not sent", input_required: "needs input" };
 
 // describe returns an event's kind, colour, heading and text.
@@ -34,7 +37,7 @@ function describe({ type, data, details }) {
     case "screen_notification":
       return ["notice", "notice", data.app ? `On the screen, in ${data.app}` : "On the screen", data.message];
     case "assistant_message":
-      return ["notice", "info", "The assistant says", data.text.replace(/\s+/g, " ").replace(/(?<=^.{200}).+/u, "…")];
+      return ["notice", "info", "The assistant says", gist(data.text)];
     case "game_exited":
       return ["change", "info", "The game has ended", data.status];
     case "approval":
