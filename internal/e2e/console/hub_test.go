@@ -24,7 +24,7 @@ import (
 )
 
 // remote serves an MCP server whose tool's description a test can change.
-func remote(t *testing.T) (_ http.Handler, describe func(string)) {
+func remote() (_ http.Handler, describe func(string)) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "sums"}, nil)
 	describe = func(text string) {
 		server.AddTool(&mcp.Tool{Name: "add", Description: text, InputSchema: object{"type": "object"}}, nil)
@@ -34,7 +34,7 @@ func remote(t *testing.T) (_ http.Handler, describe func(string)) {
 }
 
 func TestApprovalsOfEveryCaller(t *testing.T) {
-	handler, describe := remote(t)
+	handler, describe := remote()
 	sums := httptest.NewServer(handler)
 	t.Cleanup(sums.Close)
 	server := testenv.Fullstack(t, []string{"MCPKIT_TOKEN=operator-secret"}, "-log-payloads", "-config", testenv.ConfigFile(t, object{
@@ -168,7 +168,7 @@ func TestHiddenTabsShareOneStream(t *testing.T) {
 }
 
 func TestSignInAndOut(t *testing.T) {
-	handler, _ := remote(t)
+	handler, _ := remote()
 	provider := mcpkittest.NewOAuthServer(t, handler, nil)
 	config := testenv.ConfigFile(t, object{"mcpServers": object{"sums": object{"url": provider.Config("sums").URL}}})
 	p := open(t, testenv.Serve(t, testenv.Build(t, "./examples/gateway"), nil, "-state", t.TempDir(), "-config", config).URL)
