@@ -157,6 +157,30 @@ func TestAFormLosesNothing(t *testing.T) {
 	wantCalls(t, server, "edit"+edited)
 }
 
+// Calls that wait for approval would otherwise take the connection that the approval needs.
+func TestFormsLeaveAConnectionFree(t *testing.T) {
+	var tools []mcpkittest.Tool
+	for i := range 4 {
+		tools = append(tools, mcpkittest.Tool{Name: fmt.Sprint("wait", i), Handle: func(ctx context.Context, _ *mcpkittest.Call) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		}})
+	}
+	url, _ := serve(t, nil, tools...)
+	p := open(t, url)
+	use := func(tool, button, want string) {
+		p.openTool(tool, "s__"+tool)
+		p.Type("#tool "+button, "\r")
+		p.AwaitText("#tool .outcome", want)
+	}
+	for _, tool := range tools[:3] {
+		use(tool.Name, ".primary", "Running")
+	}
+	use("wait3", ".primary", "3 calls from forms are running")
+	use("wait0", ".outcome button", "You cancelled it")
+	use("wait3", ".primary", "Running")
+}
+
 func TestASchemaCannotMultiplyItsFields(t *testing.T) {
 	properties := object{}
 	for i := range 16 {

@@ -7,6 +7,10 @@ import { duration, fill, h, state } from "./dom.js";
 import { argumentsForm } from "./form.js";
 import { format } from "./json.js";
 
+// A browser has six connections to a host. The events and the chat take two, and an approval needs one.
+const maxRunning = 3;
+let running = 0;
+
 export function toolPage(tool) {
   const d = tool.definition;
   const notice = h("p.notice", { role: "status", hidden: true });
@@ -26,12 +30,18 @@ export function toolPage(tool) {
 }
 
 async function call({ server, definition }, args, outcome) {
+  if (running === maxRunning) {
+    fill(outcome, state(...verdict("not_sent")), block(`${maxRunning} calls from forms are running. Cancel one, or wait for it.`));
+    return;
+  }
+  running++;
   const waiting = new AbortController();
   fill(outcome, h("div.row", null, state("running", "Running"), h("button.link", { onclick: () => waiting.abort() }, "Cancel")), heldNotice(definition.name));
   const answer = await api.json("call", { body: { name: definition.name, arguments: args, server, definition }, signal: waiting.signal }).catch((error) => {
     if (error instanceof api.Refusal) return { outcome: "refused", error: error.message };
     return { outcome: "unknown", error: `${waiting.signal.aborted ? "You cancelled it" : `No answer came (${error.message})`}. The call may have run.` };
   });
+  running--;
   fill(outcome,
     h("div.row", null, state(...verdict(answer.outcome)), answer.latency_ms != null && h("span.muted", null, duration(answer.latency_ms))),
     answer.result ? result(answer.result) : block(answer.error));
