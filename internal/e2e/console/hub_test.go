@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -12,15 +13,18 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gomcpkit/go-mcpkit/homeassistant/hatest"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
+	"github.com/gomcpkit/go-mcpkit/mcpkit"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/console"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 )
 
 // remote serves an MCP server whose tool's description a test can change.
-func remote(t *testing.T) (_ http.Handler, describe func(string)) {
+func remote() (_ http.Handler, describe func(string)) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "sums"}, nil)
 	describe = func(text string) {
 		server.AddTool(&mcp.Tool{Name: "add", Description: text, InputSchema: object{"type": "object"}}, nil)
@@ -30,7 +34,7 @@ func remote(t *testing.T) (_ http.Handler, describe func(string)) {
 }
 
 func TestApprovalsOfEveryCaller(t *testing.T) {
-	handler, describe := remote(t)
+	handler, describe := remote()
 	sums := httptest.NewServer(handler)
 	t.Cleanup(sums.Close)
 	server := testenv.Fullstack(t, []string{"MCPKIT_TOKEN=operator-secret"}, "-log-payloads", "-config", testenv.ConfigFile(t, object{
@@ -38,6 +42,11 @@ func TestApprovalsOfEveryCaller(t *testing.T) {
 		"access":     object{"clients": object{"tablet": object{"token": "tablet-secret"}}, "ask": []string{"turn_on_*"}, "pin": true},
 	}))
 	p := open(t, server.URL+"#tools")
+	p.Type("#token", "tablet-secret\r")
+	p.AwaitText("#banner", "The hub refuses this page: only the operator")
+	p.Click("#forget")
+	p.Await(element("#login")+".open", "true")
+	p.watch()
 	p.Type("#token", "operator-secret\r")
 	p.AwaitText(`[data-server=sums]`, "1 tool")
 	p.Eval(`window.told = []; window.Notification = class { constructor(_, {body}) { told.push(body) } static requestPermission = async () => "granted" }; 0`)
@@ -80,6 +89,8 @@ func TestApprovalsOfEveryCaller(t *testing.T) {
 	p.Click(".again")
 	p.Await(element("[data-argument=brightness]")+"?.value", "10")
 	p.Await("document.title", "go-mcpkit") // nothing was sent
+	p.Click("#tool .primary")
+	p.AwaitText("#tool .outcome", "waits under Approvals")
 }
 
 func TestTheAssistant(t *testing.T) {
@@ -99,6 +110,7 @@ func TestTheAssistant(t *testing.T) {
 	p.AwaitText("#agenda", "1 trigger · 0 of 2,000,000 tokens today")
 	p.Type("#message", "Remind me to stretch in an hour.\r")
 	p.AwaitText("#turns .reply", "I will remind you in an hour.")
+	p.AwaitText("#feed-list", "I will remind you in an hour.")
 	p.Click("#agenda summary")
 	p.AwaitText("#triggers", "Time to stretch.")
 
@@ -106,6 +118,10 @@ func TestTheAssistant(t *testing.T) {
 	p.AwaitText("#turns .cause", "home_changed")
 	p.AwaitText("#turns .notice", "your approval")
 	p.fitsAPhone("assistant")
+	for _, width := range []int64{380, 800, 1280} {
+		p.Do(chromedp.EmulateViewport(width, 760))
+		p.Await(`new Set([...document.querySelectorAll("nav a")].filter(a => a.offsetParent).map(a => a.offsetTop)).size`, "1") // row of tabs
+	}
 	p.Click("#turns .notice a")
 	p.AwaitText(".approval", "assistant wants to call turn_on_lamp1")
 	p.press(".approval .approve")
@@ -121,8 +137,38 @@ func TestTheAssistant(t *testing.T) {
 	}
 }
 
+func TestHiddenTabsShareOneStream(t *testing.T) {
+	var streams atomic.Int32
+	var hub *mcpkit.Hub
+	address, _ := serveWith(t, func(h *mcpkit.Hub) http.Handler {
+		hub = h
+		inner := console.New(hub.View, nil)
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/events") {
+				streams.Add(1)
+				defer streams.Add(-1)
+			}
+			inner.ServeHTTP(w, r)
+		})
+	})
+	// A headless browser's tabs are always visible.
+	const setHidden = `Object.defineProperty(document, "hidden", {value: %v, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
+	first := open(t, address)
+	first.AwaitText("#link", "Live")
+	second := first.Open(address)
+	second.Do(chromedp.EmulateViewport(1280, 760))
+	second.AwaitText("#link", "Live")
+	first.Eval(fmt.Sprintf(setHidden, true))
+	second.Eval(fmt.Sprintf(setHidden, true))
+	testenv.Eventually(t, "one stream", func() bool { return streams.Load() == 1 })
+	hub.Publish("", "doorbell", "It rang.")
+	first.AwaitText("#feed-list", "It rang.")
+	second.Eval(fmt.Sprintf(setHidden, false))
+	second.AwaitText("#feed-list", "It rang.")
+}
+
 func TestSignInAndOut(t *testing.T) {
-	handler, _ := remote(t)
+	handler, _ := remote()
 	provider := mcpkittest.NewOAuthServer(t, handler, nil)
 	config := testenv.ConfigFile(t, object{"mcpServers": object{"sums": object{"url": provider.Config("sums").URL}}})
 	p := open(t, testenv.Serve(t, testenv.Build(t, "./examples/gateway"), nil, "-state", t.TempDir(), "-config", config).URL)
