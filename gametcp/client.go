@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 )
 
@@ -161,7 +162,7 @@ func (c *Client) send(ctx context.Context, command string) (*Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.readOwn(); isClosed(f.done) {
+	if c.readOwn(); chans.IsClosed(f.done) {
 		return f.reply, f.err
 	}
 	timeout := c.timeout + runningTime(command)

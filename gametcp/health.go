@@ -3,6 +3,8 @@ package gametcp
 import (
 	"context"
 	"errors"
+
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 )
 
 // Health says in a few words whether the game runs. A launch that failed, or a
@@ -14,13 +16,13 @@ func (l *Launcher) Health() (summary string, fault error) {
 	switch {
 	case s == nil:
 		return "not started", nil
-	case !isClosed(s.ready):
+	case !chans.IsClosed(s.ready):
 		return "starting", nil
 	case errors.Is(s.err, context.Canceled), errors.Is(s.err, errInterrupted):
 		return "not started", nil
 	case s.err != nil:
 		return "", s.err
-	case !isClosed(s.done):
+	case !chans.IsClosed(s.done):
 		return "running", nil
 	case s.client.toldToQuit(), s.exit != nil && s.exit.clean():
 		return "ended", nil

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 )
 
 // ErrAlreadyRunning is the error of a launch while the game is starting or running.
@@ -108,11 +110,11 @@ func (l *Launcher) do(ctx context.Context, command string, progress func(string)
 	switch command = strings.TrimSpace(command); {
 	case command == CommandLaunch:
 		reply, err = l.launch(ctx, progress)
-	case s == nil || isClosed(s.ready) && s.err != nil:
+	case s == nil || chans.IsClosed(s.ready) && s.err != nil:
 		err = ErrNotRunning
 	case command == CommandQuit:
 		reply, err = l.quit(ctx, s)
-	case !isClosed(s.ready):
+	case !chans.IsClosed(s.ready):
 		err = fmt.Errorf("%w starting, so this command was not sent", ErrBusy)
 	default:
 		reply, err = s.send(ctx, command)
@@ -206,7 +208,7 @@ func (l *Launcher) begin(ctx context.Context, progress func(string)) (*session, 
 	if l.closed {
 		return nil, errClosed
 	}
-	if l.session != nil && !isClosed(l.session.done) {
+	if l.session != nil && !chans.IsClosed(l.session.done) {
 		return nil, fmt.Errorf("%w: end it with %s first", ErrAlreadyRunning, CommandQuit)
 	}
 	life, cancel := context.WithCancelCause(context.Background())
@@ -225,7 +227,7 @@ func (l *Launcher) collectLate() {
 	l.mu.Lock()
 	s := l.session
 	l.mu.Unlock()
-	if s == nil || !isClosed(s.ready) || s.err != nil {
+	if s == nil || !chans.IsClosed(s.ready) || s.err != nil {
 		return
 	}
 	for _, reply := range s.client.Late() {

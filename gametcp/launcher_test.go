@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 )
 
 func play(t *testing.T, l *Launcher, command string) string {
@@ -177,7 +179,7 @@ func TestRelaunchWaitsForTheOldProcess(t *testing.T) {
 	play(t, l, "dawdle")
 	<-old.client.Done()
 	play(t, l, CommandLaunch)
-	if !isClosed(old.done) || old.exit.Killed {
+	if !chans.IsClosed(old.done) || old.exit.Killed {
 		t.Errorf("the old game: %+v", old.exit)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
@@ -63,10 +64,10 @@ func userDataVariables() []string {
 }
 
 // startGame builds and imports the game as need be, and starts it.
-func startGame(ctx context.Context, o *LauncherOptions, token string, progress func(string)) (*process, net.Addr, error) {
+func startGame(ctx context.Context, o *LauncherOptions, port int, token string, progress func(string)) (p *process, err error) {
 	if len(o.Build) > 0 {
 		if err := prepare(ctx, o, o.Build, "build", progress); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	argv := o.Command
@@ -75,31 +76,27 @@ func startGame(ctx context.Context, o *LauncherOptions, token string, progress f
 		if importer := godot.importCommand(); importer != nil {
 			// What it leaves counts, not its status.
 			if err := prepare(ctx, o, importer, "import", progress); err != nil && (ctx.Err() != nil || godot.importCommand() != nil) {
-				return nil, nil, err
+				return nil, err
 			}
 		}
-	}
-	addr, err := freeAddr()
-	if err != nil {
-		return nil, nil, err
 	}
 	// An empty token is set too: the game must not inherit one that the client lacks.
 	env, userData := []string{envToken + "=" + token}, ""
 	if o.FreshUserData {
 		if userData, err = os.MkdirTemp("", "gametcp-user-"); err != nil {
-			return nil, nil, fmt.Errorf("fresh_user_data: %w", err)
+			return nil, fmt.Errorf("fresh_user_data: %w", err)
 		}
 		for _, name := range userDataVariables() {
 			env = append(env, name+"="+userData)
 		}
 	}
-	p, err := startProcess(o, argv, o.LogPath, strconv.Itoa(addr.Port), env...)
+	p, err = startProcess(o, argv, o.LogPath, strconv.Itoa(port), env...)
 	if err != nil {
 		_ = os.RemoveAll(userData) // it is empty
-		return nil, nil, fmt.Errorf("the game did not start: %w", err)
+		return nil, fmt.Errorf("the game did not start: %w", err)
 	}
 	p.userData = userData
-	return p, addr, nil
+	return p, nil
 }
 
 // startProcess starts argv. With a port it is the game, which gets env too.
@@ -141,21 +138,12 @@ func startProcess(o *LauncherOptions, argv []string, logPath, port string, env .
 // finish stops the process if it still runs, and reports how it ended.
 // With head, the output has its start too.
 func (p *process) finish(head bool) *ExitError {
-	killed := !isClosed(p.Done())
+	killed := !chans.IsClosed(p.Done())
 	p.Stop(stopGrace)
 	defer p.log.close()
 	_ = os.RemoveAll(p.userData) // what is left is among the system's temporary files
 	state := p.cmd.ProcessState
 	return &ExitError{Code: state.ExitCode(), Status: state.String(), Killed: killed, Output: p.log.excerpt(head)}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }
 
 // report sends progress that ends with the last line of output.
@@ -192,14 +180,6 @@ func prepare(ctx context.Context, o *LauncherOptions, argv []string, job string,
 			return nil
 		}
 	}
-}
-
-func freeAddr() (*net.TCPAddr, error) {
-	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, fmt.Errorf("finding a free port: %w", err)
-	}
-	return l.Addr().(*net.TCPAddr), l.Close()
 }
 
 // connect dials until the game listens. The first connection is the one that

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
 )
 
@@ -71,8 +73,12 @@ func (s *session) start(ctx context.Context, progress func(string)) (p *process,
 		if o.RandomToken {
 			token = rand.Text()
 		}
-		var addr net.Addr
-		if p, addr, err = startGame(ctx, o, token, progress); err != nil {
+		addr, release, err := freeport.Reserve()
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		if p, err = startGame(ctx, o, addr.Port, token, progress); err != nil {
 			return nil, err
 		}
 		s.log, s.redactor = p.log, p.log.redactor
@@ -126,7 +132,7 @@ func (s *session) linger(ctx context.Context, p *process) {
 
 // ending reports whether the session will be done without anybody's help.
 func (s *session) ending() bool {
-	return isClosed(s.ready) && (s.err != nil || isClosed(s.client.done) || s.client.toldToQuit())
+	return chans.IsClosed(s.ready) && (s.err != nil || chans.IsClosed(s.client.done) || s.client.toldToQuit())
 }
 
 func (s *session) send(ctx context.Context, command string) (*Reply, error) {
@@ -188,7 +194,7 @@ func (s *session) redact(reply *Reply) *Reply {
 
 // quit returns when the session is done, which takes at most QuitTimeout and stopGrace.
 func (s *session) quit() (*Reply, error) {
-	if !isClosed(s.ready) {
+	if !chans.IsClosed(s.ready) {
 		s.cancel(errInterrupted)
 		<-s.done
 		return &Reply{Command: CommandQuit, Text: "The launch was cancelled."}, nil

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 )
 
 // Defaults for the zero fields of [Options].
@@ -176,7 +178,7 @@ func (c *Client) resume(token string) {
 	c.token, c.refused, c.forbidden = token, nil, map[string]error{}
 	c.epoch++
 	if c.conn == nil {
-		if isClosed(c.settled) {
+		if chans.IsClosed(c.settled) {
 			c.settled = make(chan struct{})
 		}
 		signal(c.wake)
@@ -232,7 +234,7 @@ func (c *Client) link(ctx context.Context) (*conn, error) {
 		}
 	}
 	c.noteLoss()
-	settled, wait := c.settled, !c.opts.RESTOnly && c.refused == nil && !isClosed(c.settled)
+	settled, wait := c.settled, !c.opts.RESTOnly && c.refused == nil && !chans.IsClosed(c.settled)
 	c.mu.Unlock()
 	if wait {
 		signal(c.wake)
@@ -302,14 +304,5 @@ func signal(ch chan struct{}) {
 	select {
 	case ch <- struct{}{}:
 	default:
-	}
-}
-
-func isClosed(ch <-chan struct{}) bool {
-	select {
-	case <-ch:
-		return true
-	default:
-		return false
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 )
 
 const (
@@ -77,7 +79,7 @@ func (c *Client) sessionEnded(epoch int, wasLive bool, err error) {
 }
 
 func (c *Client) settle() {
-	if !isClosed(c.settled) {
+	if !chans.IsClosed(c.settled) {
 		close(c.settled)
 	}
 }
@@ -130,7 +132,7 @@ func (c *Client) sync(n *conn, registryChanged chan struct{}) error {
 	}
 	loaded := make(chan struct{})
 	_, err = n.send(n.ctx, object{"type": "subscribe_entities"}, nil, func(event json.RawMessage) error {
-		first := !isClosed(loaded)
+		first := !chans.IsClosed(loaded)
 		err := c.cache.apply(event, first)
 		if first && err == nil {
 			close(loaded)

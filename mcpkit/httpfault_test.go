@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -19,6 +20,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
 
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
@@ -254,7 +256,12 @@ func TestAnAnswerFromSomewhereElseIsNotTheCalls(t *testing.T) {
 }
 
 func TestAWrapperThatLogsRequestsChangesNoOutcome(t *testing.T) {
-	web := httptest.NewUnstartedServer(sdkHandler(sdkServer(nil), newEra))
+	addr, release, err := freeport.Reserve() // which stays nobody's once it is closed
+	must(t, err)
+	defer release()
+	l, err := net.ListenTCP("tcp", addr)
+	must(t, err)
+	web := &httptest.Server{Listener: l, Config: &http.Server{Handler: sdkHandler(sdkServer(nil), newEra)}}
 	web.Config.SetKeepAlivesEnabled(false)
 	web.Start()
 	t.Cleanup(web.Close)

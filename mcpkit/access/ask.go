@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
@@ -102,7 +103,7 @@ func (g *Gate) await(ctx context.Context, t *ticket, req *rpc.Request) error {
 	tick := time.NewTicker(progressEvery)
 	defer tick.Stop()
 	for n := 1; ; n++ {
-		if token := req.Params.Object("_meta").Get("progressToken"); token != nil && !isClosed(t.ended) {
+		if token := req.Params.Object("_meta").Get("progressToken"); token != nil && !chans.IsClosed(t.ended) {
 			// It has to grow, and to stay below what the server will report.
 			req.Peer.Notify(ctx, protocol.Progress, fmt.Appendf(nil, `{"progressToken":%s,"progress":%de-9,"message":"Waiting for approval."}`, token, n))
 		}
@@ -113,19 +114,10 @@ func (g *Gate) await(ctx context.Context, t *ticket, req *rpc.Request) error {
 		case <-ctx.Done():
 		case <-req.Peer.Gone:
 		}
-		if g.queue.end(t, abandoned); ctx.Err() != nil || isClosed(req.Peer.Gone) {
+		if g.queue.end(t, abandoned); ctx.Err() != nil || chans.IsClosed(req.Peer.Gone) {
 			return errOf(abandoned)
 		}
 		return errOf(t.verdict)
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/gomcpkit/go-mcpkit/internal/atomicfile"
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/internal/toolname"
@@ -181,7 +182,7 @@ func (p *pins) forgetDeclined() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, held := range p.held {
-		maps.DeleteFunc(held, func(_ digest, t *ticket) bool { return isClosed(t.ended) && t.verdict == declined })
+		maps.DeleteFunc(held, func(_ digest, t *ticket) bool { return chans.IsClosed(t.ended) && t.verdict == declined })
 	}
 }
 

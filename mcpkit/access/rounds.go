@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
@@ -54,7 +55,7 @@ func (r *rounds) ask(t *ticket, call digest) (state string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.asked, func(_ string, q question) bool {
-		return time.Now().After(q.ticket.Expires) || len(r.asked) >= maxWaiting && isClosed(q.ticket.ended)
+		return time.Now().After(q.ticket.Expires) || len(r.asked) >= maxWaiting && chans.IsClosed(q.ticket.ended)
 	})
 	state = r.prefix + rand.Text()
 	r.asked[state] = question{t, call}

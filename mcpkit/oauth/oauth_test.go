@@ -24,6 +24,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/mcpkittest"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/oauth"
@@ -359,17 +360,19 @@ func TestConfiguredClients(t *testing.T) {
 	p, _ = with(mcpkit.OAuthClient{ID: "robot", Secret: "wrong", Grant: "client_credentials"})
 	wantText(t, p.await(mcpkit.StateFailed), "invalid_client")
 
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	addr, release, err := freeport.Reserve()
 	must(t, err)
-	port := free.Addr().(*net.TCPAddr).Port
-	p, _ = with(mcpkit.OAuthClient{ID: "robot", Secret: secret, CallbackPort: port})
+	defer release()
+	squatter, err := net.ListenTCP("tcp", addr)
+	must(t, err)
+	p, _ = with(mcpkit.OAuthClient{ID: "robot", Secret: secret, CallbackPort: addr.Port})
 	p.await(mcpkit.StateNeedsSignIn)
 	_, err = p.store.Begin(t.Context(), p.server)
 	wantText(t, err, "listening for the browser")
-	must(t, free.Close())
+	must(t, squatter.Close())
 	earlier, in := p.begin(), p.begin()
 	wantText(t, earlier.Wait(), "another sign-in has begun")
-	wantText(t, at.Approve(in.URL), fmt.Sprintf("http://localhost:%d/callback?", port))
+	wantText(t, at.Approve(in.URL), fmt.Sprintf("http://localhost:%d/callback?", addr.Port))
 	must(t, in.Paste(at.Approve(in.URL)))
 	p.token()
 	at.Expire()

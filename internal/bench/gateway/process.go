@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gomcpkit/go-mcpkit/internal/bench/load"
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 	"github.com/gomcpkit/go-mcpkit/internal/procgroup"
 )
 
@@ -104,9 +105,10 @@ func await(what string, try func() error) {
 }
 
 func freeAddr() string {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer l.Close()
-	return l.Addr().String()
+	addr, release, err := freeport.Reserve()
+	check(err)
+	defer release() // programs start one at a time
+	return addr.String()
 }
 
 // cpu returns the user and system time of all the process's threads, without its children's.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 )
 
@@ -96,7 +97,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		exited := make(chan struct{})
 		go func() { _ = cmd.Wait(); close(exited) }() // its state says how
 		// One in ten is killed as it starts, and the rest as they work.
-		for kill%10 != 0 && !isClosed(exited) && post("http://"+addr+"/assistant/messages", `{}`) == 0 {
+		for kill%10 != 0 && !chans.IsClosed(exited) && post("http://"+addr+"/assistant/messages", `{}`) == 0 {
 			time.Sleep(2 * time.Millisecond)
 		}
 		time.AfterFunc(time.Duration(random.Int64N(int64(80*time.Millisecond))), func() { _ = cmd.Process.Kill() }) // likewise
@@ -142,14 +143,5 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	t.Logf("%d of %d messages were accepted, %d paid for, and %d calls cut short", len(accepted), sent, len(till.paid), unknown)
 	if len(accepted) < kills/2 || unknown == 0 || len(till.paid) < len(accepted)-unknown {
 		t.Error("the kills did not fall where they should, or calls were lost")
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/chans"
 	"github.com/gomcpkit/go-mcpkit/internal/e2e/testenv"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/access"
 )
@@ -72,7 +73,7 @@ func fails(t *testing.T, bin string, env []string, args ...string) string {
 	cmd := exec.Command(bin, append([]string{"-addr", testenv.FreeAddr(t)}, args...)...)
 	cmd.Env = testenv.Environ(env...)
 	p := testenv.Start(t, cmd)
-	testenv.Eventually(t, "the program's end", func() bool { return isClosed(p.Done()) })
+	testenv.Eventually(t, "the program's end", func() bool { return chans.IsClosed(p.Done()) })
 	if p.Wait() == nil {
 		t.Error("it did not fail")
 	}

@@ -4,7 +4,6 @@ package testenv
 
 import (
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 )
 
 // Missing ends a test that lacks a component: it fails under CI and skips elsewhere.
@@ -80,15 +81,15 @@ func Build(t testing.TB, pkg string) string {
 	return bin
 }
 
-// FreeAddr returns a loopback address that nothing listens on.
+// FreeAddr returns a loopback address that nothing listens on, and that no other test gets while this one runs.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
+	addr, release, err := freeport.Reserve()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.Close()
-	return l.Addr().String()
+	t.Cleanup(release)
+	return addr.String()
 }
 
 // Eventually fails the test unless ok reports true within a minute.

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/freeport"
 	"github.com/gomcpkit/go-mcpkit/internal/memhttp"
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
@@ -92,7 +93,12 @@ func (t *trial) addSite(l *link, path, transport string, timeout time.Duration, 
 		}
 	}
 	if t.fault.realTime {
-		web := httptest.NewUnstartedServer(h)
+		addr, release, err := freeport.Reserve() // which stays nobody's once it is closed
+		t.must(err)
+		t.Cleanup(release)
+		l, err := net.ListenTCP("tcp", addr)
+		t.must(err)
+		web := &httptest.Server{Listener: l, Config: &http.Server{Handler: h}}
 		web.Config.SetKeepAlivesEnabled(false)
 		web.Start()
 		t.Cleanup(func() { t.hub.Close(); web.CloseClientConnections(); web.Close() })
