@@ -2,8 +2,10 @@ package mcpkit
 
 import "time"
 
-// healthInterval is how often a monitor asks. A fault counts once it has been seen twice in a row.
-const healthInterval = 2 * time.Second
+const (
+	healthInterval = 2 * time.Second // between a monitor's checks
+	lastingFault   = 2               // checks in a row
+)
 
 type health struct{ summary, fault string }
 
@@ -14,23 +16,20 @@ type health struct{ summary, fault string }
 // It calls check every two seconds until the hub closes, and check must not block. A
 // fault that lasts raises one alert, and its end an [EventRecovered].
 func (h *Hub) Monitor(server string, check func() (summary string, fault error)) {
-	var failing, alerted bool
-	since := h.events.lastID()
+	faults, since := 0, h.events.lastID() // in a row, and the last event before them
 	look := func() {
 		summary, fault := check()
-		now := health{summary: summary}
-		switch {
-		case fault != nil:
-			now.fault = shorten(fault.Error())
-		case alerted:
-			defer h.recovered(Event{server: server}, server, summary)
+		if fault == nil {
+			h.health.Store(server, health{summary: summary})
+			if faults >= lastingFault {
+				h.recovered(Event{server: server}, server, summary)
+			}
+			faults, since = 0, h.events.lastID()
+			return
 		}
-		h.health.Store(server, now)
-		if fault != nil && failing && !alerted && !h.events.hasAlert(server, since) { // the toolset may have raised its own
+		h.health.Store(server, health{summary, shorten(fault.Error())})
+		if faults++; faults == lastingFault && !h.events.hasAlert(server, since) { // the toolset may have raised its own
 			h.Alert(server, fault)
-		}
-		if alerted, failing = fault != nil && failing, fault != nil; !failing {
-			since = h.events.lastID()
 		}
 	}
 	look()

@@ -11,33 +11,50 @@ import (
 // too. Every other character stands for itself, in either case.
 type Pattern struct {
 	forPath string
-	end     string // what follows the last wildcard, which tells most texts apart quickly
+	// These rule most texts out cheaply.
+	end     string // what follows the last wildcard
+	longest string // stretch without a wildcard
 }
 
 // New returns the pattern that text spells. Every text spells one.
 func New(text string) Pattern {
-	text = flatten(text)
-	return Pattern{strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(text), text[strings.LastIndexAny(text, "*?")+1:]}
+	text = Prepare(text).flat
+	p := Pattern{forPath: strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(text), end: text[strings.LastIndexAny(text, "*?")+1:]}
+	for stretch := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '*' || r == '?' }) {
+		if len(stretch) > len(p.longest) {
+			p.longest = stretch
+		}
+	}
+	return p
 }
 
 // Match reports whether the pattern matches all of text.
-func (p Pattern) Match(text string) bool {
-	if text = flatten(text); !strings.HasSuffix(text, p.end) {
+func (p Pattern) Match(text string) bool { return p.MatchPrepared(Prepare(text)) }
+
+// MatchPrepared is [Pattern.Match] for a text that many patterns are tried on.
+func (p Pattern) MatchPrepared(text Text) bool {
+	if !strings.HasSuffix(text.flat, p.end) || !strings.Contains(text.flat, p.longest) {
 		return false
 	}
-	matched, _ := path.Match(p.forPath, text) // New has escaped what could be malformed
+	matched, _ := path.Match(p.forPath, text.flat) // New has escaped what could be malformed
 	return matched
 }
 
-// Fold takes the case out of text, as a Pattern does.
-func Fold(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII || 'A' <= r && r <= 'Z' {
+// Strictness is higher for a pattern that is likely to match fewer texts.
+func (p Pattern) Strictness() int { return len(p.longest) }
+
+// A Text has no case, and no slashes for a path's wildcards to stop at.
+type Text struct{ flat string }
+
+// Prepare does the part of a match that does not depend on the pattern.
+func Prepare(text string) Text {
+	return Text{strings.Map(func(r rune) rune {
+		switch {
+		case r == '/':
+			return 0
+		case r > unicode.MaxASCII || 'A' <= r && r <= 'Z':
 			return unicode.ToLower(unicode.ToUpper(r))
 		}
 		return r
-	}, text)
+	}, text)}
 }
-
-// flatten folds the case, and hides the slashes that a path's wildcards would stop at.
-func flatten(text string) string { return strings.ReplaceAll(Fold(text), "/", "\x00") }

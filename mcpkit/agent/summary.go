@@ -9,15 +9,14 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/tokens"
 )
 
 const (
-	bytesPerToken  = 3.5  // of English with some JSON; a provider's own count corrects it
-	tokensPerImage = 1500 // of a screenshot, roughly
-
 	// Shares of the context.
 	fullAt    = 0.8  // from which older turns are summarised
 	recentAt  = 0.25 // that the turns which stay may take
+	toolsAt   = 0.5  // that the tools' definitions may take
 	portionAt = 0.5  // that is summarised in one request
 
 	maxPortions  = 8   // of one summary; the middle of a longer conversation is skipped
@@ -43,11 +42,11 @@ func tokensOf(m Message) int {
 	for _, c := range m.Calls {
 		size += len(c.Name) + len(c.Args) + 48
 	}
-	return int(float64(size)/bytesPerToken) + tokensPerImage*len(m.Images)
+	return tokens.In(size, len(m.Images))
 }
 
 func estimate(req *Request) int {
-	n := int(float64(bytesOf(req.Tools...)) / bytesPerToken)
+	n := tokens.In(bytesOf(req.Tools...), 0)
 	for _, m := range req.Messages {
 		n += tokensOf(m)
 	}
@@ -93,7 +92,7 @@ func (r *run) request(o *offer) *Request {
 	if o.instructions != "" {
 		instructions := o.instructions
 		if r.tokens > 0 {
-			instructions = cut(instructions, int(bytesPerToken*float64(r.room(recentAt))))
+			instructions = cut(instructions, tokens.Bytes(r.room(recentAt)))
 		}
 		system += "\n\nThe servers of your tools describe their use as follows.\n\n" + instructions
 	}
@@ -147,7 +146,7 @@ func (r *run) summarise(ctx context.Context) error {
 		return nil
 	}
 	summary, text := history[start].Summary, asRecord(history[start:end])
-	size := max(int(bytesPerToken*float64(r.room(portionAt))), minPortion)
+	size := max(tokens.Bytes(r.room(portionAt)), minPortion)
 	for portions := 0; text != ""; {
 		text = cut(text, (maxPortions-portions)*size)
 		portion := text[:runeStart(text, min(size, len(text)))]
@@ -158,7 +157,7 @@ func (r *run) summarise(ctx context.Context) error {
 		prompt := strings.TrimSpace(summary+"\n\n"+portion) + "\n\n" + fmt.Sprintf(summaryOrder, limit/8)
 		reply, err := r.chat(ctx, &Request{Messages: []Message{{Role: RoleUser, Text: prompt}}})
 		if errors.Is(err, ErrContextFull) && size > minPortion {
-			r.overflowed(int(float64(len(prompt)) / bytesPerToken))
+			r.overflowed(tokens.In(len(prompt), 0))
 			size = max(size/2, minPortion)
 			summary = cut(summary, size/3)
 			continue

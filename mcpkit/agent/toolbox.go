@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/gomcpkit/go-mcpkit/internal/rawjson"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/tokens"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/toolsearch"
 )
 
@@ -63,8 +63,8 @@ func (r *run) choose(o *offer, w window) {
 		}
 	}
 	room := cmp.Or(r.MaxToolBytes, math.MaxInt)
-	if r.tokens > 0 { // the conversation needs the rest
-		room = min(room, int(float64(r.tokens)/r.density*bytesPerToken/2))
+	if r.tokens > 0 {
+		room = min(room, tokens.Bytes(r.room(toolsAt)))
 	}
 	if len(o.tools)+len(o.shown) <= r.tools && (room == math.MaxInt || bytesOf(o.tools...) <= room) || len(o.tools) <= 1 {
 		o.shown = sorted(append(o.shown, o.tools...))
@@ -74,7 +74,7 @@ func (r *run) choose(o *offer, w window) {
 	o.add("search_tools", describeSearch(all), `{"type":"object","properties":{"query":{"type":"string","description":"What you want to do. Put each step on a line of its own."}},"required":["query"]}`,
 		func(args rawjson.Object) Message { return search(all, args.String("query")) })
 	own := len(o.shown)
-	for name := range inUse(r.t.Messages) {
+	for _, name := range r.wanted() {
 		tool := o.lookUp(name)
 		if tool == nil || slices.Contains(o.shown, tool) {
 			continue
@@ -87,17 +87,20 @@ func (r *run) choose(o *offer, w window) {
 	o.shown = sorted(o.shown)
 }
 
-// inUse yields the names of the tools that were found or called, the latest first.
-func inUse(history []Message) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, m := range slices.Backward(history) {
-			for _, name := range append(slices.Clip(m.Found), m.Name) {
-				if name != "" && !yield(name) {
-					return
-				}
+// wanted returns the names of the tools that were found or called, the latest first.
+// Those that the system prompt relies on give way only to the last search.
+func (r *run) wanted() (names []string) {
+	for _, m := range slices.Backward(r.t.Messages) {
+		for _, name := range append(slices.Clip(m.Found), m.Name) {
+			if name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}
+	if tools, ok := r.Tools.(rpc.Essentials); ok {
+		names = slices.Insert(names, min(len(names), foundAtOnce), tools.EssentialTools()...)
+	}
+	return names
 }
 
 func describeSearch(tools []*mcp.Tool) string {

@@ -2,6 +2,7 @@ package assistant_test
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -189,5 +190,16 @@ func TestItGetsOnlyItsServersTools(t *testing.T) {
 		check(t, err)
 		defer a.Close()
 		has(t, a.Run(t.Context()).Error(), "servers:", "hoem")
+	})
+}
+
+func TestAMisspeltAllowIsNamedWhenAPersonIsAsked(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		opts := assistant.Options{Allow: []string{"s__swicth", "s__r*", "schedule"}, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+		r := newRig(t, mcpkittest.NewModel(t, calls("s__switch", `{}`)), opts)
+		r.tell("Switch.")
+		r.question()
+		has(t, log.String(), "glob=s__swicth", "!glob=s__r*", "!glob=schedule")
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"hash/fnv"
 	"io/fs"
 	"os"
 	"runtime/debug"
@@ -34,8 +35,12 @@ func inspect(path string) (values map[string][]byte, err error) {
 		return nil, err
 	}
 	err = db.View(func(tx *bbolt.Tx) error {
-		if tx.Size() > int64(len(content)) || !pagesFit(content, db.Info().PageSize) {
+		pageSize := db.Info().PageSize
+		if tx.Size() > int64(len(content)) || !pagesFit(content, pageSize) {
 			return errors.New("its end is missing")
+		}
+		if !isSoundHeader(content) || !isSoundHeader(content[pageSize:]) {
+			return errors.New("one of its two headers is wrong")
 		}
 		if values, err = readAll(tx, len(content)); err != nil {
 			return err
@@ -49,6 +54,15 @@ func inspect(path string) (values map[string][]byte, err error) {
 		return nil, damaged(err)
 	}
 	return values, nil
+}
+
+// isSoundHeader checks one of the two pages that saves write in turn. bbolt would pass over a
+// damaged one without a word, and so go back on a save. It lies within one sector, so a power cut does not tear it.
+func isSoundHeader(page []byte) bool {
+	const start, end = 16, 72 // of what the checksum after it covers
+	sum := fnv.New64a()
+	sum.Write(page[start:end])
+	return sum.Sum64() == binary.NativeEndian.Uint64(page[end:])
 }
 
 // pagesFit reports whether the lengths in each page's header stay within the file.

@@ -178,3 +178,19 @@ func TestAStandingTriggerGoesWithItsConfiguration(t *testing.T) {
 		same(t, "triggers", []int{len(r.State().Triggers)}, 0)
 	})
 }
+
+func TestTheModelCanScheduleWithoutASearch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var many []mcpkittest.Tool
+		for i := range 300 {
+			many = append(many, mcpkittest.Tool{Name: fmt.Sprint("tool", i)})
+		}
+		model := mcpkittest.NewModel(t, says("Hello."))
+		newRig(t, model, assistant.Options{}, many...).tell("Hello.")
+		var offered []string
+		for _, tool := range model.Requests()[0].Tools {
+			offered = append(offered, tool.Name)
+		}
+		same(t, "tools", offered, "cancel_trigger", "list_triggers", "schedule", "search_tools", "watch")
+	})
+}

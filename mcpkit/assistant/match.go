@@ -13,33 +13,18 @@ import (
 type field struct {
 	name    string
 	pattern glob.Pattern
-	literal string // the pattern's longest stretch without a wildcard, which rules most texts out cheaply
-}
-
-func newField(name, pattern string) field {
-	f := field{name: name, pattern: glob.New(pattern)}
-	for literal := range strings.FieldsFuncSeq(glob.Fold(pattern), func(r rune) bool { return r == '*' || r == '?' }) {
-		if len(literal) > len(f.literal) {
-			f.literal = literal
-		}
-	}
-	return f
-}
-
-func (f *field) fits(folded string) bool {
-	return strings.Contains(folded, f.literal) && f.pattern.Match(folded)
 }
 
 func (t *trigger) matches(data *eventData) bool {
 	for _, f := range t.fields {
-		if !slices.ContainsFunc(data.texts(f.name), f.fits) {
+		if !slices.ContainsFunc(data.texts(f.name), f.pattern.MatchPrepared) {
 			return false
 		}
 	}
 	return true
 }
 
-// eventData decodes and folds each field once, however many triggers ask for it.
+// eventData decodes and prepares each field once, however many triggers ask for it.
 type eventData struct {
 	fields  rawjson.Object
 	decoded []decodedField
@@ -47,10 +32,10 @@ type eventData struct {
 
 type decodedField struct {
 	name  string
-	texts []string
+	texts []glob.Text
 }
 
-func (d *eventData) texts(name string) []string {
+func (d *eventData) texts(name string) []glob.Text {
 	for _, f := range d.decoded {
 		if f.name == name {
 			return f.texts
@@ -61,7 +46,7 @@ func (d *eventData) texts(name string) []string {
 	return texts
 }
 
-func appendField(texts []string, data rawjson.Object, name string) []string {
+func appendField(texts []glob.Text, data rawjson.Object, name string) []glob.Text {
 	if value := data.Get(name); value != nil {
 		return appendValue(texts, value, "")
 	}
@@ -72,7 +57,7 @@ func appendField(texts []string, data rawjson.Object, name string) []string {
 }
 
 // appendValue adds the named field of value, or of each of its items. With no name it adds the value itself.
-func appendValue(texts []string, value json.RawMessage, name string) []string {
+func appendValue(texts []glob.Text, value json.RawMessage, name string) []glob.Text {
 	switch kind := rawjson.Kind(value); {
 	case kind == '[':
 		for _, item := range rawjson.Items(value) {
@@ -82,7 +67,7 @@ func appendValue(texts []string, value json.RawMessage, name string) []string {
 	case name != "":
 		return appendField(texts, rawjson.Split(value), name)
 	case kind == '"':
-		return append(texts, glob.Fold(rawjson.String(value)))
+		return append(texts, glob.Prepare(rawjson.String(value)))
 	}
-	return append(texts, glob.Fold(string(value)))
+	return append(texts, glob.Prepare(string(value)))
 }

@@ -9,11 +9,10 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/mcpkit/agent"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/tokens"
 )
 
 const (
-	bytesPerToken  = 3.5 // for a provider that counts none
-	tokensPerImage = 1500
 	// suspectFaults in a row make a turn's request a suspect, as one refusal does.
 	suspectFaults = 10
 	maxRefusals   = 2
@@ -54,16 +53,16 @@ func (r *attempt) meter(ctx context.Context, req *agent.Request) (agent.Message,
 		return agent.Message{}, errBudget
 	}
 	reply, err := r.model.Chat(ctx, req)
-	tokens := reply.Usage.Input + reply.Usage.Output // a reply that a filter has stopped is billed too
-	if tokens <= 0 && err != nil {
+	used := reply.Usage.Input + reply.Usage.Output // a reply that a filter has stopped is billed too
+	if used <= 0 && err != nil {
 		return reply, err
-	} else if tokens <= 0 {
-		tokens = estimate(req, reply)
+	} else if used <= 0 {
+		used = estimate(req, reply)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.turn.Tokens += tokens
-	r.spend(tokens)
+	r.turn.Tokens += used
+	r.spend(used)
 	return reply, err
 }
 
@@ -76,7 +75,7 @@ func estimate(req *agent.Request, reply agent.Message) int {
 			size += len(c.Name) + len(c.Args)
 		}
 	}
-	return int(float64(size)/bytesPerToken) + tokensPerImage*images
+	return tokens.In(size, images)
 }
 
 // isRefused reports whether the provider will never take this turn, which must then not hold up the rest.

@@ -96,8 +96,10 @@ func (o *Options) complete() (*time.Location, error) {
 }
 
 func (o *Options) allows(tool string) bool {
-	return slices.ContainsFunc(o.Allow, func(pattern string) bool {
-		matched, _ := path.Match(pattern, tool) // complete has checked it
-		return matched
-	})
+	return slices.ContainsFunc(o.Allow, func(pattern string) bool { return globMatches(pattern, tool) })
+}
+
+func globMatches(pattern, tool string) bool {
+	matched, _ := path.Match(pattern, tool) // complete has checked it
+	return matched
 }

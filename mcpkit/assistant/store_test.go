@@ -144,10 +144,15 @@ func open(path string) (state string, _ error) {
 func TestADamagedFileIsNamedAndLeftAsItIs(t *testing.T) {
 	good, state := savedFile(t)
 	damaged := [][]byte{[]byte("x"), []byte(strings.Repeat("not a database\n", 9000)), good[:100], good[:3*os.Getpagesize()], bytes.ReplaceAll(good, []byte("Tea."), []byte("Tee."))}
+	for header := range 2 {
+		b := bytes.Clone(good)
+		b[header*os.Getpagesize()+40]++
+		damaged = append(damaged, b)
+	}
 	certain, random := len(damaged), rand.New(rand.NewPCG(1, 2))
 	for range 150 {
 		b, page := bytes.Clone(good), os.Getpagesize()
-		at := page * (2 + random.IntN(len(bytes.TrimRight(good, "\x00"))/page-1)) // damage to one of the first two is taken for a torn write
+		at := page * random.IntN(len(bytes.TrimRight(good, "\x00"))/page+1)
 		for range 1 + random.IntN(8) {
 			b[at+random.IntN(1<<(4+random.IntN(8)))] = byte(random.Uint32())
 		}

@@ -31,6 +31,14 @@ func (r *attempt) ListTools(ctx context.Context, params *mcp.ListToolsParams) (*
 	return page, nil
 }
 
+// EssentialTools are offered even if the rest must be searched for.
+func (*attempt) EssentialTools() (names []string) {
+	for _, own := range ownTools {
+		names = append(names, own.name)
+	}
+	return names
+}
+
 // CallTool runs a call that approve has admitted.
 func (r *attempt) CallTool(ctx context.Context, params *mcp.CallToolParams) (res *mcp.CallToolResult, err error) {
 	args, _ := params.Arguments.(json.RawMessage)

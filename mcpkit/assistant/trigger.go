@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gomcpkit/go-mcpkit/internal/glob"
 	"github.com/gomcpkit/go-mcpkit/internal/jsonopt"
 )
 
@@ -83,9 +84,9 @@ func (t *trigger) compile() (err error) {
 		t.schedule, err = parseCron(s.Cron)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Match)) {
-		t.fields = append(t.fields, newField(name, s.Match[name]))
+		t.fields = append(t.fields, field{name, glob.New(s.Match[name])})
 	}
-	slices.SortStableFunc(t.fields, func(a, b field) int { return len(b.literal) - len(a.literal) }) // the most telling first
+	slices.SortStableFunc(t.fields, func(a, b field) int { return b.pattern.Strictness() - a.pattern.Strictness() })
 	return err
 }
 

@@ -21,6 +21,9 @@ func AsAssistant(ctx context.Context) context.Context {
 // IsAssistant reports whether ctx comes from [AsAssistant].
 func IsAssistant(ctx context.Context) bool { return ctx.Value(assistantKey{}) != nil }
 
+// Essentials is for an agent's tools, of which some are to be offered without a search.
+type Essentials interface{ EssentialTools() []string }
+
 // A pass is good once, since a mounted tool's own calls inherit the context.
 type pass struct {
 	tool string
