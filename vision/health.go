@@ -15,13 +15,17 @@ func (s *Screen) Health() (summary string, fault error) {
 		defer s.mu.Unlock()
 		return "not watched", s.captureErr
 	}
-	switch status := sched.Status(); {
-	case status.Suspended != "":
-		return "not watched: " + strings.ReplaceAll(status.Suspended, "_", " "), nil
-	case status.LastError != "":
-		return "", errors.New("its checks fail: " + status.LastError)
+	status := sched.Status()
+	if status.LastError != "" { // a pause does not mend it
+		fault = errors.New("its checks fail: " + status.LastError)
 	}
-	return "watched", nil
+	switch {
+	case status.Suspended != "":
+		summary = "not watched: " + strings.ReplaceAll(status.Suspended, "_", " ")
+	case fault == nil:
+		summary = "watched"
+	}
+	return summary, fault
 }
 
 // noteCapture keeps how a capture went, unless it is the caller who has failed.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -89,18 +90,31 @@ func (c *console) checkServers(names []string) error {
 	return nil
 }
 
+// pickedTools lists nothing while no server is picked, where a search view would still list its own two.
+type pickedTools struct {
+	*mcpkit.View
+	none atomic.Bool
+}
+
+func (p *pickedTools) ListTools(ctx context.Context, params *mcp.ListToolsParams) (*mcp.ListToolsResult, error) {
+	if p.none.Load() {
+		return &mcp.ListToolsResult{}, nil
+	}
+	return p.View.ListTools(ctx, params)
+}
+
 // agentFor returns the owner's agent, joined to one run's page.
 func (c *console) agentFor(first leave, run *run, out *stream) *agent.Agent {
 	owner, a := &c.opts.Agent, c.opts.Agent
-	tools, adjust := c.view.Adjustable()
+	view, adjust := c.view.Adjustable()
+	tools := &pickedTools{View: view}
 	run.allow = func(l leave) {
 		run.trusts.Store(l.TrustReadOnly)
+		tools.none.Store(len(l.Servers) == 0)
 		adjust(c.view.Select(l.Servers...))
 	}
 	run.allow(first)
-	if a.Tools = tools; len(first.Servers) == 0 {
-		a.Tools = nil // even a search view has no tools when nothing is picked
-	}
+	a.Tools = tools
 	a.OnEvent = func(e agent.Event) {
 		if owner.OnEvent != nil {
 			owner.OnEvent(e)

@@ -251,6 +251,24 @@ func TestAChangeOfTheLeaveHoldsAtOnce(t *testing.T) {
 	}
 }
 
+func TestARunThatBeganWithNoServerGainsOne(t *testing.T) {
+	asked, picked := make(chan int, 2), make(chan struct{})
+	script := mcpkittest.NewModel(t, mcpkittest.Calls("home__on", `{}`), mcpkittest.Says("Now I can."))
+	f := start(t, console.Options{Agent: agent.Agent{Model: agent.ModelFunc(func(ctx context.Context, req *agent.Request) (agent.Message, error) {
+		asked <- len(req.Tools)
+		<-picked
+		return script.Chat(ctx, req)
+	})}})
+	r := f.chat(`{"prompt":"Light"}`)
+	before := <-asked
+	f.expect(r.path+"/leave", `{"servers":["home"]}`, 204)
+	close(picked)
+	r.until(`"end"`)
+	if after := <-asked; before != 0 || after != 3 {
+		t.Errorf("it had %d tools, and then %d", before, after)
+	}
+}
+
 func TestAStoppedReplyStaysInTheConversation(t *testing.T) {
 	f := start(t, console.Options{Agent: agent.Agent{Model: agent.ModelFunc(func(ctx context.Context, req *agent.Request) (agent.Message, error) {
 		req.OnText("Once upon ")

@@ -128,6 +128,16 @@ func TestLlamaCpp(t *testing.T) {
 		})
 	}
 
+	t.Run("a bearer token stands in for Anthropic's key", func(t *testing.T) {
+		c, err := anthropic.NewClient("smollm2", &anthropic.Options{BaseURL: "http://" + addr, AuthToken: "key", Retries: -1, Params: object{"max_tokens": 1}})
+		if err == nil {
+			_, err = c.Chat(t.Context(), &agent.Request{Messages: ask("Hi")})
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+
 	t.Run("an answer follows its schema", func(t *testing.T) {
 		reply, err := client("chat", "key", 40).Chat(t.Context(), &agent.Request{
 			Messages: ask("Is it on?"), Schema: []byte(`{"type":"object","properties":{"on":{"type":"boolean"}},"required":["on"],"additionalProperties":false}`),

@@ -215,12 +215,12 @@ func TestALongReplyIsNotDrawnPieceByPiece(t *testing.T) {
 }
 
 func TestAReplyIsRenderedAndStaysText(t *testing.T) {
-	const reply = "## Lamps\n| Name | State |\n|---|--:|\n| `a\\|b` | **on** <b>x</b> |\n\n3. third\n   - *inner*\n4. snake_case_name f(**a, **b) **x *y* z** ***w***\n\n> [click](#approvals) ![i](http://127.0.0.1:9/i.png)\n```go\n# no heading\n```"
+	const reply = "## Lamps\n| Name | State |\n|---|--:|\n| `a\\|b` | **on** <b>x</b> |\n\n3. third\n   - *inner*\n4. snake_case_name __init__ _v_ f(**a, **b) **x *y* z** ***w***\n\n> [click](#approvals) ![i](http://127.0.0.1:9/i.png)\n```go\n# no heading\n```"
 	p, _ := chatWith(t, mcpkittest.NewModel(t, mcpkittest.Says(reply)))
 	p.say("Show.")
 	p.Await(element(".reply")+"?.innerHTML", `<h4>Lamps</h4><div class="table" tabindex="0"><table><tr><th>Name</th><th>State</th></tr>`+
 		`<tr><td><code>a|b</code></td><td><b>on</b> &lt;b&gt;x&lt;/b&gt;</td></tr></table></div>`+
-		`<ol start="3"><li><p>third</p><ul><li><p><i>inner</i></p></li></ul></li><li><p>snake_case_name f(**a, **b) <b>x <i>y</i> z</b> <b><i>w</i></b></p></li></ol>`+
+		`<ol start="3"><li><p>third</p><ul><li><p><i>inner</i></p></li></ul></li><li><p>snake_case_name __init__ <i>v</i> f(**a, **b) <b>x <i>y</i> z</b> <b><i>w</i></b></p></li></ol>`+
 		`<blockquote><p>[click](#approvals) ![i](http://127.0.0.1:9/i.png)</p></blockquote><pre># no heading</pre>`)
 	p.fitsAPhone("markdown")
 }

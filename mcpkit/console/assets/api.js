@@ -57,6 +57,9 @@ export async function request(path, { body, method = body ? "POST" : "GET", head
 
 export const json = async (path, options) => parse(await (await request(path, options)).text());
 
+// quietly returns load without its failures, for which the page has its banner.
+export const quietly = (load) => () => load().catch(() => {});
+
 // reporting runs a request, shows its failure in an element, and reports whether it succeeded.
 export async function reporting(element, run) {
   element.hidden = true;

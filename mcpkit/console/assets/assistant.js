@@ -27,7 +27,7 @@ export async function refresh() {
   if (before.some((row, i) => row !== $("triggers").children[i])) $("triggers").querySelectorAll("button").forEach(settle);
 }
 
-const refreshNow = () => refresh().catch(() => {}); // the banner reports a hub that is gone
+const refreshNow = api.quietly(refresh);
 
 routes.on("assistant", refreshNow);
 

@@ -38,7 +38,7 @@ function coalesced(load) {
     if (running) return;
     for (running = true; wanted; await sleep(refreshGap)) {
       wanted = false;
-      await load().catch(() => {}); // follow reports a hub that is gone
+      await api.quietly(load)();
     }
     running = false;
   };

@@ -5,7 +5,7 @@ import { block } from "./content.js";
 import { h } from "./dom.js";
 
 const maxDepth = 6;
-const spans = /(`[^`\n]+`|\*{3}[^\s*][^*\n]{0,300}\*{3}|\*\*(?![\s*])(?:[^*\n]|\*[^*\n]){1,1000}(?<!\s)\*\*|(?<![\w*])\*[^\s*][^*\n]{0,300}(?<!\s)\*(?![\w*])|\[[^[\]\n]{1,200}\]\(#[^\s()]{1,200}\))/;
+const spans = /(`[^`\n]+`|\*{3}[^\s*][^*\n]{0,300}\*{3}|\*\*(?![\s*])(?:[^*\n]|\*[^*\n]){1,1000}(?<!\s)\*\*|(?<![\w*])\*[^\s*][^*\n]{0,300}(?<!\s)\*(?![\w*])|(?<![^\s(])_[^\s_][^_\n]{0,300}(?<!\s)_(?!\w)|\[[^[\]\n]{1,200}\]\(#[^\s()]{1,200}\))/;
 const fence = /^\s*(`{3,})[^`]*$/;
 const heading = /^(#{1,6}) +(.*)$/;
 const item = /^( *)([-*+]|\d{1,9}[.)]) +/;
@@ -18,7 +18,8 @@ function inline(text, ownLinks) {
   return text.split(spans).map((part, i) => {
     if (i % 2 === 0) return part;
     if (part[0] === "`") return h("code", null, part.slice(1, -1));
-    if (part[0] === "*") return part[1] === "*" ? h("b", null, inline(part.slice(2, -2), ownLinks)) : h("i", null, part.slice(1, -1));
+    if (part.startsWith("**")) return h("b", null, inline(part.slice(2, -2), ownLinks));
+    if (part[0] !== "[") return h("i", null, part.slice(1, -1));
     const [label, href] = part.slice(1, -1).split("](");
     return ownLinks ? h("a", { href }, label) : part;
   });

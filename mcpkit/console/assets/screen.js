@@ -29,7 +29,7 @@ const notification = (n) =>
     h("div.row", null, h("b", null, n.rule), h("span.muted", null, [n.app, n.title].filter(Boolean).join(": ")), h("time.muted.end", null, clock(n.time))),
     h("p", null, n.message), n.match && !n.message.includes(n.match) && block(n.match));
 
-const refreshNow = () => refresh().catch(() => {}); // the banner reports a hub that is gone
+const refreshNow = api.quietly(refresh);
 
 routes.on("screen", refreshNow);
 
