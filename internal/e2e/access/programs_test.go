@@ -53,13 +53,7 @@ func waiting(t *testing.T, s *testenv.Server) []access.Approval {
 }
 
 func TestFullstackWithTheSectionOfTheManual(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "access.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, section, _ := strings.Cut(string(manual), "```json\n")
-	section, _, _ = strings.Cut(section, "```")
-	config := filepath.Join(t.TempDir(), "mcp.json")
+	config, section := filepath.Join(t.TempDir(), "mcp.json"), testenv.ManualBlock(t, "access.md", "json")
 	save(t, config, section)
 	s := testenv.Fullstack(t, tokens, "-config", config)
 	for _, route := range []string{"GET /metrics", "GET /approvals", "GET /proactive_vision/status", "GET /console/api/state", "POST /oauth/sign-out"} {

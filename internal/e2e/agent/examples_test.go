@@ -2,8 +2,10 @@ package agent_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,6 +43,17 @@ func TestLangGraph(t *testing.T) {
 	if lamp := ha.Entity("light.living_room"); lamp.State != "on" {
 		t.Errorf("the lamp is %+v", lamp)
 	}
+}
+
+func TestLangGraphWithARunningHub(t *testing.T) {
+	example, err := os.ReadFile(filepath.Join(testenv.Root(), "examples/langgraph/client.py"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	entry := strings.Replace(testenv.ManualBlock(t, "recipes.md", "python"), "http://127.0.0.1:8003", testenv.Fullstack(t, nil).URL, 1)
+	edited := regexp.MustCompile(`MultiServerMCPClient\(.*`).ReplaceAllLiteralString(string(example), "MultiServerMCPClient("+entry+")")
+	client := []string{testenv.Installed(t, "agent/bin/python"), "-c", edited, "no-lamp", `turn_on_lamp1{"brightness":180}`}
+	run(t, testenv.NewParrot(t).Env, "", client, 0, "tool: confirmed: light.")
 }
 
 func TestTerminalChat(t *testing.T) {

@@ -164,3 +164,10 @@ func TestGameEndsWithItsHost(t *testing.T) {
 	}
 	testenv.Eventually(t, "the game's processes to end", func() bool { return alive() == 0 })
 }
+
+func TestTheManualsHandlerInPython(t *testing.T) {
+	command := []string{testenv.Program(t, "python3"), "-c", testenv.ManualBlock(t, "game-protocol.md", "python")}
+	a := agent{fullstack(t, map[string]any{"command": command}).Connect(t, nil), t}
+	a.call("system_launch_program", nil, false, "You said: system_launch_program")
+	a.call("game_quit", nil, false, "You said: game_quit")
+}

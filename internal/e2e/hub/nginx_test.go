@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -27,17 +26,12 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // startNginx runs the manual's config in front of the gateways, after some replacements.
 func startNginx(t *testing.T, gateways [2]*testenv.Server, replacements ...string) (url string) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs/http.md"))
-	block := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(manual)
-	if block == nil {
-		t.Fatal("the manual has no config for nginx: ", err)
-	}
 	dir, addr := t.TempDir(), testenv.FreeAddr(t)
 	config := "daemon off; master_process off; pid pid; error_log stderr; events {} http { access_log off; " +
 		"client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;\n" +
 		strings.NewReplacer(append(replacements, "127.0.0.1:8080", addr,
 			"127.0.0.1:8001", strings.TrimPrefix(gateways[0].URL, "http://"), "127.0.0.1:8002", strings.TrimPrefix(gateways[1].URL, "http://"),
-		)...).Replace(string(block[1])) + "}"
+		)...).Replace(testenv.ManualBlock(t, "http.md", "nginx")) + "}"
 	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}

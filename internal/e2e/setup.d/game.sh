@@ -1,5 +1,6 @@
 # Godot 3: the headless engine, and the one with a window for screenshots.
-apt_install godot3-server godot3-runner xvfb libgl1-mesa-dri
+apt_install godot3-server godot3-runner xvfb libgl1-mesa-dri python3
+expose /usr/bin/python3
 
 # Godot 4 is only in Debian unstable, so its version cannot be pinned.
 debian_unpack sid godot4 godot

@@ -57,6 +57,18 @@ func Run(t testing.TB, addr, bin string, env []string, args ...string) *Server {
 	return s
 }
 
+// ManualBlock returns the first block of code in that language on a page of docs.
+func ManualBlock(t testing.TB, page, language string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(Root(), "docs", page))
+	_, block, found := strings.Cut(string(text), "```"+language+"\n")
+	if !found {
+		t.Fatalf("%s has no block of %s: %v", page, language, err)
+	}
+	block, _, _ = strings.Cut(block, "```")
+	return block
+}
+
 // Connect returns an MCP client of the server's /mcp. opts may be nil.
 func (s *Server) Connect(t testing.TB, opts *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
