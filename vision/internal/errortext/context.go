@@ -5,21 +5,24 @@ import (
 	"strings"
 )
 
-// source matches a line of source code, also after a line number, a diff's
-// sign or grep's "file:line:".
+// margin is a line number, a diff's sign or grep's "file:line:".
+const margin = `(?:\S+:\d+: ?|\S+\.\w+: ?|\d+ |[-+] ?)?`
+
+// source matches a line of source code.
 var source = anyOf(
-	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?://|/\*|\* \w|\*? ?@\w|#+ ?\pL|"""|'''|<[a-z!/]|>>> |[$%] \w)`,
-	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:if|elif|else|return|raise|throw|except|catch|rescue|case|def|func|fn|class|const|let|var|echo|print\w*|assert|import|public|private)[ (]`,
-	`^(?:\S+:\d+: ?|\d+ |[-+] ?)?(?:[\w.]+!? ?\( ?\w?["']|[\w.]+ [:+]?= |["'][^"']*["'] ?[:,)]|["'].*["'][,;)]*$)`,
+	`^`+margin+`(?://|/\*|\* \w|\*? ?@\w|#+ ?\pL|"""|'''|<[a-z!/]|>>> |[$%] \w)`,
+	`^`+margin+`(?:if|elif|else|return|raise|throw|except|catch|rescue|case|def|func|fn|class|const|let|var|echo|print\w*|assert|import|public|private)[ (]`,
+	`^`+margin+`(?:[\w.]+!? ?\( ?\w?["']|[\w.]+ [:+]?= |["'][^"']*["'] ?[:,)]|["'].*["'][,;)]*$)`,
 	`(?:[{(]|\) ?;|["'] ?\)?[,;]|^\w+: \S+[,;])$|%[svdwq]\b|\$\{\w|\) =>|\w\),$| // \w|\*/$`,
-	`^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
+	`^\+|^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
 // supposing matches words that make a message's wording a supposition, a story or a denial.
 var supposing = anyOf(
-	`(?i)\b(?:if|when|whenever|unless|whether|which|how|why|what|may|might|will|would|should|must|usually|often|never|last|yesterday|I|my|fix(?:e[sd])?|handles?|returns?|raises?|throws?)\b|\w that\b`,
-	`(?:^| )(?:[0OQ©®@689]|[Nn]o|[Nn]one|[Nn]othing) (?:\w+ ){0,3}[Ff]ailed`,
-	`如果|假如|若|^当|可能|会|可以|例如|比如|表示|导致|避免|难免|返回|抛出|否则|则`,
+	`(?i)\b(?:if|when|whenever|unless|whether|which|how|why|what|may|might|will|would|should|must|usually|often|never|last|yesterday|I|my|fix(?:e[sd])?|handles?|returns?|raises?|throws?)\b|\w that\b|\b(?:is|are) ignored|\bbe (?:changed|recovered|restored|reversed)\b`,
+	`^(?:Add|Allow|Avoid|Ensure|Make|Prevent|Show|Use) [a-z]`,
+	`(?:^| )(?:[0OQ©®@689]|[Nn]o|[Nn]one|[Nn]othing) (?:\w+ ){0,3}(?:[Ff]ailed|was|were|ha[sv])|(?:没有|未|无)(?:任何|发[现生]|出现|遇到)*(?:错误|失败|异常|问题)`,
+	`如果|假如|若|^当|可能|会|可以|无法(?:撤[销消]|恢复|更改)|是否|例如|比如|表示|导致|避免|难免|返回|抛出|否则|则`,
 )
 
 // remark matches a line about an error: a commit's subject, a question, an explanation.
@@ -31,9 +34,11 @@ var remark = anyOf(
 var retry = anyOf(`[.,!] (?:[Pp]lease t|T)ry again|(?:请|稍后|点击)\p{Han}{0,8}[重再]试|后再试`)
 
 var (
-	// prompt matches a shell that waits. OCR may read its "$" and the cursor as letters.
-	prompt = anyOf(`^\S+@[\w.-]+[: ]|^(?:\S+ ?){0,2}[$%❯➜](?: ?[^\s\d]{1,2})?$|^[sS][a-zA-Z]{1,2}$|^(?:PS )?[A-Z]:\\.*>`)
-	button = anyOf(`^\W*(?:(?:OK|Close|Cancel|Retry|Reload|Dismiss|Details|确定|关闭|取消|重试)\W*)+$`)
+	item     = anyOf(`^[-*•] `)
+	button   = anyOf(`^\W*(?:(?:OK|Close|Cancel|Retry|Reload|Dismiss|Details|确定|关闭|取消|重试)\W*)+$`)
+	choice   = anyOf(`\?|^\W*(?:Cancel|Apply|取消|应用)`)
+	sentence = anyOf(`\pL\. [A-Z]|[\pL"'][.!。]$`)
+	title    = anyOf(`^(?:[A-Z]\w+ ){1,2}(?:[Ee]rror|Failure)$|^\p{Han}{2,4}错误$`)
 )
 
 var (
@@ -44,6 +49,9 @@ var (
 	functionWords = strings.Fields(`a an the and or but of to in on for with as at by from if when that this which it
 		is are was be can will not we you our your has have so`)
 )
+
+// How far, in lines, a line's surroundings reach, and an alert from its text to its button.
+const around, alertLines = 20, 4
 
 // A page is the tidied lines of a window.
 type page []string
@@ -66,21 +74,49 @@ func isProse(line string) bool {
 
 // inParagraph reports whether line i goes on with a sentence of the line above.
 func (p page) inParagraph(i int) bool {
-	return i > 0 && isProse(p[i-1]) && isProse(p[i]) && !retry.in(p[i])
+	return i > 0 && isProse(p[i-1]) && (isProse(p[i]) || !sentence.in(p[i-1])) && !retry.in(p[i])
+}
+
+// count returns how many of the other lines within reach of line i are of a kind.
+func (p page) count(i, reach int, kind func(string) bool) (n int) {
+	for j := max(i-reach, 0); j < min(i+reach+1, len(p)); j++ {
+		if j != i && kind(p[j]) {
+			n++
+		}
+	}
+	return n
+}
+
+// amidSource reports whether line i is in source code, as a line of a long string or comment is.
+func (p page) amidSource(i int) bool { return p.count(i, 4, source.in) >= 3 }
+
+// amidTalk reports whether the text around line i keeps coming back to errors.
+func (p page) amidTalk(i int) bool {
+	return p.count(i, around, func(line string) bool {
+		return trouble.in(line) && !isMessage(line) && !diagnostic.in(line) && !heading.in(line) && !labelled.in(line) && !source.in(line)
+	}) >= 3
 }
 
 // standsOut reports whether a heading at line i is a dialog's or a page's own:
 // a button follows it, or there is little source code and prose around it.
 func (p page) standsOut(i int) bool {
-	const dialog, around = 8, 20 // lines
-	if slices.ContainsFunc(p[i:min(i+dialog, len(p))], button.in) {
-		return true
-	}
-	written := 0
-	for _, line := range p[max(i-around, 0):min(i+around, len(p))] {
-		if source.in(line) || isProse(line) {
-			written++
-		}
-	}
-	return written < 3
+	return slices.ContainsFunc(p[i:min(i+2*alertLines, len(p))], button.in) ||
+		p.count(i, around, func(line string) bool { return source.in(line) || isProse(line) }) < 3 && !p.amidTalk(i)
+}
+
+func (p page) aboveButton(i int) bool {
+	return slices.ContainsFunc(p[i:min(i+alertLines, len(p))], button.in)
+}
+
+// explainsQuestion reports whether line i is the small print of a dialog that asks.
+func (p page) explainsQuestion(i int) bool {
+	return i > 0 && strings.HasSuffix(p[i-1], "?") && sentence.in(p[i]) && p.aboveButton(i)
+}
+
+// inAlert reports whether line i is a sentence or a title of bad news just above a
+// dialog's button. A dialog that asks, or offers a choice, is no alert.
+func (p page) inAlert(i int) bool {
+	near := p[max(i-1, 0):min(i+alertLines, len(p))]
+	return p.aboveButton(i) && (sentence.in(p[i]) || title.in(p[i])) && badNews.in(p[i]) && !allClear.in(p[i]) &&
+		!supposing.in(p[i]) && !remark.in(p[i]) && !slices.ContainsFunc(near, choice.in)
 }

@@ -14,27 +14,45 @@ func Find(lines []string) []bool {
 	for i, text := range lines {
 		p[i] = tidy(text)
 	}
-	for i := range p {
-		found[i] = p.reports(i)
+	replies := p.replies()
+	for _, r := range replies {
+		for i := r.first; i < r.end; i++ {
+			found[i] = slices.ContainsFunc(starts(p[i]), func(s string) bool {
+				return p.reports(r, i, s) && !harmless.in(s)
+			}) && (r.isSigned(p[i]) || !source.in(p[i]))
+			if found[i] && i > 0 && traceback.in(p[i-1]) && frameless.in(p[i]) {
+				found[i-1], found[i] = false, false
+			}
+		}
 	}
 	if slices.Contains(found, true) {
-		p.dropQuotations(found)
+		for _, r := range p.documents(replies, found) {
+			p[r.first:r.end].dropQuotations(found[r.first:r.end])
+		}
 	}
 	return found
 }
 
-// reports says whether line i has an error's form, in a place where that form counts.
-func (p page) reports(i int) bool {
-	return slices.ContainsFunc(starts(p[i]), func(s string) bool {
-		formed := diagnostic.in(s) || p.answersCommand(i) || p.endsInFailure(i) || p.inAlert(i) ||
-			isMessage(s) && !p.inParagraph(i) && !p.isShown(i) || heading.in(s) && p.standsOut(i)
-		return formed && !harmless.in(s)
-	}) && !source.in(p[i])
+// reports says whether s, which is line i from some start, has an error's form
+// in a place where that form counts. The plainer the form, the more its place matters.
+func (p page) reports(r reply, i int, s string) bool {
+	switch {
+	case s == p[i] && (p.fails(r, i) || p.inAlert(i)):
+		return true
+	case diagnostic.in(s):
+		return i == r.first || !quotes.in(r.command)
+	case grievance.in(s):
+		return (i == r.first || !r.isShown()) && !p.amidSource(i) && !p.inParagraph(i)
+	case isMessage(s):
+		written := r.isShown() || item.in(p[i]) || p.inParagraph(i) || !retry.in(s) && (p.amidSource(i) || p.amidTalk(i))
+		return !p.explainsQuestion(i) && (p.aboveButton(i) || !written)
+	}
+	return heading.in(s) && !item.in(p[i]) && p.standsOut(i)
 }
 
 // isMessage reports whether s begins with an error message, and not with a remark on one.
 func isMessage(s string) bool {
-	return slices.ContainsFunc(message(), func(r *regexp.Regexp) bool {
+	return s != "" && (s[0] < 'a' || s[0] > 'z') && slices.ContainsFunc(message(), func(r *regexp.Regexp) bool {
 		m := r.FindString(s)
 		return m != "" && !supposing.in(m) && (retry.in(s) || !remark.in(s))
 	})

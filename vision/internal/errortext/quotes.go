@@ -10,6 +10,10 @@ var (
 	letter = anyOf(`^\W?(?:Subject|主题) ?: ?\S|^(?:Hi|Hello|Hey|Dear)(?: \w+){0,2},$|^(?:大家|各位|你|您)好[,:!]$`)
 	// byline matches what a forum or a tracker puts below a title.
 	byline = anyOf(`(?i)\b(?:asked|answered|commented|opened(?: this issue)?) (?:\d+|an?) \w+(?:, \d+ \w+)? ago\b|(?:提问|发表|回答)于 ?\d`)
+	// frame matches what only a manual, a commit, a diff or Markdown has.
+	frame = anyOf(`^(?:SYNOPSIS|DESCRIPTION|OPTIONS|RETURN VALUES?|EXAMPLES?|SEE ALSO)$|Manual page \S|^commit \w{30}|^Author: .*<|^diff --git |^'''[a-z]+$|^#{2,4} \pL`)
+	// personal matches what people write to each other, and programs seldom do.
+	personal = anyOf(`\b[Ii](?:'m|'ve|'ll| [a-z]{2,} [a-z])|\b(?:my|[Tt]hanks|[Aa]nyone)\b|\w \w+ ?\?$|我[^们的]|[吗吧呢][?。]?$`)
 	// A traceback with no frames is an example in a docstring.
 	traceback = anyOf(`Traceback \(most recent call last\)`)
 	frameless = anyOf(`^[\w.]+(?:Error|Exception)\b`)
@@ -20,30 +24,63 @@ var (
 	)
 )
 
+// documents returns the parts of the page that may be a text which quotes errors.
+// A tutorial shows commands too, so only a shell that waits marks a terminal. In
+// that, they are what a command shows, and a long output that ends well.
+func (p page) documents(replies []reply, found []bool) (list []reply) {
+	const ending = 6 // lines
+	live := len(p)
+	for live > 0 && !prompt.in(p[live-1]) {
+		live--
+	}
+	for _, r := range replies {
+		if r.end < live && (r.isShown() || r.command == "" && !slices.Contains(found[max(r.first, r.end-ending):r.end], true)) {
+			list = append(list, r)
+		}
+	}
+	return append(list, reply{first: live, end: len(p)})
+}
+
 // dropQuotations clears the errors that a document only quotes. Nothing above a
-// prompt or a button is one.
+// button is one.
 func (p page) dropQuotations(found []bool) {
 	live := 0
 	for i, line := range p {
-		if i > 0 && traceback.in(p[i-1]) && frameless.in(line) {
-			found[i-1], found[i] = false, false
-		}
-		if prompt.in(line) || button.in(line) || found[i] && retry.in(line) {
+		if button.in(line) || found[i] && retry.in(line) {
 			live = i + 1
 		}
 	}
 	clear(found[max(live, min(p.documentStart(found), p.samplesStart(found))):])
+	first, end := p.conversation()
+	clear(found[max(live, first):max(live, end)])
 }
 
-// documentStart returns where a page begins that says what it is: a mail, a
-// forum's thread, or a list of errors. Without one, it returns len(p).
+// conversation returns the lines from the first to the last that people wrote to
+// each other. A chat's own banners and toasts lie outside them.
+func (p page) conversation() (first, end int) {
+	var said []int
+	for i, line := range p {
+		if personal.in(line) && !source.in(line) && !labelled.in(line) {
+			said = append(said, i)
+		}
+	}
+	if len(said) < 2 {
+		return 0, 0
+	}
+	return said[0], said[len(said)-1] + 1
+}
+
+// documentStart returns where a page begins that says what it is: a manual, a
+// mail, a forum's thread, or a list of errors. Without one, it returns len(p).
 func (p page) documentStart(found []bool) int {
-	const title = 2 // lines
+	const above = 2 // lines
 	for i, line := range p {
 		first := slices.Index(found[i:], true)
 		switch {
+		case frame.in(line):
+			return 0
 		case byline.in(line):
-			return max(i-title, 0)
+			return max(i-above, 0)
 		case letter.in(line):
 			return i
 		// One error below such a word is more likely a banner below a menu.
