@@ -56,12 +56,12 @@ var message = anyOf(
 	`^`+subject+`(?i:`+outcome+`)(?:`+stop+`| (?:with|after|at|because|due|while|and) |(?: in| for| on| by) [^a-z]| to (?:load|start|open|connect|save|send|install|compile|build|sync|launch|upload|download|update|respond)\b| \d+ \w+ ago$)`,
 	`^`+subject+`(?:could not|couldn't|unable to|(?:not|n't)(?: been)? able to|(?:can ?not|can't) (?:be (?:\w+ed|found|read|sent|empty)|find|open|connect|start|access|load|reach))\b`,
 	`^(?:An?|There (?:was|is) an?|`+subject+`(?:encountered|experienced|ran into) an?) (?:\w+ ){0,2}(?:error|exception|problem)(?: (?:has |was )?(?:occurred|encountered)| (?:while|with|and|\w+ing) |`+stop+`)`,
-	`^(?:(?:Network|Connection|Server|Unknown|Internal(?: server)?|Application) error[.:,]|Error(?::| -) \w|Error (?:while |during |[a-z]+ing [^io]))`,
-	`^[^.!]{0,60}[.!,] (?:[Pp]lease t|T)ry again|^You (?:do not|don't) have (?:the |sufficient )?(?:permissions?|access) `,
+	`^(?:(?:Network|Connection|Server|Unknown|Internal(?: server)?|Application) error[.:,]|Error(?::| -) \w|(?:Error|Failed) (?:while |during |[a-z]+ing [^io])|Something(?:'s| has)? (?:went|gone) wrong)`,
+	`^[^.!]{0,60}[.!,] (?:[Pp]lease t|T)ry again|^You (?:do not|don't) have (?:the |sufficient )?(?:permissions?|access) |^You are not (?:allowed|authori[sz]ed) `,
 	`^(?:Connection (?:lost|reset)|Out of memory|No space left on device|No internet(?: connection)?|Disk full|There is not enough \w+)\b|^Wrong (?:username|password)`,
 	`^Aw, Snap|^Your connection is not private|^Problem loading page|^Page Unresponsive|^[45]\d\d\. That's an error|^Server Error in '`,
 
-	`^(?:(?:很?抱歉|糟糕|喔唷|由于[^,。]{1,12}), ?)?[^,。:]{0,20}(?:`+cannotZh+` ?[\pL"](?:[^的]{3}|[^的]{1,2}$)|找不到\pL|`+outcomeZh+stopZh+`)`,
+	`^(?:(?:很?抱歉|糟糕|喔唷|由于[^,。]+), ?)?[^,。:]{0,20}(?:`+cannotZh+` ?[\pL"](?:[^的]{3}|[^的]{1,2}$)|找不到\pL|`+outcomeZh+stopZh+`)`,
 	`^[^,。:]{2,12}, ?请(?:稍[后候][重再]试|重试)|^您的连接不是私密|^不能(?:打开|连接|保存)`,
 )
 
