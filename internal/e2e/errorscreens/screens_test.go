@@ -78,7 +78,7 @@ func TestDefaultRule(t *testing.T) {
 		caught, alarms float64
 	}{
 		{"aside", 0.85, 0.10},
-		{"fresh", 0.70, 0.15}, // the rule does worse here; this is one screen from its score
+		{"fresh", 0.75, 0.15}, // the rule does worse here; this is one screen from its score
 		{"working", 0.85, 0.10},
 	} {
 		if *working != (part.name == "working") {
