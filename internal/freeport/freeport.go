@@ -10,10 +10,10 @@ import (
 	"net"
 )
 
-// No system hands out these ports by itself: Linux begins at 32768, Windows and macOS at 49152.
+// By default no system hands out these ports: Linux begins at 32768, Windows and macOS at 49152.
 const (
 	first = 20000
-	pairs = 2500
+	pairs = 5000
 )
 
 var loopback = net.IPv4(127, 0, 0, 1)
@@ -31,18 +31,16 @@ func Reserve() (addr *net.TCPAddr, release func(), err error) {
 	return nil, nil, fmt.Errorf("finding a free port: %w", err)
 }
 
-// claim holds the next port as the sign that addr is taken, which leaves addr itself free.
+// claim holds the next port, of UDP, as the sign that addr is taken, which leaves addr itself free.
 func claim(addr *net.TCPAddr) (release func(), _ error) {
 	sign, err := net.ListenUDP("udp", &net.UDPAddr{IP: addr.IP, Port: addr.Port + 1})
 	if err != nil {
 		return nil, err
 	}
 	release = func() { _ = sign.Close() }
-	l, err := net.ListenTCP("tcp", addr)
-	if err != nil {
+	if err := tryBind(addr); err != nil {
 		release()
 		return nil, err
 	}
-	_ = l.Close()
 	return release, nil
 }

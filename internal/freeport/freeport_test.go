@@ -17,7 +17,7 @@ func reserve(t *testing.T) *net.TCPAddr {
 
 func TestEachPortIsGivenOnceAndNeverByTheSystem(t *testing.T) {
 	given := map[int]bool{}
-	for range 200 { // at random, about eight would come twice
+	for range 300 { // at random, about nine would come twice
 		port := reserve(t).Port
 		if given[port] || port >= 32768 {
 			t.Fatalf("got port %d", port)
