@@ -88,9 +88,13 @@ func (r *run) choose(o *offer, w window) {
 }
 
 // wanted returns the names of the tools that were found or called, the latest first.
-// Those that the system prompt relies on give way only to the last search.
+// Those that the system prompt relies on give way only to one search's worth, from the present request.
 func (r *run) wanted() (names []string) {
+	ahead := foundAtOnce
 	for _, m := range slices.Backward(r.t.Messages) {
+		if isRequest(m) {
+			ahead = min(ahead, len(names))
+		}
 		for _, name := range append(slices.Clip(m.Found), m.Name) {
 			if name != "" && !slices.Contains(names, name) {
 				names = append(names, name)
@@ -98,7 +102,7 @@ func (r *run) wanted() (names []string) {
 		}
 	}
 	if tools, ok := r.Tools.(rpc.Essentials); ok {
-		names = slices.Insert(names, min(len(names), foundAtOnce), tools.EssentialTools()...)
+		names = slices.Insert(names, min(ahead, len(names)), tools.EssentialTools()...)
 	}
 	return names
 }

@@ -194,3 +194,24 @@ func TestTheModelCanScheduleWithoutASearch(t *testing.T) {
 		same(t, "tools", offered, "cancel_trigger", "list_triggers", "schedule", "search_tools", "watch")
 	})
 }
+
+func TestWhatAnEarlierTurnFoundDoesNotCrowdOutItsOwnTools(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var large []mcpkittest.Tool
+		for i := range 20 {
+			large = append(large, mcpkittest.Tool{Name: fmt.Sprint("page", i), Description: strings.Repeat("Edits a wiki. ", 300)})
+		}
+		model := mcpkittest.NewModel(t, calls("search_tools", `{"query":"wiki"}`), says("I can."), says("Hello."))
+		r := newRig(t, model, assistant.Options{}, large...)
+		r.tell("Can you edit the wiki?")
+		r.tell("Hello.")
+		offered := func(request int) (names string) {
+			for _, tool := range model.Requests()[request].Tools {
+				names += tool.Name + " "
+			}
+			return names
+		}
+		has(t, offered(1), "s__page")
+		has(t, offered(2), "schedule", "watch", "s__page")
+	})
+}
