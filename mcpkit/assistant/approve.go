@@ -88,7 +88,6 @@ func (r *attempt) needsPerson(ctx context.Context, call agent.Call, acts bool) (
 
 // ask keeps a suspended turn's question in the queue until it is decided, or the loop ends.
 func (a *Assistant) ask(ctx context.Context, t *turn) {
-	a.warnOfUnusedAllow(ctx)
 	q, refusal := t.Question, errors.New("there is nobody to ask")
 	if a.opts.Gate != nil {
 		refusal = a.opts.Gate.Ask(ctx, q.Approval)
@@ -104,9 +103,15 @@ func (a *Assistant) ask(ctx context.Context, t *turn) {
 
 // warnOfUnusedAllow names what may be why a person is asked. At the start it would be too early, since tools come and go.
 func (a *Assistant) warnOfUnusedAllow(ctx context.Context) {
+	if len(a.opts.Allow) == 0 {
+		return
+	}
+	tools, err := a.view.Tools(ctx)
+	if err != nil {
+		return
+	}
 	for _, pattern := range a.opts.Allow {
-		tools, err := a.view.Tools(ctx)
-		if err == nil && !slices.ContainsFunc(tools, func(t *registry.Tool) bool { return globMatches(pattern, t.Name) }) &&
+		if !slices.ContainsFunc(tools, func(t *registry.Tool) bool { return globMatches(pattern, t.Name) }) &&
 			!slices.ContainsFunc(ownTools, func(t tool) bool { return globMatches(pattern, t.name) }) {
 			a.opts.Logger.Warn("the assistant's allow has a glob that matches none of its tools", "glob", pattern)
 		}

@@ -203,3 +203,20 @@ func TestAMisspeltAllowIsNamedWhenAPersonIsAsked(t *testing.T) {
 		has(t, log.String(), "glob=s__swicth", "!glob=s__r*", "!glob=schedule")
 	})
 }
+
+func TestASlowServerDoesNotDelayAQuestionAfterARestart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log strings.Builder
+		opts := assistant.Options{Allow: []string{"slow__*"}, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+		r := newRig(t, mcpkittest.NewModel(t, calls("s__switch", `{}`)), opts)
+		r.tell("Switch.")
+		r.question()
+		check(t, r.Close())
+		log.Reset()
+		check(t, r.hub.Add(mcpkittest.NewServer(t, &mcpkittest.ServerOptions{StartDelay: time.Minute}, mcpkittest.Tool{Name: "on"}).Config("slow")))
+		r.start()
+		r.question()
+		time.Sleep(time.Hour)
+		has(t, log.String(), "!glob=")
+	})
+}

@@ -51,6 +51,7 @@ func (a *Assistant) loop(ctx context.Context) error {
 			a.sleep(ctx, until)
 		} else if suspended := a.take(ctx, t); suspended {
 			asking.Go(func() { a.ask(ctx, t) })
+			a.warnOfUnusedAllow(ctx)
 		}
 	}
 	return nil
