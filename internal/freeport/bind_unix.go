@@ -17,6 +17,6 @@ func tryBind(addr *net.TCPAddr) error {
 	if err != nil {
 		return os.NewSyscallError("socket", err)
 	}
-	defer syscall.Close(fd) //nolint:errcheck // nothing was sent
+	defer syscall.Close(fd)
 	return os.NewSyscallError("bind", syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte(addr.IP.To4()), Port: addr.Port}))
 }
