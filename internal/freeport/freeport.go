@@ -31,9 +31,9 @@ func Reserve() (addr *net.TCPAddr, release func(), err error) {
 	return nil, nil, fmt.Errorf("finding a free port: %w", err)
 }
 
-// claim holds the next port, of UDP, as the sign that addr is taken, which leaves addr itself free.
+// claim holds the next port as the sign that addr is taken, which leaves addr itself free.
 func claim(addr *net.TCPAddr) (release func(), _ error) {
-	sign, err := net.ListenUDP("udp", &net.UDPAddr{IP: addr.IP, Port: addr.Port + 1})
+	sign, err := net.ListenTCP("tcp", &net.TCPAddr{IP: addr.IP, Port: addr.Port + 1})
 	if err != nil {
 		return nil, err
 	}
