@@ -17,6 +17,21 @@ var source = anyOf(
 	`^\+|^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
+// citing matches a diagnostic, which may end in a piece of source code or a warning's flag.
+var citing = anyOf(`^` + place + `: ?\d+: (?:\w+ )?error: |^[A-Z]\w+Error: Unexpected `)
+
+var (
+	// A field is a line of a mapping, as in YAML, and a key without a value opens one.
+	field = anyOf(`^(?:\d+ )?[\w.-]+(?: \(\S+\))?:(?: |$)`)
+	key   = anyOf(`^(?:\d+ )?[a-z][\w-]*:$`)
+	// section matches a heading in a function's documentation.
+	section = anyOf(`^(?:\d+ )?(?:Args|Arguments|Attributes|Parameters|Raises|Returns|Throws):$`)
+	openTag = anyOf(`^(?:\d+ )?<\w.*>$`)
+	endTag  = anyOf(`^(?:\d+ )?</\w`)
+	// level matches the neighbours of "Error" in a list of log levels.
+	level = anyOf(`(?i)^(?:debug|info|warn|warning)$`)
+)
+
 // supposing matches words that make a message's wording a supposition, a story or a denial.
 var supposing = anyOf(
 	`(?i)\b(?:if|when|whenever|unless|whether|which|how|why|what|may|might|will|would|should|must|usually|often|never|last|yesterday|I|my|fix(?:e[sd])?|handles?|returns?|raises?|throws?)\b|\w that\b|\b(?:is|are) ignored|\bbe (?:changed|recovered|restored|reversed)\b`,
@@ -87,6 +102,23 @@ func (p page) count(i, reach int, kind func(string) bool) (n int) {
 	return n
 }
 
+// isWritten reports whether line i is source code, by its own form or by what encloses it.
+func (p page) isWritten(i int) bool {
+	return source.in(p[i]) && !citing.in(p[i]) || p.inMapping(i) ||
+		i > 0 && i+1 < len(p) && openTag.in(p[i-1]) && endTag.in(p[i+1])
+}
+
+// inMapping reports whether line i is one of the fields below a key or a section.
+// Programs also put a key such as "stderr:" above a complaint or two.
+func (p page) inMapping(i int) bool {
+	for j := i; j >= max(i-around, 0) && field.in(p[j]); j-- {
+		if section.in(p[j]) || key.in(p[j]) && j+3 < len(p) && field.in(p[j+1]) && field.in(p[j+2]) && field.in(p[j+3]) {
+			return true
+		}
+	}
+	return false
+}
+
 // amidSource reports whether line i is in source code, as a line of a long string or comment is.
 func (p page) amidSource(i int) bool { return p.count(i, 4, source.in) >= 3 }
 
@@ -98,10 +130,11 @@ func (p page) amidTalk(i int) bool {
 }
 
 // standsOut reports whether a heading at line i is a dialog's or a page's own:
-// a button follows it, or there is little source code and prose around it.
+// a button follows it, or it is in no list of levels and has little source code and
+// prose around it.
 func (p page) standsOut(i int) bool {
 	return slices.ContainsFunc(p[i:min(i+2*alertLines, len(p))], button.in) ||
-		p.count(i, around, func(line string) bool { return source.in(line) || isProse(line) }) < 3 && !p.amidTalk(i)
+		p.count(i, 2, level.in) < 2 && p.count(i, around, func(line string) bool { return source.in(line) || isProse(line) }) < 3 && !p.amidTalk(i)
 }
 
 func (p page) aboveButton(i int) bool {

@@ -17,9 +17,7 @@ func Find(lines []string) []bool {
 	replies := p.replies()
 	for _, r := range replies {
 		for i := r.first; i < r.end; i++ {
-			found[i] = slices.ContainsFunc(starts(p[i]), func(s string) bool {
-				return p.reports(r, i, s) && !harmless.in(s)
-			}) && (r.isSigned(p[i]) || !source.in(p[i]))
+			found[i] = p.isReport(r, i) && (r.isSigned(p[i]) || !p.isWritten(i))
 			if found[i] && i > 0 && traceback.in(p[i-1]) && frameless.in(p[i]) {
 				found[i-1], found[i] = false, false
 			}
@@ -33,6 +31,18 @@ func Find(lines []string) []bool {
 	return found
 }
 
+// isReport reports whether line i reports an error from any of its starts. After
+// a harmless tag, such as "[WARN]", only a diagnostic does.
+func (p page) isReport(r reply, i int) bool {
+	list := starts(p[i])
+	for n, s := range list {
+		if p.reports(r, i, s) && (citing.in(s) || !harmless.in(s)) && (diagnostic.in(s) || !slices.ContainsFunc(list[:n], harmless.in)) {
+			return true
+		}
+	}
+	return false
+}
+
 // reports says whether s, which is line i from some start, has an error's form
 // in a place where that form counts. The plainer the form, the more its place matters.
 func (p page) reports(r reply, i int, s string) bool {
@@ -40,14 +50,14 @@ func (p page) reports(r reply, i int, s string) bool {
 	case s == p[i] && (p.fails(r, i) || p.inAlert(i)):
 		return true
 	case diagnostic.in(s):
-		return i == r.first || !quotes.in(r.command)
+		return i == r.first || !r.quoted
 	case grievance.in(s):
-		return (i == r.first || !r.isShown()) && !p.amidSource(i) && !p.inParagraph(i)
+		return (i == r.first || !r.shown) && !p.amidSource(i) && !p.inParagraph(i)
 	case isMessage(s):
-		written := r.isShown() || item.in(p[i]) || p.inParagraph(i) || !retry.in(s) && (p.amidSource(i) || p.amidTalk(i))
+		written := r.shown || item.in(p[i]) || p.inParagraph(i) || !retry.in(s) && (p.amidSource(i) || p.amidTalk(i))
 		return !p.explainsQuestion(i) && (p.aboveButton(i) || !written)
 	}
-	return heading.in(s) && !item.in(p[i]) && p.standsOut(i)
+	return heading.in(s) && !item.in(p[i]) && (i == r.first || !r.shown || p.aboveButton(i)) && p.standsOut(i)
 }
 
 // isMessage reports whether s begins with an error message, and not with a remark on one.

@@ -34,7 +34,7 @@ func (p page) documents(replies []reply, found []bool) (list []reply) {
 		live--
 	}
 	for _, r := range replies {
-		if r.end < live && (r.isShown() || r.command == "" && !slices.Contains(found[max(r.first, r.end-ending):r.end], true)) {
+		if r.end < live && (r.shown || r.command == "" && !slices.Contains(found[max(r.first, r.end-ending):r.end], true)) {
 			list = append(list, r)
 		}
 	}
@@ -75,7 +75,6 @@ func (p page) conversation() (first, end int) {
 func (p page) documentStart(found []bool) int {
 	const above = 2 // lines
 	for i, line := range p {
-		first := slices.Index(found[i:], true)
 		switch {
 		case frame.in(line):
 			return 0
@@ -84,7 +83,7 @@ func (p page) documentStart(found []bool) int {
 		case letter.in(line):
 			return i
 		// One error below such a word is more likely a banner below a menu.
-		case catalogue.in(line) && first >= 0 && slices.Contains(found[i+first+1:], true):
+		case catalogue.in(line) && slices.Contains(found[i+slices.Index(found[i:], true)+1:], true):
 			return i
 		}
 	}

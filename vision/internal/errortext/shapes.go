@@ -33,7 +33,7 @@ var diagnostic = anyOf(
 
 	// A severity, and what is wrong.
 	`^(?:`+origin+`|[A-Z]\w* )?(?:(?i:fatal|parse|syntax|runtime|internal) )?(?:[Ee]rror|ERROR|[Ff]atal|FATAL|panic)(?: ?[\[(](?:\S+|[A-Z_ ]+)[\])]| \d+)? ?[:!] (?:\S*[^\s.] \S|\p{Han}|[A-Z]{3}|\w+-\w+-)`,
-	`^panic: \w|^==\d+== ?(?:ERROR|ABORTING)|^\(error\) [A-Z]{3}|^Active: failed|smashing detected \W+terminated`,
+	`^panic: \w|^==\d+== ?(?:ERROR:|ERROR SUMMARY: `+some+` |ABORTING)|^\(error\) [A-Z]{3}|^Active: failed|smashing detected \W+terminated`,
 	`^(?:Error|ERROR|FATAL|FAILURE)(?: code)?[:!]? \(?\w*[1-9]\w*\)?(?:$|[ :])`,
 	`^(?:[A-Z]\w+ [Ee]|E)rror (?:in|at|on|near|from|response from) .*:|^error during \w+:|^Err:\d+ |^[a-z]+ error: \w+ \S`,
 	`^(?:\S+ ){0,4}\[(?:ERROR|FATAL|CRITICAL|error|crit|emerg)\]:? \S|^(?:ERROR|FATAL|CRITICAL)(?::\w+:| [-\[] ?\w| [A-Z][a-z]| [a-z.]+ [a-z]| in )`,
@@ -88,9 +88,12 @@ var harmless = anyOf(
 	// A function's documentation of what it raises.
 	`^\S+(?:Error|Exception): (?i:if|when|raised|thrown|on|in case|for) |^\S+Error: (?:如果|当)`,
 	// A build's probes of the system.
-	`^(?:-- )?(?:Looking for|Performing Test|Could NOT find) |^checking `,
+	`^(?:-- )?(?:Looking for|Performing Test|Could NOT find) |^checking |^Unable to find image \S+ locally`,
+	// A field that holds no error, a count of zero, or a measurement.
+	`(?i)^(?:\w+ ){0,2}(?:errors?|failed(?: \w+)?): (?:none|null|nil|false|[0O©]|\d*\.\d+ ?%?)$`,
 	// What a test logs is no failure yet.
 	`^\w+_test\.go:\d+: `,
 	// The subject of a commit, or a field of a document.
+	`^\[\S+ (?:\S+ )?[\da-f]{7,12}\] `,
 	`(?i)^(?:fix|feat|chore|docs?|test|refactor|todo|bug|re|subject|title|name|description|summary|message|msg|text|label|reason|example|default|returns?|raises?|throws)(?:\(\S+\))?: `,
 )

@@ -1,9 +1,7 @@
 package errortext
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -28,34 +26,28 @@ func tidy(line string) string {
 		if b.Len() > 0 && (!isHan(last) || !isHan(first)) {
 			b.WriteByte(' ')
 		}
-		b.WriteString(respell(w))
+		b.WriteString(w)
 	}
-	return strings.TrimLeft(b.String(), `|\`)
+	return strings.TrimLeft(respell(b.String()), `|\`)
 }
 
 func isHan(r rune) bool { return unicode.Is(unicode.Han, r) }
 
 // misread lists the words that matter most, with the letters that OCR puts in
 // their place. It is worst at coloured capitals, as in "FATLED" and "ERR0R".
-var misread = sync.OnceValue(func() map[string]*regexp.Regexp {
-	return map[string]*regexp.Regexp{
-		"FAILED": regexp.MustCompile(`\b(?:[FEP]A[A-Za-z1|]{0,2}LED|F[A-Z4]ILED|FAI[A-Z1l]ED|FAIL[A-Z]D|FAILE[BO0P])\b`),
-		"FAIL":   regexp.MustCompile(`\bFA[T1l|]L\b`),
-		"ERROR":  regexp.MustCompile(`\b[EF]RR[0QD]R\b`),
-		"failed": regexp.MustCompile(`\bfa[il1tj][il1L]ed\b`),
-		"error":  regexp.MustCompile(`\be[rn]r[o0]r\b`),
-	}
-})
+var misread = map[string]pattern{
+	"FAILED": anyOf(`\b(?:[FEP]A[A-Za-z1|]{0,2}LED|F[A-Z4]ILED|FAI[A-Z1l]ED|FAIL[A-Z]D|FAILE[BO0P])\b`),
+	"FAIL":   anyOf(`\bFA[T1l|]L\b`),
+	"ERROR":  anyOf(`\b[EF]RR[0QD]R\b`),
+	"failed": anyOf(`\bfa[il1tj][il1L]ed\b`),
+	"error":  anyOf(`\be[rn]r[o0]r\b`),
+}
 
-func respell(word string) string {
-	if strings.Contains(word, "ED") || strings.ContainsAny(word, "Ff0") || strings.Contains(word, "RR") {
-		for right, wrong := range misread() {
-			if word != "FADED" {
-				word = wrong.ReplaceAllLiteralString(word, right)
-			}
-		}
+func respell(line string) string {
+	for right, wrong := range misread {
+		line = wrong()[0].ReplaceAllLiteralString(line, right)
 	}
-	return word
+	return line
 }
 
 // preamble is what may stand before a report: an icon that was read as a
