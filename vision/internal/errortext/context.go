@@ -18,7 +18,7 @@ var source = anyOf(
 )
 
 // citing matches a diagnostic, which may end in a piece of source code or a warning's flag.
-var citing = anyOf(`^` + place + `: ?\d+: (?:\w+ )?error: |^[A-Z]\w+Error: Unexpected `)
+var citing = anyOf(`^\S+: ?\d+: ?\d+: (?:\w+ )?error: |^[A-Z]\w+Error: Unexpected `)
 
 var (
 	// A field is a line of a mapping, as in YAML, and a key without a value opens one.

@@ -18,15 +18,18 @@ var (
 
 	// quotes matches a command whose output is source code or its history.
 	quotes = anyOf(
-		`(?:^|\| ?)(?:man|info|help|pydoc\d?|go doc|diff|history|git (?:-\S+ )*(?:log|show|diff|grep|blame|branch|reflog|shortlog|add -p))(?: |$)| --?help\b| -h$`,
+		`^(?:man|info|help|pydoc\d?|go doc|diff|history|git (?:-\S+ )*(?:log|show|diff|grep|blame|branch|reflog|shortlog|add -p))(?: |$)| --?help\b| -h$`,
 		`^(?:cat|bat|head|tail|less|more|\w?grep|rg|ag) [^|]*\. ?(?:[ch]|[ch]pp|cc|cs|go|java|kt|[jt]sx?|lua|md|php|po|py|rb|rs|rst|sh|sql|swift|toml|vue|ya?ml)$`,
 	)
 	// shows matches any other command whose output is other people's text, which may be a log.
-	shows = anyOf(`(?:^|\| ?)(?:cat|bat|head|tail|less|more|\w?grep|rg|ag|sed|awk|cut|sort|uniq|jq|echo|printf|[l1][sla]|du|wc|find|tree|gh (?:issue|pr) (?:list|view)|git (?:-\S+ )*(?:commit|stash list|status|reset|checkout|switch|tag))(?: |$)`)
+	shows = anyOf(
+		`^(?:cat|bat|head|tail|less|more|echo|printf|[l1][sla]|du|wc|find|tree|gh (?:issue|pr) (?:list|view)|git (?:-\S+ )*(?:commit|stash list|status|reset|checkout|switch|tag))(?: |$)`,
+		`(?:^|\| ?)(?:\w?grep|rg|ag|sed|awk|cut|sort|uniq|jq)(?: |$)`,
+	)
 	// history matches a line by which Git's output is known when its command is out of sight.
 	history = anyOf(`^commit \w{30}|^diff --git `)
-	// passed matches a test runner's last line when all went well.
-	passed = anyOf(`^ok \S.* (?:[\d.]+ ?s|\(cached\))$|^\W*\d+ pass(?:ed|ing)(?:, \d+ (?:skipped|deselected|xfailed|warnings?))* (?:in |\()\d|^\d+ \w+, 0 failures$|^test result: ok`)
+	// passed matches a test runner's last words when all went well.
+	passed = anyOf(`(?:^|\n)(?:ok\s\S+\s(?:\S*\d ?s|\(cached\))|\W*\d+ pass(?:ed|ing)(?:, \d+ (?:skipped|deselected|xfailed|warnings?))* (?:in |\()\d.*|\d+ \w+, 0 failures|test result: ok.*)$`)
 
 	// listed matches each command of a list, and setup what leaves its output as it is.
 	listed = anyOf(`(?:"[^"]*"|'[^']*'|[^;&]|\b&\b|>&)+`)
@@ -82,8 +85,9 @@ func mainCommand(list string) (command string) {
 // classify fills in what kind of text a reply is.
 func (p page) classify(r reply) reply {
 	lines := p[r.first:r.end]
+	ending := strings.Join(lines[max(len(lines)-3, 0):], "\n") // OCR makes a line of each column
 	r.quoted = quotes.in(r.command) || r.command == "" && r.finished && slices.ContainsFunc(lines, history.in)
-	r.shown = r.quoted || shows.in(r.command) || r.finished && len(lines) > 0 && passed.in(lines[len(lines)-1])
+	r.shown = r.quoted || shows.in(r.command) || r.finished && passed.in(ending)
 	return r
 }
 

@@ -18,7 +18,7 @@ func tidy(line string) string {
 	words := strings.Fields(punctuation.Replace(line[:min(len(line), maxLine)]))
 	var b strings.Builder
 	for _, w := range words {
-		if strings.Trim(w, "|§¦") == "" { // a border, or the cursor
+		if strings.Trim(w, "|§¦") == "" && (w != "|" || !typed.in(b.String())) { // a border or the cursor, but not a pipe
 			continue
 		}
 		last, _ := utf8.DecodeLastRuneInString(b.String())
