@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gomcpkit/go-mcpkit/internal/redact"
+	"github.com/gomcpkit/go-mcpkit/internal/sendonce"
 )
 
 // get reads a path under /api into out, with retries.
@@ -63,6 +64,9 @@ func (c *Client) roundTrip(ctx context.Context, token, method, path string, body
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
 
+	if method == http.MethodPost {
+		ctx = new(sendonce.Guard).Watch(ctx)
+	}
 	// Only a transport that is known to trace can show that nothing was sent.
 	var dialing, connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -80,7 +84,9 @@ func (c *Client) roundTrip(ctx context.Context, token, method, path string, body
 		defer resp.Body.Close()
 		body, err = io.ReadAll(io.LimitReader(resp.Body, maxMessage))
 	}
-	if err != nil {
+	if cause := context.Cause(ctx); errors.Is(cause, sendonce.ErrStopped) {
+		err = cause
+	} else if err != nil {
 		err = withoutToken(err, token)
 	}
 	switch raw, wantsBytes := out.(*[]byte); {

@@ -276,3 +276,35 @@ func TestAWrapperThatLogsRequestsChangesNoOutcome(t *testing.T) {
 	must(t, web.Listener.Close())
 	equal(t, "once it is down", mcpkit.OutcomeOf(hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"})), mcpkit.OutcomeNotSent)
 }
+
+// A mortalConn fails its writes once its server is down, before any read has noticed.
+type mortalConn struct {
+	net.Conn
+	down *atomic.Bool
+}
+
+func (c mortalConn) Write(p []byte) (int, error) {
+	if c.down.Load() {
+		return 0, net.ErrClosed
+	}
+	return c.Conn.Write(p)
+}
+
+func TestACallThatADeadConnectionTookNothingOfIsNotSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var down atomic.Bool
+		site := sdkHandler(sdkServer(nil), newEra)
+		transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+			if down.Load() {
+				return nil, &net.OpError{Op: "dial", Net: "pipe", Err: net.ErrClosed}
+			}
+			return mortalConn{memhttp.Dial(site), &down}, nil
+		}}
+		t.Cleanup(transport.CloseIdleConnections)
+		hub := newHub(t, nil, mcpkit.ServerConfig{Name: "s", URL: "http://localhost/mcp", HTTPClient: &http.Client{Transport: transport}})
+		equal(t, "call", call(t, hub, "echo"), "{}")
+		time.Sleep(time.Second)
+		down.Store(true)
+		equal(t, "once it is down", mcpkit.OutcomeOf(hub.CallTool(t.Context(), &mcp.CallToolParams{Name: "echo"})), mcpkit.OutcomeNotSent)
+	})
+}

@@ -142,6 +142,9 @@ func (t *trial) run(test *testing.T) {
 	told, detail := call()
 
 	want := t.want()
+	if t.fault.realTime && told == unknown && !strings.Contains(detail, "dial tcp") {
+		want.outcome = unknown // it was written to a connection from before the port was closed
+	}
 	t.settle() // a repeat may be on its way
 	if t.realTime() && told == want.outcome {
 		t.eventually("the server to count its run", func() bool { return t.runs() >= want.runs })

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/gomcpkit/go-mcpkit/internal/sendonce"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
@@ -24,6 +25,7 @@ type delivery struct {
 
 	keyed bool // the request has a header on which net/http repeats a POST that may have arrived
 
+	http2                          sendonce.Guard
 	dialled, connected, keyWritten atomic.Bool
 	bodyState                      atomic.Int32
 }
@@ -34,8 +36,6 @@ const (
 	touched
 	withdrawn // it can no longer be read
 )
-
-var errNoReplay = errors.New("the connection broke, and the request is not sent again")
 
 // unreachable is a failure to connect.
 type unreachable struct{ error }
@@ -49,28 +49,33 @@ func newDelivery(transport http.RoundTripper, r httpRequest) *delivery {
 
 // request returns the request to send. prepare sets its headers.
 func (d *delivery) request(ctx context.Context, target string, prepare func(*http.Request) error) (*http.Request, error) {
-	trace := &httptrace.ClientTrace{GetConn: func(string) { d.dialled.Store(true) }, GotConn: d.gotConn}
-	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), d.method, target, nil)
+	req, err := http.NewRequestWithContext(ctx, d.method, target, nil)
 	if err != nil {
 		return nil, err
 	}
 	if d.body != nil {
 		req.ContentLength, req.Body, req.GetBody = int64(d.body.Size()), d.newBody(), d.bodyAgain
 	}
-	if err := prepare(req); err != nil || !d.isCall {
-		return req, err
+	if err := prepare(req); err != nil { // before the trace, since it may fetch a token
+		return nil, err
 	}
-	for name := range req.Header {
-		d.keyed = d.keyed || isReplayKey(name)
-	}
-	if d.keyed || !d.standard { // a wrapper may add one
-		trace.WroteHeaderField = func(name string, _ []string) {
-			if isReplayKey(name) && d.connected.Load() {
-				d.keyWritten.Store(true)
-			}
+	trace := &httptrace.ClientTrace{GetConn: d.getConn, GotConn: d.gotConn}
+	if d.isCall {
+		for name := range req.Header {
+			d.keyed = d.keyed || isReplayKey(name)
 		}
+		if d.keyed || !d.standard { // a wrapper may add one
+			trace.WroteHeaderField = d.wroteHeaderField
+		}
+		ctx = d.http2.Watch(ctx)
 	}
-	return req, nil
+	return req.WithContext(httptrace.WithClientTrace(ctx, trace)), nil
+}
+
+func (d *delivery) wroteHeaderField(name string, _ []string) {
+	if isReplayKey(name) && d.connected.Load() {
+		d.keyWritten.Store(true)
+	}
 }
 
 func isReplayKey(header string) bool {
@@ -81,9 +86,16 @@ func isReplayKey(header string) bool {
 func (d *delivery) bodyAgain() (io.ReadCloser, error) {
 	untraced := d.keyed && !d.dialled.Load() && d.bodyState.Load() == touched
 	if d.keyWritten.Load() || untraced {
-		return nil, errNoReplay
+		return nil, sendonce.ErrStopped
 	}
 	return d.newBody(), nil
+}
+
+// getConn forgets a call's earlier connection, which net/http gives up for another only if it has written nothing there.
+func (d *delivery) getConn(string) {
+	if d.dialled.Swap(true) && d.standard && d.isCall && !d.http2.Unanswered() {
+		d.connected.Store(false)
+	}
 }
 
 // gotConn stops a repeat for which a wrapper has a body of its own. Only HTTP/1
@@ -124,7 +136,7 @@ type watchedBody struct {
 
 func (b watchedBody) Read(p []byte) (int, error) {
 	if b.state.CompareAndSwap(untouched, touched); b.state.Load() == withdrawn {
-		return 0, errNoReplay
+		return 0, sendonce.ErrStopped
 	}
 	return b.r.Read(p)
 }

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,10 +111,7 @@ func (s *session) fetchOnce(ctx context.Context, r httpRequest) (*http.Request, 
 	}
 	resp, err := client.Do(req)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return nil, nil, d.failure(withoutURL(err))
+		return nil, nil, d.failure(withoutURL(cmp.Or(context.Cause(req.Context()), err)))
 	}
 	if !r.isCall && r.method == http.MethodPost && resp.StatusCode < 300 {
 		s.postURL.Store(&target)
