@@ -64,15 +64,17 @@ func (c *Client) roundTrip(ctx context.Context, token, method, path string, body
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
 
-	if method == http.MethodPost {
-		ctx = new(sendonce.Guard).Watch(ctx)
-	}
 	// Only a transport that is known to trace can show that nothing was sent.
 	var dialing, connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	trace := &httptrace.ClientTrace{
 		GetConn: func(string) { dialing.Store(true) },
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
+	}
+	if method == http.MethodPost {
+		ctx = new(sendonce.Guard).Watch(ctx, trace)
+	} else {
+		ctx = httptrace.WithClientTrace(ctx, trace)
+	}
 	req, err := http.NewRequestWithContext(ctx, method, c.base.String()+"/api/"+path, bytes.NewReader(body))
 	if err != nil {
 		return err

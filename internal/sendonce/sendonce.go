@@ -19,21 +19,25 @@ type Guard struct{ unanswered atomic.Bool }
 
 // Watch returns the context for the request, which ends before a second attempt is written. A
 // RoundTripper may still repeat one that was answered. The context is released with its parent.
-func (g *Guard) Watch(parent context.Context) context.Context {
+//
+// It adds its hooks to trace, which must have a GotConn: httptrace would join two traces by reflection, which is slow.
+func (g *Guard) Watch(parent context.Context, trace *httptrace.ClientTrace) context.Context {
 	ctx, cancel := context.WithCancelCause(parent)
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		WroteHeaderField: func(name string, _ []string) {
-			if name == ":method" { // which HTTP/1 does not have
-				g.unanswered.Store(true)
-			}
-		},
-		GotFirstResponseByte: func() { g.unanswered.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) {
-			if g.unanswered.Load() {
-				cancel(ErrStopped)
-			}
-		},
-	})
+	gotConn, wroteField := trace.GotConn, trace.WroteHeaderField
+	trace.GotConn = func(got httptrace.GotConnInfo) {
+		if gotConn(got); g.unanswered.Load() {
+			cancel(ErrStopped)
+		}
+	}
+	trace.WroteHeaderField = func(name string, values []string) {
+		if name == ":method" { // which HTTP/1 does not have
+			g.unanswered.Store(true)
+		} else if wroteField != nil {
+			wroteField(name, values)
+		}
+	}
+	trace.GotFirstResponseByte = func() { g.unanswered.Store(false) }
+	return httptrace.WithClientTrace(ctx, trace)
 }
 
 // Unanswered reports whether the request was written over HTTP/2, and no response has begun.

@@ -60,16 +60,14 @@ func (d *delivery) request(ctx context.Context, target string, prepare func(*htt
 		return nil, err
 	}
 	trace := &httptrace.ClientTrace{GetConn: d.getConn, GotConn: d.gotConn}
-	if d.isCall {
-		for name := range req.Header {
-			d.keyed = d.keyed || isReplayKey(name)
-		}
-		if d.keyed || !d.standard { // a wrapper may add one
-			trace.WroteHeaderField = d.wroteHeaderField
-		}
-		ctx = d.http2.Watch(ctx)
+	if !d.isCall {
+		return req.WithContext(httptrace.WithClientTrace(ctx, trace)), nil
 	}
-	return req.WithContext(httptrace.WithClientTrace(ctx, trace)), nil
+	for name := range req.Header {
+		d.keyed = d.keyed || isReplayKey(name)
+	}
+	trace.WroteHeaderField = d.wroteHeaderField // a wrapper may add a key
+	return req.WithContext(d.http2.Watch(ctx, trace)), nil
 }
 
 func (d *delivery) wroteHeaderField(name string, _ []string) {
