@@ -55,7 +55,7 @@ func (l *eventLog) keepNotice(e Event) {
 	l.notices, l.noticeBytes = append(l.notices, e), l.noticeBytes+e.size
 	for len(l.notices) > maxNotices || l.noticeBytes > maxNoticeBytes {
 		l.noticeBytes -= l.notices[0].size
-		l.notices = slices.Delete(l.notices, 0, 1)
+		l.notices[0], l.notices = Event{}, l.notices[1:] // moving the rest up would cost more than the event
 	}
 }
 

@@ -29,15 +29,18 @@ func New(text string) Pattern {
 }
 
 // Match reports whether the pattern matches all of text.
-func (p Pattern) Match(text string) bool { return p.MatchPrepared(Prepare(text)) }
+func (p Pattern) Match(text string) bool { return p.MatchAny([]Text{Prepare(text)}) }
 
-// MatchPrepared is [Pattern.Match] for a text that many patterns are tried on.
-func (p Pattern) MatchPrepared(text Text) bool {
-	if !strings.HasSuffix(text.flat, p.end) || !strings.Contains(text.flat, p.longest) {
-		return false
+// MatchAny reports whether it matches one of some texts that many patterns are tried on.
+func (p *Pattern) MatchAny(texts []Text) bool {
+	for _, text := range texts {
+		if strings.HasSuffix(text.flat, p.end) && strings.Contains(text.flat, p.longest) {
+			if matched, _ := path.Match(p.forPath, text.flat); matched { // New has escaped what could be malformed
+				return true
+			}
+		}
 	}
-	matched, _ := path.Match(p.forPath, text.flat) // New has escaped what could be malformed
-	return matched
+	return false
 }
 
 // Strictness is higher for a pattern that is likely to match fewer texts.

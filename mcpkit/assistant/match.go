@@ -2,7 +2,6 @@ package assistant
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/glob"
@@ -16,8 +15,8 @@ type field struct {
 }
 
 func (t *trigger) matches(data *eventData) bool {
-	for _, f := range t.fields {
-		if !slices.ContainsFunc(data.texts(f.name), f.pattern.MatchPrepared) {
+	for i := range t.fields {
+		if f := &t.fields[i]; !f.pattern.MatchAny(data.texts(f.name)) {
 			return false
 		}
 	}
