@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"net/http/httptrace"
+	"net/textproto"
 	"sync/atomic"
 )
 
@@ -15,7 +16,13 @@ import (
 var ErrStopped = errors.New("the connection broke, and the request is not sent again")
 
 // A Guard watches one request. Its zero value is ready to use.
-type Guard struct{ unanswered atomic.Bool }
+type Guard struct {
+	unanswered, overHTTP2 atomic.Bool
+	interim               atomic.Int32
+}
+
+// maxInterim bounds a request's 1xx responses, which net/http leaves to whoever watches them.
+const maxInterim = 1000
 
 // Watch returns the context for the request, which ends before a second attempt is written. A
 // RoundTripper may still repeat one that was answered. The context is released with its parent.
@@ -36,7 +43,14 @@ func (g *Guard) Watch(parent context.Context, trace *httptrace.ClientTrace) cont
 			wroteField(name, values)
 		}
 	}
-	trace.GotFirstResponseByte = func() { g.unanswered.Store(false) }
+	trace.GotFirstResponseByte = func() { g.overHTTP2.Store(g.unanswered.Swap(false)) }
+	trace.Got1xxResponse = func(int, textproto.MIMEHeader) error { // not yet an answer: net/http still repeats after it
+		g.unanswered.Store(g.overHTTP2.Load())
+		if g.interim.Add(1) > maxInterim {
+			return errors.New("too many 1xx responses")
+		}
+		return nil
+	}
 	return httptrace.WithClientTrace(ctx, trace)
 }
 

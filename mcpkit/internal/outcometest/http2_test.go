@@ -124,3 +124,13 @@ func TestAToggleThatIsResetOverHTTP2IsNotSentAgain(t *testing.T) {
 		t.Errorf("%d toggles: %v", toggles.Load(), err)
 	}
 }
+
+func TestACallThatIsResetAfterEarlyHintsIsNotSentAgain(t *testing.T) {
+	got := callOverHTTP2(t, wrapped(buffer), func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusEarlyHints)
+		abort(w, r)
+	})
+	if got != ranUnknown {
+		t.Errorf("got %+v", got)
+	}
+}
