@@ -1,7 +1,8 @@
 // Package sendonce stops net/http from repeating a request over HTTP/2.
 //
 // It repeats even a POST when the peer resets the stream with PROTOCOL_ERROR, as a
-// proxy may after the request has run. Nothing tells that from a reset that is safe.
+// proxy may after the request has run. A [Guard] stops every repeat, and a [Transport]
+// makes those that are safe.
 package sendonce
 
 import (
@@ -20,6 +21,8 @@ type Guard struct {
 	unanswered, overHTTP2 atomic.Bool
 	interim               atomic.Int32
 }
+
+type guardKey struct{}
 
 // maxInterim bounds a request's 1xx responses, which net/http leaves to whoever watches them.
 const maxInterim = 1000
@@ -51,7 +54,7 @@ func (g *Guard) Watch(parent context.Context, trace *httptrace.ClientTrace) cont
 		}
 		return nil
 	}
-	return httptrace.WithClientTrace(ctx, trace)
+	return httptrace.WithClientTrace(context.WithValue(ctx, guardKey{}, g), trace)
 }
 
 // Unanswered reports whether the request was written over HTTP/2, and no response has begun.

@@ -3,10 +3,12 @@ package outcometest
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -16,31 +18,53 @@ import (
 	"github.com/gomcpkit/go-mcpkit/mcpkit"
 )
 
-// A blamingListener turns a handler's abort into PROTOCOL_ERROR, as a proxy sends
-// for an answer that it cannot parse. net/http takes that for leave to repeat the request.
-type blamingListener struct{ net.Listener }
+// A blamingListener turns a handler's abort into another frame, such as the PROTOCOL_ERROR that a proxy
+// sends for an answer that it cannot parse. net/http takes that for leave to repeat the request.
+type blamingListener struct {
+	net.Listener
+	reset reset
+}
+
+// A reset rewrites a RST_STREAM frame.
+type reset func(frame []byte) []byte
+
+func withCode(code byte) reset {
+	return func(frame []byte) []byte { return append(frame[:len(frame)-1], code) }
+}
+
+var protocolError, refusedStream = withCode(1), withCode(7)
+
+// goAway says that no stream from this one on was processed.
+func goAway(frame []byte) []byte {
+	last := binary.BigEndian.Uint32(frame[5:]) - 2
+	return append(binary.BigEndian.AppendUint32([]byte("\x00\x00\x08\x07\x00\x00\x00\x00\x00"), last), 0, 0, 0, 0)
+}
 
 func (l blamingListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	return blamingConn{conn}, err
+	return &blamingConn{conn, l.reset}, err
 }
 
-type blamingConn struct{ net.Conn }
+type blamingConn struct {
+	net.Conn
+	reset reset
+}
 
 func (c blamingConn) Write(frames []byte) (int, error) {
-	const resetHeader, codeAt, protocolError = "\x00\x00\x04\x03\x00", 12, 1
-	if at := bytes.Index(frames, []byte(resetHeader)); at >= 0 && at+codeAt < len(frames) {
-		frames = bytes.Clone(frames)
-		frames[at+codeAt] = protocolError
+	const resetHeader, size = "\x00\x00\x04\x03\x00", 13
+	out := frames
+	if at := bytes.Index(frames, []byte(resetHeader)); at >= 0 && at+size <= len(frames) {
+		out = slices.Concat(frames[:at], c.reset(bytes.Clone(frames[at:at+size])), frames[at+size:])
 	}
-	return c.Conn.Write(frames)
+	_, err := c.Conn.Write(out)
+	return len(frames), err
 }
 
-func serveHTTP2(t *testing.T, h http.HandlerFunc) (url string, _ *http.Transport) {
+func serveHTTP2(t *testing.T, reset reset, h http.HandlerFunc) (url string, _ *http.Transport) {
 	protocols := new(http.Protocols)
 	protocols.SetUnencryptedHTTP2(true)
 	web := httptest.NewUnstartedServer(h)
-	web.Listener, web.Config.Protocols = blamingListener{web.Listener}, protocols
+	web.Listener, web.Config.Protocols = blamingListener{web.Listener, reset}, protocols
 	web.Start()
 	transport := &http.Transport{Protocols: protocols}
 	t.Cleanup(func() { transport.CloseIdleConnections(); web.CloseClientConnections(); web.Close() })
@@ -48,11 +72,11 @@ func serveHTTP2(t *testing.T, h http.HandlerFunc) (url string, _ *http.Transport
 }
 
 // callOverHTTP2 has first answer the first attempt at a call, and counts the attempts.
-func callOverHTTP2(t *testing.T, client func(http.RoundTripper) *http.Client, first http.HandlerFunc) verdict {
+func callOverHTTP2(t *testing.T, reset reset, client func(http.RoundTripper) *http.Client, first http.HandlerFunc) verdict {
 	server := newServer(t.Context(), succeed, nil, func() {}, nil)
 	site := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true})
 	var attempts atomic.Int32
-	url, transport := serveHTTP2(t, func(w http.ResponseWriter, r *http.Request) {
+	url, transport := serveHTTP2(t, reset, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Method") == "tools/call" && attempts.Add(1) == 1 {
 			first(w, r)
 		} else {
@@ -68,15 +92,17 @@ func callOverHTTP2(t *testing.T, client func(http.RoundTripper) *http.Client, fi
 	return verdict{outcome, int(attempts.Load())}
 }
 
+func plain(base http.RoundTripper) *http.Client { return &http.Client{Transport: base} }
+
 func abort(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
 func TestACallThatIsResetOverHTTP2IsNotSentAgain(t *testing.T) {
 	for name, client := range map[string]func(http.RoundTripper) *http.Client{
-		"no wrapper":           func(base http.RoundTripper) *http.Client { return &http.Client{Transport: base} },
+		"no wrapper":           plain,
 		"a buffering wrapper":  wrapped(buffer),
 		"a rebuilding wrapper": wrapped(rebuild),
 	} {
-		if got := callOverHTTP2(t, client, abort); got != ranUnknown {
+		if got := callOverHTTP2(t, protocolError, client, abort); got != ranUnknown {
 			t.Errorf("with %s: got %+v", name, got)
 		}
 	}
@@ -100,7 +126,7 @@ func (w retrier) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestAWrapperMayStillRepeatACallThatWasAnswered(t *testing.T) {
 	client := func(base http.RoundTripper) *http.Client { return &http.Client{Transport: retrier{base}} }
-	got := callOverHTTP2(t, client, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	got := callOverHTTP2(t, protocolError, client, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
 	if got != (verdict{ok, 2}) {
 		t.Errorf("got %+v", got)
 	}
@@ -108,7 +134,7 @@ func TestAWrapperMayStillRepeatACallThatWasAnswered(t *testing.T) {
 
 func TestAToggleThatIsResetOverHTTP2IsNotSentAgain(t *testing.T) {
 	var toggles atomic.Int32
-	url, transport := serveHTTP2(t, func(w http.ResponseWriter, r *http.Request) {
+	url, transport := serveHTTP2(t, protocolError, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && toggles.Add(1) == 1 {
 			abort(w, r)
 		}
@@ -126,11 +152,19 @@ func TestAToggleThatIsResetOverHTTP2IsNotSentAgain(t *testing.T) {
 }
 
 func TestACallThatIsResetAfterEarlyHintsIsNotSentAgain(t *testing.T) {
-	got := callOverHTTP2(t, wrapped(buffer), func(w http.ResponseWriter, r *http.Request) {
+	got := callOverHTTP2(t, protocolError, wrapped(buffer), func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusEarlyHints)
 		abort(w, r)
 	})
 	if got != ranUnknown {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACallThatAnHTTP2ServerTurnsAwayIsSentAgain(t *testing.T) {
+	for name, reset := range map[string]reset{"GOAWAY": goAway, "REFUSED_STREAM": refusedStream} {
+		if got := callOverHTTP2(t, reset, plain, abort); got != (verdict{ok, 2}) {
+			t.Errorf("after %s: got %+v", name, got)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -43,7 +42,7 @@ type unreachable struct{ error }
 func (e unreachable) Unwrap() error { return e.error }
 
 func newDelivery(transport http.RoundTripper, r httpRequest) *delivery {
-	_, standard := cmp.Or(transport, http.DefaultTransport).(*http.Transport)
+	_, standard := transport.(*sendonce.Transport)
 	return &delivery{httpRequest: r, standard: standard}
 }
 
@@ -89,7 +88,7 @@ func (d *delivery) bodyAgain() (io.ReadCloser, error) {
 	return d.newBody(), nil
 }
 
-// getConn forgets a call's earlier connection, which net/http gives up for another only if it has written nothing there.
+// getConn forgets a call's earlier connection, which net/http gives up for another only if the call cannot have run there.
 func (d *delivery) getConn(string) {
 	if d.dialled.Swap(true) && d.standard && d.isCall && !d.http2.Unanswered() {
 		d.connected.Store(false)

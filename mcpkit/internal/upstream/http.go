@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gomcpkit/go-mcpkit/internal/protocol"
+	"github.com/gomcpkit/go-mcpkit/internal/sendonce"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/wire"
 )
@@ -27,6 +28,9 @@ func newHTTPClient(base *http.Client) *http.Client {
 		t = t.Clone()
 		t.MaxIdleConnsPerHost = 64
 		client.Transport = t
+	}
+	if t, ok := cmp.Or(client.Transport, http.DefaultTransport).(*http.Transport); ok {
+		client.Transport = &sendonce.Transport{Base: t}
 	}
 	return &client
 }

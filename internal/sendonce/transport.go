@@ -1,0 +1,60 @@
+package sendonce
+
+import (
+	"net/http"
+	"regexp"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxRepeats = 10
+	pause      = 5 * time.Millisecond // grows with each repeat
+)
+
+// unprocessed matches net/http's errors for a request without GetBody that cannot have run: the server
+// said so (RFC 9113, section 8.7), or the connection closed before it was written. They have
+// no type. Should their wording change, such a request fails, but is never repeated wrongly.
+var unprocessed = regexp.MustCompile(`^(net/http: cannot rewind body after connection loss$|http2: Transport: cannot retry err \[` +
+	`(http2: Transport received Server's graceful shutdown GOAWAY\]|stream error: stream ID \d+; REFUSED_STREAM\b))`)
+
+// A Transport, which serves one server, repeats a watched request that was turned away over HTTP/2.
+// That is routine: nginx closes a connection after 1,000 requests, whatever is on its way.
+type Transport struct {
+	Base *http.Transport
+
+	http2 atomic.Bool // the last response came that way
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	g, watched := req.Context().Value(guardKey{}).(*Guard)
+	if !watched || req.GetBody == nil || !t.http2.Load() { // HTTP/1 needs GetBody to replace a dead connection
+		return t.send(req)
+	}
+	body := req.Body
+	for repeats := 0; ; repeats++ {
+		once := *req
+		once.Body, once.GetBody = body, nil // so that net/http says why it would repeat, and does not
+		resp, err := t.send(&once)
+		if err == nil || repeats == maxRepeats || !unprocessed.MatchString(err.Error()) {
+			return resp, err
+		}
+		g.unanswered.Store(false)
+		if body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+		time.Sleep(time.Duration(repeats) * pause)
+	}
+}
+
+func (t *Transport) send(req *http.Request) (*http.Response, error) {
+	resp, err := t.Base.RoundTrip(req)
+	if err == nil {
+		t.http2.Store(resp.ProtoMajor == 2)
+	}
+	return resp, err
+}
+
+// CloseIdleConnections is for [http.Client.CloseIdleConnections].
+func (t *Transport) CloseIdleConnections() { t.Base.CloseIdleConnections() }
