@@ -18,7 +18,7 @@ const (
 var unprocessed = regexp.MustCompile(`^(net/http: cannot rewind body after connection loss$|http2: Transport: cannot retry err \[` +
 	`(http2: Transport received Server's graceful shutdown GOAWAY\]|stream error: stream ID \d+; REFUSED_STREAM\b))`)
 
-// A Transport, which serves one server, repeats a watched request that was turned away over HTTP/2.
+// A Transport serves one server, and repeats a watched request that it turns away over HTTP/2.
 // That is routine: nginx closes a connection after 1,000 requests, whatever is on its way.
 type Transport struct {
 	Base *http.Transport
