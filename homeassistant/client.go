@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gomcpkit/go-mcpkit/internal/chans"
+	"github.com/gomcpkit/go-mcpkit/internal/sendonce"
 )
 
 // Defaults for the zero fields of [Options].
@@ -111,6 +112,7 @@ func NewClient(address, token string, opts *Options) (*Client, error) {
 	if own := c.opts.HTTPClient; own != nil {
 		c.http.Transport, c.http.Jar = own.Transport, own.Jar
 	}
+	c.http.Transport = sendonce.Wrap(c.http.Transport)
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	if c.opts.RESTOnly {
 		c.linkErr = errorf(ErrNoWebSocket, "the client is set to use REST only")

@@ -1,6 +1,7 @@
 package sendonce
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"sync/atomic"
@@ -21,9 +22,16 @@ var unprocessed = regexp.MustCompile(`^(net/http: cannot rewind body after conne
 // A Transport serves one server, and repeats a watched request that it turns away over HTTP/2.
 // That is routine: nginx closes a connection after 1,000 requests, whatever is on its way.
 type Transport struct {
-	Base *http.Transport
-
+	base  *http.Transport
 	http2 atomic.Bool // the last response came that way
+}
+
+// Wrap returns a [Transport] around net/http's own, and any other as it is: its errors prove nothing. Nil is the default.
+func Wrap(rt http.RoundTripper) http.RoundTripper {
+	if base, ok := cmp.Or(rt, http.DefaultTransport).(*http.Transport); ok {
+		return &Transport{base: base}
+	}
+	return rt
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -49,7 +57,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (t *Transport) send(req *http.Request) (*http.Response, error) {
-	resp, err := t.Base.RoundTrip(req)
+	resp, err := t.base.RoundTrip(req)
 	if err == nil {
 		t.http2.Store(resp.ProtoMajor == 2)
 	}
@@ -57,4 +65,4 @@ func (t *Transport) send(req *http.Request) (*http.Response, error) {
 }
 
 // CloseIdleConnections is for [http.Client.CloseIdleConnections].
-func (t *Transport) CloseIdleConnections() { t.Base.CloseIdleConnections() }
+func (t *Transport) CloseIdleConnections() { t.base.CloseIdleConnections() }

@@ -132,22 +132,33 @@ func TestAWrapperMayStillRepeatACallThatWasAnswered(t *testing.T) {
 	}
 }
 
-func TestAToggleThatIsResetOverHTTP2IsNotSentAgain(t *testing.T) {
+// toggleOverHTTP2 resets the first attempt at a toggle, and counts the attempts.
+func toggleOverHTTP2(t *testing.T, reset reset) (int32, error) {
 	var toggles atomic.Int32
-	url, transport := serveHTTP2(t, protocolError, func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && toggles.Add(1) == 1 {
+	url, transport := serveHTTP2(t, reset, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/services/light/toggle" && toggles.Add(1) == 1 {
 			abort(w, r)
 		}
 		_, _ = w.Write([]byte("[]")) // a failure shows in the call
 	})
-	client, err := homeassistant.NewClient(url, "a-token", &homeassistant.Options{RESTOnly: true, HTTPClient: &http.Client{Transport: transport}})
+	client, err := homeassistant.NewClient(url, "a-token", &homeassistant.Options{RESTOnly: true, HTTPClient: plain(transport)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer client.Close()
+	if err := client.Call(t.Context(), "light.turn_on", nil); err != nil {
+		t.Fatal(err)
+	}
 	err = client.Call(t.Context(), "light.toggle", nil)
-	if !errors.Is(err, homeassistant.ErrOutcomeUnknown) || errors.Is(err, context.Canceled) || toggles.Load() != 1 {
-		t.Errorf("%d toggles: %v", toggles.Load(), err)
+	return toggles.Load(), err
+}
+
+func TestAToggleOverHTTP2IsSentAgainOnlyIfItWasTurnedAway(t *testing.T) {
+	if n, err := toggleOverHTTP2(t, protocolError); !errors.Is(err, homeassistant.ErrOutcomeUnknown) || errors.Is(err, context.Canceled) || n != 1 {
+		t.Errorf("after a reset, %d toggles: %v", n, err)
+	}
+	if n, err := toggleOverHTTP2(t, goAway); err != nil || n != 2 {
+		t.Errorf("after GOAWAY, %d attempts: %v", n, err)
 	}
 }
 

@@ -29,9 +29,7 @@ func newHTTPClient(base *http.Client) *http.Client {
 		t.MaxIdleConnsPerHost = 64
 		client.Transport = t
 	}
-	if t, ok := cmp.Or(client.Transport, http.DefaultTransport).(*http.Transport); ok {
-		client.Transport = &sendonce.Transport{Base: t}
-	}
+	client.Transport = sendonce.Wrap(client.Transport)
 	return &client
 }
 
