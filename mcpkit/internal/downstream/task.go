@@ -181,11 +181,12 @@ func (t *hostedTask) give() bool {
 
 func (t *hostedTask) end(result rawjson.Object, err *jsonrpc.Error, settle func(given bool)) {
 	t.cancel(nil)
+	// Room is made first, so that the bound holds by the time a client sees the end.
+	t.endpoint.hosted.keep(t, result.Size(), t.endpoint.cfg.Budget.Total()/keptShare)
 	t.change(func() {
 		settle(t.given)
 		t.ended, t.result, t.err = true, result, err
 	})
-	t.endpoint.hosted.keep(t, result.Size(), t.endpoint.cfg.Budget.Total()/keptShare)
 }
 
 func (t *hostedTask) Report(message string, pollInterval time.Duration) bool {
