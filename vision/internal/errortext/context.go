@@ -17,6 +17,14 @@ var source = anyOf(
 	`^\+|^[a-z]\w*: (?:["'][^"']*["']$|\S+ (?:= |null$|None$|undefined$))`,
 )
 
+// A channel in a chat's sidebar has the form of a comment, or of a directive.
+var channel, directive = anyOf(`^# ?\S+$`), anyOf(`^# ?(?:else|endif)$`)
+
+// suggestsSource reports whether a line makes it likely that its neighbours are source code.
+func suggestsSource(line string) bool {
+	return source.in(line) && !channel.in(line) || directive.in(line)
+}
+
 // citing matches a diagnostic, which may end in a piece of source code or a warning's flag.
 var citing = anyOf(`^\S+: ?\d+: ?\d+: (?:\w+ )?error: |^[A-Z]\w+Error: Unexpected `)
 
@@ -120,7 +128,7 @@ func (p page) inMapping(i int) bool {
 }
 
 // amidSource reports whether line i is in source code, as a line of a long string or comment is.
-func (p page) amidSource(i int) bool { return p.count(i, 4, source.in) >= 3 }
+func (p page) amidSource(i int) bool { return p.count(i, 4, suggestsSource) >= 3 }
 
 // amidTalk reports whether the text around line i keeps coming back to errors.
 func (p page) amidTalk(i int) bool {
@@ -134,7 +142,7 @@ func (p page) amidTalk(i int) bool {
 // prose around it.
 func (p page) standsOut(i int) bool {
 	return slices.ContainsFunc(p[i:min(i+2*alertLines, len(p))], button.in) ||
-		p.count(i, 2, level.in) < 2 && p.count(i, around, func(line string) bool { return source.in(line) || isProse(line) }) < 3 && !p.amidTalk(i)
+		p.count(i, 2, level.in) < 2 && p.count(i, around, func(line string) bool { return suggestsSource(line) || isProse(line) }) < 3 && !p.amidTalk(i)
 }
 
 func (p page) aboveButton(i int) bool {

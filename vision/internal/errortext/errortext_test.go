@@ -101,6 +101,8 @@ dry enough for the builders to bring in the cranes that they have hired for it.
 		"a chat":                        {"Has anyone seen this?\n" + sample + "\nI think so, on my laptop", ""},
 		"a chat, in Chinese":            {"有人见过这个吗\n连接服务器失败\n我也遇到过", ""},
 		"a toast below a chat":          {"Shall we eat at noon?\nI think so, yes\nMessage not sent", "Message not sent"},
+		"a toast beside channels":       {"# design\n#general\nMessage not sent\n# random\n# 闲聊", "Message not sent"},
+		"a title beside channels":       {"# design\n#general\nNetwork error\n# random\n# 闲聊", "Network error"},
 		"a line of a long string":       {"x = 1\ny = 2\npack: cannot open it\nreturn x", ""},
 		"a toast over source":           {"x = 1\ny = 2\nUpload failed. Try again\nreturn x", "Upload failed. Try again"},
 		"a line of a long comment":      {"x = 1\ny = 2\nCannot open twice.\nreturn x", ""},
