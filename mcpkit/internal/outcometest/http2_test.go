@@ -8,7 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
+	"regexp"
 	"sync/atomic"
 	"testing"
 
@@ -36,7 +36,7 @@ var protocolError, refusedStream = withCode(1), withCode(7)
 
 // goAway says that no stream from this one on was processed.
 func goAway(frame []byte) []byte {
-	last := binary.BigEndian.Uint32(frame[5:]) - 2
+	last := max(binary.BigEndian.Uint32(frame[5:]), 2) - 2
 	return append(binary.BigEndian.AppendUint32([]byte("\x00\x00\x08\x07\x00\x00\x00\x00\x00"), last), 0, 0, 0, 0)
 }
 
@@ -50,13 +50,11 @@ type blamingConn struct {
 	reset reset
 }
 
+// aborted matches a RST_STREAM with INTERNAL_ERROR. A server also resets, with no error, a stream that it has answered early.
+var aborted = regexp.MustCompile(`(?s)\x00\x00\x04\x03\x00....\x00\x00\x00\x02`)
+
 func (c blamingConn) Write(frames []byte) (int, error) {
-	const resetHeader, size = "\x00\x00\x04\x03\x00", 13
-	out := frames
-	if at := bytes.Index(frames, []byte(resetHeader)); at >= 0 && at+size <= len(frames) {
-		out = slices.Concat(frames[:at], c.reset(bytes.Clone(frames[at:at+size])), frames[at+size:])
-	}
-	_, err := c.Conn.Write(out)
+	_, err := c.Conn.Write(aborted.ReplaceAllFunc(bytes.Clone(frames), c.reset))
 	return len(frames), err
 }
 
