@@ -22,29 +22,31 @@ var unprocessed = regexp.MustCompile(`^(net/http: cannot rewind body after conne
 // A Transport serves one server, and repeats a watched request that it turns away over HTTP/2.
 // That is routine: nginx closes a connection after 1,000 requests, whatever is on its way.
 type Transport struct {
-	base  *http.Transport
-	http2 atomic.Bool // the last response came that way
+	base  http.RoundTripper // nil follows the default, which a program may replace at any time
+	http2 atomic.Bool       // the last response came that way
 }
 
 // Wrap returns a [Transport] around net/http's own, and any other as it is: its errors prove nothing. Nil is the default.
 func Wrap(rt http.RoundTripper) http.RoundTripper {
-	if base, ok := cmp.Or(rt, http.DefaultTransport).(*http.Transport); ok {
-		return &Transport{base: base}
+	if _, own := rt.(*http.Transport); own || rt == nil {
+		return &Transport{base: rt}
 	}
 	return rt
 }
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	base := cmp.Or(t.base, http.DefaultTransport)
+	_, own := base.(*http.Transport)
 	g, watched := req.Context().Value(guardKey{}).(*Guard)
-	if !watched || req.GetBody == nil || !t.http2.Load() { // HTTP/1 needs GetBody to replace a dead connection
-		return t.send(req)
+	if !own || !watched || req.GetBody == nil || !t.http2.Load() { // HTTP/1 needs GetBody to replace a dead connection
+		return t.send(base, req)
 	}
 	body := req.Body
 	for repeats := 0; ; repeats++ {
 		once := *req
 		once.Body, once.GetBody = body, nil // so that net/http says why it would repeat, and does not
-		resp, err := t.send(&once)
+		resp, err := t.send(base, &once)
 		if err == nil || repeats == maxRepeats || !unprocessed.MatchString(err.Error()) {
 			return resp, err
 		}
@@ -56,8 +58,8 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 }
 
-func (t *Transport) send(req *http.Request) (*http.Response, error) {
-	resp, err := t.base.RoundTrip(req)
+func (t *Transport) send(base http.RoundTripper, req *http.Request) (*http.Response, error) {
+	resp, err := base.RoundTrip(req)
 	if err == nil {
 		t.http2.Store(resp.ProtoMajor == 2)
 	}
@@ -65,4 +67,4 @@ func (t *Transport) send(req *http.Request) (*http.Response, error) {
 }
 
 // CloseIdleConnections is for [http.Client.CloseIdleConnections].
-func (t *Transport) CloseIdleConnections() { t.base.CloseIdleConnections() }
+func (t *Transport) CloseIdleConnections() { (&http.Client{Transport: t.base}).CloseIdleConnections() }
