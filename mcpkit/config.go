@@ -21,7 +21,13 @@ type Config struct {
 	file      config.File
 	declared  []ServerConfig // Servers as they were read
 	sections  *sync.Map      // the names that Section was asked for; nil without a file
-	followers []func(*Config) error
+	followers []follower
+}
+
+// A follower reads a section again at each reload.
+type follower struct {
+	section string
+	read    func(*Config) error
 }
 
 // ReadConfig reads the MCP config of Claude, Cursor, VS Code, Windsurf, Cline,
@@ -129,7 +135,7 @@ func (c *Config) Follow(name string, apply func(section json.RawMessage, dir str
 		}
 		return nil
 	}
-	c.followers = append(c.followers, follow)
+	c.followers = append(c.followers, follower{name, follow})
 	return follow(c)
 }
 

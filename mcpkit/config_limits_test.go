@@ -1,6 +1,8 @@
 package mcpkit_test
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -222,6 +224,39 @@ func TestAProgramsOwnSectionIsNoUnknownKey(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		equal(t, "tools", listed(t, hub), allOfTwo)
 		equal(t, "warnings", fmt.Sprint(hub.Status()[0].Warnings), `[config file: these keys are ignored: "theme"]`)
+	})
+}
+
+func TestAReloadSaysWhichChangeNeedsARestart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const sections = `{"mcpServers":{},"vision":{"display":1,"history":"1h"},"access":{}}`
+		path := filepath.Join(t.TempDir(), "c.json")
+		must(t, os.WriteFile(path, []byte(sections), 0o600))
+		cfg, err := mcpkit.ReadConfig(path)
+		must(t, err)
+		hub := newHub(t, nil)
+		follow := func(json.RawMessage, string) error { return nil }
+		must(t, errors.Join(cfg.Section("vision", new(any)), cfg.Section("home", new(any)), cfg.Follow("access", follow), hub.Load(cfg)))
+		hub.Watch(cfg)
+		save := func(from, to string) (told string) {
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+			defer cancel()
+			began, events := time.Now(), hub.Events(ctx)
+			must(t, os.WriteFile(path, []byte(strings.Replace(sections, from, to, 1)), 0o600))
+			for e := range events {
+				if e.Time.After(began) {
+					told += fmt.Sprint(e.Data)
+				}
+			}
+			return told
+		}
+		equal(t, "after another spelling", save(`"display":1,"history":"1h"`, `"history": "1h", /* left */ "display": 1`), "")
+		equal(t, "after a change that is followed", save(`"access":{}`, `"access":{"pin":true}`), "")
+		contains(t, save(`"display":1`, `"exclude_apps":["vault"]`), `"vision"`, "restart")
+		told := save(`"access"`, `"home":{},"access"`)
+		contains(t, told, `"home"`)
+		omits(t, told, `"vision"`)
+		contains(t, save("", ""), "is in force")
 	})
 }
 

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
-
+	"github.com/gomcpkit/go-mcpkit/internal/schema"
 	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/config"
+	"github.com/gomcpkit/go-mcpkit/mcpkit/internal/rpc"
 )
 
 const watchInterval = 500 * time.Millisecond
@@ -143,7 +145,8 @@ func (c *Config) where() string {
 }
 
 // Watch loads cfg's file again whenever its content changes, until the hub
-// closes. A file that cannot be read raises an alert, and changes nothing.
+// closes. A file that cannot be read raises an alert, and changes nothing. An
+// alert also tells of a change to a section that [Config.Section] has read once.
 //
 // What the program had changed in cfg.Servers at the latest Load or Watch is
 // kept: fields, entries of Env and Headers, and servers that it appended or
@@ -178,9 +181,9 @@ func (h *Hub) Watch(cfg *Config) {
 			if err == nil {
 				next, err = ParseConfig(cfg.path, data)
 			}
-			for _, follow := range followers {
+			for _, f := range followers {
 				if err == nil {
-					err = follow(next)
+					err = f.read(next)
 				}
 			}
 			wasFaulty := faults != nil
@@ -188,7 +191,7 @@ func (h *Hub) Watch(cfg *Config) {
 				faults = []loadFault{{err: fmt.Errorf("the old config stays in force: %w", err)}}
 			} else {
 				h.log.Info("config reloaded", "path", cfg.path)
-				faults = h.load(next, true)
+				faults = append(h.load(next, true), cfg.notFollowed(next, followers)...)
 			}
 			if wasFaulty && faults == nil {
 				h.recovered(Event{private: true}, "config", "the file has no fault now, and is in force")
@@ -200,4 +203,22 @@ func (h *Hub) Watch(cfg *Config) {
 			}
 		}
 	})
+}
+
+// notFollowed is the fault of a file in which sections have changed that the program
+// has read only from c. A new restriction there would otherwise seem to hold.
+func (c *Config) notFollowed(next *Config, followers []follower) []loadFault {
+	var changed []string
+	for key := range c.sections.Range {
+		name := key.(string)
+		followed := slices.ContainsFunc(followers, func(f follower) bool { return f.section == name })
+		if !followed && !schema.Equal(c.file.Member(name), next.file.Member(name)) {
+			changed = append(changed, strconv.Quote(name))
+		}
+	}
+	if changed == nil {
+		return nil
+	}
+	slices.Sort(changed)
+	return []loadFault{{err: fmt.Errorf("%sthe changes to %s are not in force until you restart the program", c.where(), strings.Join(changed, " and "))}}
 }
