@@ -107,7 +107,7 @@ type historyRequest struct {
 	Minutes float64 `json:"minutes,omitempty" jsonschema:"how far back to search; all that is kept by default"`
 }
 
-func (s *Screen) historyTool(_ context.Context, _ *mcp.CallToolRequest, req historyRequest) (*mcp.CallToolResult, any, error) {
+func (s *Screen) historyTool(ctx context.Context, _ *mcp.CallToolRequest, req historyRequest) (*mcp.CallToolResult, any, error) {
 	searches, err := searchesFor(req.Query)
 	if err != nil {
 		return nil, nil, fmt.Errorf("query: %w", err)
@@ -116,7 +116,10 @@ func (s *Screen) historyTool(_ context.Context, _ *mcp.CallToolRequest, req hist
 	}
 	minutes := min(cmp.Or(req.Minutes, s.opts.History.Minutes()), s.opts.History.Minutes())
 	all := s.reading.history.since(time.Duration(minutes*float64(time.Minute)), s.opts.History)
-	missed := missedBy(searches, all)
+	missed, err := missedBy(ctx, searches, all)
+	if err != nil {
+		return nil, nil, err
+	}
 	shown, omitted := withContext(all, missed)
 	text := fmt.Sprintf("No line matches, of the %d that were read in the last %g minutes.", len(all), minutes)
 	if len(shown) > 0 {
@@ -149,7 +152,7 @@ func searchesFor(query string) (searches []keyword, err error) {
 
 // missedBy returns the orders of the lines that any of the searches misses. A
 // search sees together what appeared together, as it may weigh a line's neighbours.
-func missedBy(searches []keyword, all []pastLine) map[int]bool {
+func missedBy(ctx context.Context, searches []keyword, all []pastLine) (map[int]bool, error) {
 	type arrival struct {
 		window uint64
 		at     time.Time
@@ -161,12 +164,15 @@ func missedBy(searches []keyword, all []pastLine) map[int]bool {
 	}
 	for _, search := range searches {
 		for a := range texts {
+			if err := ctx.Err(); err != nil { // [:error:] takes seconds for a full history
+				return nil, err
+			}
 			for i, found := range search(texts[a]) {
 				missed[orders[a][i]] = missed[orders[a][i]] || !found
 			}
 		}
 	}
-	return missed
+	return missed, nil
 }
 
 // withContext returns the latest lines that match, with their neighbours in

@@ -1,6 +1,20 @@
 package vision
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"testing"
+)
+
+func TestASearchOfTheHistoryEndsWithItsCall(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	searched := 0
+	search := func([]string) []bool { searched++; cancel(); return nil }
+	_, err := missedBy(ctx, []keyword{search}, []pastLine{{lineKey: lineKey{window: 1}}, {lineKey: lineKey{window: 2}}})
+	if searched != 1 || !errors.Is(err, context.Canceled) {
+		t.Errorf("%d windows were searched: %v", searched, err)
+	}
+}
 
 func TestSearchForgivesWhatOCRLoses(t *testing.T) {
 	for _, c := range []struct {

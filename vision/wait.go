@@ -42,7 +42,7 @@ type wait struct {
 	seen    bool   // the text was there at some time
 	missed  bool   // and was not at the last poll
 	blocked string // why the last poll could not tell
-	caveat  string // what it could not see of the window
+	caveat  string // what it could not see
 }
 
 type waitFrame struct {
@@ -185,6 +185,8 @@ func (w *wait) pollOne(ctx context.Context, key int, req LookRequest) (found str
 	}
 	if f.hides(window) {
 		w.caveat = " Part of the window is covered, and was not read."
+	} else if window.Empty() && f.hides(f.Rect) {
+		w.caveat = " An excluded app covers part of the screen, which was not read."
 	}
 	return last.found, nil
 }

@@ -113,6 +113,15 @@ func TestACoveredTextIsNotGone(t *testing.T) {
 	})
 }
 
+func TestAWaitThatNeverSawItsTextSaysWhatItCouldNotRead(t *testing.T) {
+	const args, caveat = `{"text":"Compiling","gone":true}`, "was not read"
+	inOffice(t, vision.Options{ExcludeApps: []string{"chat"}}, func(o *office) {
+		lacks(o.t, o.call("wait_for_screen", args), caveat)
+		o.SetWindows(inFront, shell, pages)
+		contains(o.t, o.call("wait_for_screen", args), "not there to begin with", caveat)
+	})
+}
+
 func TestBadWaits(t *testing.T) {
 	inOffice(t, vision.Options{}, func(o *office) {
 		for args, want := range map[string]string{

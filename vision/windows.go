@@ -14,7 +14,7 @@ import (
 // A Window is an application's window. Its app and title are whatever that
 // application chose, so treat them as untrusted.
 type Window struct {
-	ID     uint64 `json:"id"`
+	ID     uint64 `json:"id,string"` // as the tools take it
 	App    string `json:"app"`
 	Title  string `json:"title"`
 	Region Region `json:"region"`           // with its frame

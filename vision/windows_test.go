@@ -56,6 +56,7 @@ func TestLookingAtWindows(t *testing.T) {
 		contains(t, text, want)
 	}
 	text, _ := call(t, session, "list_windows", `{}`)
+	contains(t, text, `"id":"1"`) // as look_screen takes it
 	contains(t, text, `"active":true`, `"hidden":true`, `"app":"KeePassXC"`, `"x":300`, `"`+strings.Repeat("长", 199)+`…"`)
 }
 
