@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 
 	"github.com/gomcpkit/go-mcpkit/examples/internal/model"
 	"github.com/gomcpkit/go-mcpkit/internal/httpguard"
@@ -25,6 +26,13 @@ func (s *system) addAssistant() error {
 		s.Console.Welcome += addAnAssistant
 		s.Mux.HandleFunc("/assistant/", func(w http.ResponseWriter, _ *http.Request) { httpguard.Error(w, http.StatusNotFound, off.Error()) })
 		return nil
+	}
+	if !s.watchesScreen {
+		const unwatched = "screen_notification never comes, since the screen is not being watched: start with -vision-interval 30s"
+		opts.System += "\n\nThe event " + unwatched + "."
+		if slices.ContainsFunc(opts.On, func(t assistant.Trigger) bool { return t.Event == "screen_notification" }) {
+			s.Hub.Alert("assistant", errors.New(unwatched))
+		}
 	}
 	opts.File, opts.Gate, opts.Logger = filepath.Join(*stateDir, "assistant.db"), s.Gate, s.Log
 	opts.OnMessage = func(m assistant.Message) { s.Log.Info("the assistant says", "text", m.Text) }

@@ -38,8 +38,9 @@ var (
 // A system is what the parts are wired to.
 type system struct {
 	*program.Program
-	model model.Model // nil if no variable names one
-	home  *homeassistant.Home
+	model         model.Model // nil if no variable names one
+	home          *homeassistant.Home
+	watchesScreen bool
 }
 
 func main() {

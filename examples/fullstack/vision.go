@@ -51,6 +51,7 @@ func (s *system) addVision() error {
 		if sched, err = vision.NewScheduler(screen, &cfg.SchedulerOptions); err != nil {
 			return err
 		}
+		s.watchesScreen = true
 		s.Go(sched.Run)
 		s.Hub.Use(mcpkit.OnSuccess(func(call *mcpkit.Call) { sched.ServiceCalled(call.Server) }))
 	}

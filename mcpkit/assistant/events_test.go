@@ -227,7 +227,7 @@ func TestItsWordsOnAWatchedScreenAreNoEndlessLoop(t *testing.T) {
 		r.notify("screen_notification", nil)
 		pass(3 * time.Hour)
 		same(t, "turns", []int{len(r.State().Turns)}, 6)
-		r.wantAlerts("let pass")
+		r.wantAlerts("ignored")
 	})
 }
 

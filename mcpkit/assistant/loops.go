@@ -14,10 +14,10 @@ import (
 // An echo is the first event about an entity that a call has just named. It wakes nothing.
 //
 // A streak is a trigger that fires after each action. The event that ends a long one is
-// let pass. If that was the assistant's doing, there is no further action, and so no
+// ignored. If that was the assistant's doing, there is no further action, and so no
 // further event. If more come all the same, they are the world's, and wake it again.
 // That does not end a loop with several effects on their way at once, so after a much
-// longer streak all are let pass, until no earlier action can have one.
+// longer streak all are ignored, until no earlier action can have one.
 //
 // For the screen and for alerts, any turn that speaks or calls counts as an action: what it
 // says may be shown on the screen that is watched, and a call that only reads may raise an alert.
@@ -60,7 +60,7 @@ type streakKey struct{ trigger, entity string }
 
 type streak struct {
 	rounds   int // of an action and then an event
-	total    int // rounds, also before an event was let pass
+	total    int // rounds, also before an event was ignored
 	actions  int // the guard's count at the last event
 	burst    int // events since the last action
 	largest  int // of the earlier bursts
@@ -144,7 +144,7 @@ func (a *Assistant) mayWake(c Cause) bool {
 		s.rounds, s.actions, s.largest, s.burst = s.rounds+1, actions, max(s.largest, s.burst), 0
 		if s.total++; s.total == maxTotal+1 {
 			s.reported = true
-			a.alert("%s events are let pass until the assistant has not acted for %v: the trigger %s keeps firing after its actions", c.Event, effectTime, c.Trigger)
+			a.alert("%s events are ignored until the assistant has not acted for %v: the trigger %s keeps firing after its actions", c.Event, effectTime, c.Trigger)
 		}
 	}
 	if s.burst++; s.rounds > maxRounds && s.burst > s.largest {
@@ -155,7 +155,7 @@ func (a *Assistant) mayWake(c Cause) bool {
 		s.admitted = c.Time
 	} else if !s.reported {
 		s.reported = true
-		a.alert("a %s event was let pass: the trigger %s has fired after each of the assistant's last %d actions, so they may be its cause", c.Event, c.Trigger, maxRounds+1)
+		a.alert("a %s event was ignored: the trigger %s has fired after each of the assistant's last %d actions, so they may be its cause", c.Event, c.Trigger, maxRounds+1)
 	}
 	g.streaks[key] = s
 	return wakes

@@ -80,6 +80,13 @@ func fails(t *testing.T, bin string, env []string, args ...string) string {
 	return p.Output()
 }
 
+func TestFullstackSaysThatNobodyWatchesTheScreen(t *testing.T) {
+	env := []string{"MCPKIT_MODEL=openai/m", "OPENAI_API_KEY=k", "OPENAI_BASE_URL=http://" + testenv.FreeAddr(t)}
+	on := []object{{"event": "screen_notification", "prompt": "Explain."}}
+	s := testenv.Fullstack(t, env, "-config", testenv.ConfigFile(t, object{"assistant": object{"on": on}}))
+	testenv.Eventually(t, "the advice", func() bool { return strings.Contains(s.Output(), "start with -vision-interval") })
+}
+
 func TestWithoutAModelFullstackSaysHowToSetOne(t *testing.T) {
 	s := testenv.Fullstack(t, nil, "-config", testenv.ConfigFile(t, object{"assistant": object{}}))
 	testenv.Eventually(t, "the advice", func() bool {
