@@ -1,6 +1,7 @@
 package gametcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -11,17 +12,19 @@ import (
 // game that ended badly and unasked, is a fault until the next launch.
 func (l *Launcher) Health() (summary string, fault error) {
 	l.mu.Lock()
-	s := l.session
+	s, failure := l.session, l.abandoned
 	l.mu.Unlock()
 	switch {
 	case s == nil:
 		return "not started", nil
 	case !chans.IsClosed(s.ready):
 		return "starting", nil
-	case errors.Is(s.err, context.Canceled), errors.Is(s.err, errInterrupted):
+	}
+	switch failure = cmp.Or(s.err, failure); {
+	case errors.Is(failure, context.Canceled), errors.Is(failure, errInterrupted):
 		return "not started", nil
-	case s.err != nil:
-		return "", s.err
+	case failure != nil:
+		return "", failure
 	case !chans.IsClosed(s.done):
 		return "running", nil
 	case s.client.toldToQuit(), s.exit != nil && s.exit.clean():

@@ -25,10 +25,11 @@ type Launcher struct {
 	recorder recorder
 	wg       sync.WaitGroup
 
-	mu      sync.Mutex
-	session *session // the latest
-	late    []*Reply
-	closed  bool
+	mu        sync.Mutex
+	session   *session // the latest
+	abandoned error    // why the latest was given up, which says more than how it then exits
+	late      []*Reply
+	closed    bool
 }
 
 // NewLauncher checks the options. It starts nothing.
@@ -164,9 +165,8 @@ func (l *Launcher) launch(ctx context.Context, progress func(string)) (*Reply, e
 	var list *Reply
 	if l.opts.Discover {
 		if list, err = s.send(ctx, commandList); err != nil {
-			s.cancel(nil) // it may never answer anything again
-			<-s.done
-			return nil, l.explain(fmt.Errorf("asking the game for its commands (turn discover off if it cannot list them): %w", err))
+			err = fmt.Errorf("asking the game for its commands (turn discover off if it cannot list them): %w", err)
+			return nil, l.abandon(s, l.explain(err)) // it may never answer anything again
 		}
 	}
 	reply, err := s.send(ctx, CommandLaunch)
@@ -176,11 +176,19 @@ func (l *Launcher) launch(ctx context.Context, progress func(string)) (*Reply, e
 		l.adopt(list)
 	}
 	if err == nil && reply.Text == replyRefused {
-		s.cancel(nil)
-		<-s.done
-		return nil, errors.New("the game wants a token: set token")
+		return nil, l.abandon(s, errors.New("the game wants a token: set token"))
 	}
 	return reply, l.explain(err)
+}
+
+// abandon ends a game whose launch has failed after it connected.
+func (l *Launcher) abandon(s *session, why error) error {
+	l.mu.Lock()
+	l.abandoned = why
+	l.mu.Unlock()
+	s.cancel(nil)
+	<-s.done
+	return why
 }
 
 func (l *Launcher) explain(err error) error {
@@ -213,7 +221,7 @@ func (l *Launcher) begin(ctx context.Context, progress func(string)) (*session, 
 	}
 	life, cancel := context.WithCancelCause(context.Background())
 	s := &session{opts: &l.opts, cancel: cancel, ready: make(chan struct{}), done: make(chan struct{})}
-	l.session = s
+	l.session, l.abandoned = s, nil
 	l.wg.Go(func() {
 		defer cancel(nil)
 		if s.run(life, progress); s.exit != nil && l.opts.OnExit != nil {

@@ -118,8 +118,8 @@ func TestLaunchFailures(t *testing.T) {
 					t.Errorf("an error of %d bytes", len(err.Error()))
 				}
 			}
-			if summary, fault := l.Health(); fault == nil {
-				t.Errorf("its health is %q", summary)
+			if summary, fault := l.Health(); fault == nil || !strings.Contains(fault.Error(), tc.want[0]) {
+				t.Errorf("its health is %q, %v", summary, fault)
 			}
 			wantError(t, failure(t, l, "where"), ErrNotRunning)
 		})
